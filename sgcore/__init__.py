@@ -1,0 +1,1 @@
+"""Types, vocabulary, file formats and model protocols shared by every other package. Internal."""

@@ -1,0 +1,62 @@
+"""The fact: one statement, scored once for generation (g) and once for understanding (u)."""
+
+from typing import Literal, Self
+
+from pydantic import model_validator
+
+from sgcore.records import Record, Score, Text
+
+Status = Literal["scored", "no_output", "unscored", "not_measured"]
+Pairing = Literal["native", "derived", "proxy", "none"]
+
+TOP_GRADE = 5
+PASS_GRADE = 3
+PASS_MARK = PASS_GRADE / TOP_GRADE
+
+
+class Side(Record):
+    """`cause` says why the model failed; `reason` says why there is no score."""
+
+    status: Status
+    score: Score | None = None
+    answer: str | None = None
+    cause: str | None = None
+    reason: str | None = None
+
+    @model_validator(mode="after")
+    def _check_score_fits_status(self) -> Self:
+        fits = {"scored": self.score is not None, "no_output": self.score == 0}.get(self.status, self.score is None)
+        if not fits:
+            raise ValueError(f"status {self.status} cannot have the score {self.score}")
+        if self.status == "unscored" and not self.reason:
+            raise ValueError("an unscored side needs a reason")
+        return self
+
+    @classmethod
+    def graded(cls, grade: int, answer: str | None, cause_of_failure: str | None) -> Self:
+        cause = cause_of_failure if grade < PASS_GRADE else None
+        return cls(status="scored", score=grade / TOP_GRADE, answer=answer, cause=cause)
+
+    @classmethod
+    def no_output(cls, cause: str) -> Self:
+        return cls(status="no_output", score=0, cause=cause)
+
+
+class Fact(Record):
+    """`label` is the class of the fact's subject; `key` and `predicate` are set for attributes and relations."""
+
+    benchmark: Text
+    model: Text
+    task: Text
+    item: Text
+    fact: Text
+    kind: Text
+    statement: str
+    question: str | None = None
+    gold: str
+    label: str | None = None
+    key: str | None = None
+    predicate: str | None = None
+    pairing: Pairing
+    g: Side
+    u: Side

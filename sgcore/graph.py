@@ -1,0 +1,111 @@
+"""The scene graph."""
+
+from collections import Counter
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import AfterValidator, PositiveInt, field_validator, model_validator
+
+from sgcore.masks import Rle
+from sgcore.protocols import Box
+from sgcore.records import Record, Score, Text
+
+
+def _check_corners(box: Box) -> Box:
+    if box[2] < box[0] or box[3] < box[1]:
+        raise ValueError(f"{list(box)} ends before it starts. Write left, top, right, bottom, not width and height")
+    return box
+
+
+Corners = Annotated[Box, AfterValidator(_check_corners)]
+
+
+class Node(Record):
+    foreign_names: ClassVar = {"attrs": "attributes", "properties": "attributes", "name": "label", "bbox": "box"}
+
+    id: Text
+    label: Text
+    box: Corners | None = None
+    mask: Rle | None = None
+    score: Score | None = None
+    attributes: dict[Text, list[Text]] = {}
+    attribute_scores: dict[Text, dict[Text, Score]] = {}
+
+    @field_validator("attributes", mode="before")
+    @classmethod
+    def _list_values(cls, attributes: Any) -> Any:
+        if not isinstance(attributes, dict):
+            return attributes
+        listed = {key: value if isinstance(value, list) else [value] for key, value in attributes.items()}
+        return {
+            key: [str(value).lower() if isinstance(value, bool) else value for value in values if not _blank(value)]
+            for key, values in listed.items()
+        }
+
+
+def _blank(value: object) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+class Edge(Record):
+    foreign_names: ClassVar = {"predicate": "relation", "subject": "source", "object": "target"}
+
+    source: Text
+    target: Text
+    relation: Text
+    score: Score | None = None
+
+
+class Group(Record):
+    """A crowd of one class. Its members stay in the graph as nodes, each with its own attributes and edges."""
+
+    id: Text
+    label: Text
+    members: list[Text]
+    box: Corners | None = None
+
+
+class Provenance(Record):
+    """What an extracted graph was made from."""
+
+    image_sha256: str
+    extractor: str
+
+
+class Graph(Record):
+    foreign_names: ClassVar = {
+        "relations": "edges",
+        "relationships": "edges",
+        "links": "edges",
+        "objects": "nodes",
+        "image_id": "id",
+    }
+
+    format: str = "sgeval-graph/1"
+    id: Text
+    image: Text | None = None
+    width: PositiveInt | None = None
+    height: PositiveInt | None = None
+    nodes: list[Node]
+    edges: list[Edge] = []
+    groups: list[Group] = []
+    provenance: Provenance | None = None
+
+    @model_validator(mode="after")
+    def _check_references(self) -> Self:
+        ids = Counter(node.id for node in self.nodes)
+        if repeated := [node_id for node_id, count in ids.items() if count > 1]:
+            raise ValueError(f"graph {self.id!r} has two nodes with id {repeated[0]!r}. Give each its own id")
+        users = [(f"edges[{index}]", (edge.source, edge.target)) for index, edge in enumerate(self.edges)]
+        for user, node_ids in [*users, *((f"group {group.id!r}", group.members) for group in self.groups)]:
+            if unknown := [node_id for node_id in node_ids if node_id not in ids]:
+                raise ValueError(
+                    f"in graph {self.id!r}, {user} names node {unknown[0]!r}, which does not exist. "
+                    "Add the node or correct the id"
+                )
+        for node in self.nodes:
+            if node.mask and self.width and self.height and node.mask.size != (self.height, self.width):
+                raise ValueError(
+                    f"in graph {self.id!r}, the mask of node {node.id!r} has size {list(node.mask.size)}. "
+                    f"It must be the image's height and width, {[self.height, self.width]}"
+                )
+        return self

@@ -1,0 +1,14 @@
+"""Content digests, for fact ids, signatures and resuming."""
+
+import hashlib
+import json
+from pathlib import Path
+
+
+def digest_json(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def digest_file(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

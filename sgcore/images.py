@@ -1,0 +1,76 @@
+"""The one image loader, and finding images on disk."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from sgcore.atomic import atomic_write
+from sgcore.errors import ImageError, InputError
+
+# The last five may have no decoder here. Counting them as images gets them listed as unreadable, not passed over.
+IMAGE_SUFFIXES = frozenset(
+    (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".ppm", ".pgm"),
+) | {".avif", ".jp2", ".heic", ".heif", ".jxl"}
+
+
+def load_image(path: Path) -> Image.Image:
+    """8-bit RGB as a viewer shows it: turned upright, with transparency laid on white."""
+    try:
+        with Image.open(path) as stored:
+            image = _as_rgb(ImageOps.exif_transpose(stored))
+    except Exception as error:  # Pillow's decoders raise many unrelated types
+        reason = "not a known image format" if isinstance(error, UnidentifiedImageError) else error
+        raise ImageError(f"{path}: cannot be read as an image ({reason}). Replace or remove the file.") from error
+    image.info.clear()
+    return image
+
+
+def _as_rgb(image: Image.Image) -> Image.Image:
+    if image.mode.startswith(("I", "F")):
+        image = _as_eight_bit_grey(image)
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image.convert("RGB")
+
+
+def _as_eight_bit_grey(image: Image.Image) -> Image.Image:
+    """Pillow's own conversion clips at 255, which turns a deep image white."""
+    values = np.nan_to_num(np.asarray(image, dtype=np.float64))
+    # Only 16-bit modes state their range; for 32-bit ones, take the first usual range that holds the pixels.
+    usual = (65535,) if image.mode.startswith("I;16") else (1, 255, 65535)
+    white = next((limit for limit in usual if values.max() <= limit), values.max())
+    grey = np.rint(values.clip(0) * (255 / white)).astype(np.uint8)
+    if (transparent := image.info.get("transparency")) is not None:
+        grey[values == transparent] = 255
+    return Image.fromarray(grey)
+
+
+def save_png(image: Image.Image, path: Path) -> None:
+    with atomic_write(path) as file:
+        image.save(file, format="PNG")
+
+
+def find_images(sources: Iterable[Path], skip: Path | None = None) -> dict[str, Path]:
+    """Images by id, which is the file's stem. Folders are searched in depth, but for hidden files and `skip`."""
+    found: dict[str, Path] = {}
+    for source in sources:
+        if not source.exists():
+            raise InputError(f"{source}: no such file or folder. Check the path.")
+        for path in _images_under(source, skip) if source.is_dir() else [source]:
+            earlier = found.setdefault(path.stem.strip() or path.name, path)
+            if earlier.resolve() != path.resolve():
+                raise InputError(f"{earlier} and {path} would both have the id {path.stem!r}. Rename one of them.")
+    return found
+
+
+def _images_under(folder: Path, skip: Path | None) -> Iterable[Path]:
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith("."):
+            continue
+        if not path.is_dir():
+            if path.suffix.lower() in IMAGE_SUFFIXES:
+                yield path
+        elif skip is None or path.resolve() != skip.resolve():
+            yield from _images_under(path, skip)

@@ -1,0 +1,98 @@
+"""What the pipeline needs from a segmenter, a relation model, a VLM and a judge."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL.Image import Image
+
+Mask = NDArray[np.bool_]
+Floats = NDArray[np.float64]
+Box = tuple[float, float, float, float]
+Kind = Literal["object", "attribute", "relation"]
+KINDS: tuple[Kind, ...] = ("object", "attribute", "relation")
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    label: str
+    mask: Mask
+    score: float
+
+
+class Segmenter(Protocol):
+    def segment(self, images: Sequence[Image]) -> list[list[Segment]]:
+        """For each image, non-empty segments that do not overlap, labelled from the vocabulary."""
+
+
+@dataclass(frozen=True)
+class Relation:
+    """A directed statement about two segments, named by their positions in the image's list."""
+
+    source: int
+    target: int
+    predicate: str
+    score: float
+
+
+class RelationModel(Protocol):
+    def propose(self, image: Image, segments: Sequence[Segment]) -> list[Relation]:
+        """Candidates for verification; a pair may have several."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A closed question. The reply is made to start with `lead`, and each option is scored as its continuation."""
+
+    question: str
+    options: tuple[str, ...] = ("Yes", "No")
+    lead: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A picture and everything that is asked about it."""
+
+    image: Image
+    choices: Sequence[Choice]
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    truncated: bool = False
+
+
+class Vlm(Protocol):
+    def score(self, views: Sequence[View]) -> list[list[Floats]]:
+        """For each view and choice, log-probabilities normalised over the choice's options."""
+
+    def answer(self, image: Image, questions: Sequence[str], max_tokens: int) -> list[Reply]:
+        """Free replies, each to one question alone."""
+
+
+@dataclass(frozen=True)
+class JudgeRequest:
+    """`gold` lists the accepted answers. `subject` and `object` are the labels that the question is about."""
+
+    kind: Kind
+    question: str
+    gold: tuple[str, ...]
+    answer: str
+    subject: str = ""
+    object: str = ""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`grade` runs from 0 (wrong) to 5 (right); None means that the judge failed, and `reply` says how."""
+
+    grade: int | None
+    judge: str
+    reply: str
+
+
+class Judge(Protocol):
+    def judge(self, request: JudgeRequest) -> Verdict: ...

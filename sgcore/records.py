@@ -1,0 +1,84 @@
+"""The base of every stored record: validated, immutable and versioned."""
+
+import difflib
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
+
+from sgcore.errors import InputError
+
+
+def _whole_number_as_text(value: object) -> object:
+    """Ids 7, 7.0 and "7" are one id: spreadsheets and data frames turn each into the others."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), BeforeValidator(_whole_number_as_text)]
+Score = Annotated[float, Field(ge=0, le=1)]
+
+
+def check_format(found: object, expected: str) -> None:
+    if found == expected:
+        return
+    name, _, version = str(found).partition("/")
+    expected_name, _, expected_version = expected.partition("/")
+    if name == expected_name and version.isdecimal() and int(version) > int(expected_version):
+        raise ValueError(f"its format, {found}, is newer than this sgeval reads ({expected}). Upgrade sgeval")
+    raise ValueError(f"its format is {found!r}, where {expected} is needed. Check that this is the right file")
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="allow", coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    # Other tools' names for our fields. Passed over as unknown fields, they would silently empty a record.
+    foreign_names: ClassVar[dict[str, str]] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_format_and_names(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        fields = cls.model_fields
+        if "format" in fields and "format" in data:
+            check_format(data["format"], fields["format"].default)
+        for name in data.keys() - fields.keys():
+            absent = [field for field in fields if field not in data]
+            spelling = cls.foreign_names.get(name.strip().lower(), name.strip().lower())
+            if meant := difflib.get_close_matches(spelling, absent, n=1, cutoff=0.85):
+                raise ValueError(f"unknown field {name!r}. Rename it to {meant[0]!r}")
+        # Writers differ on whether they leave an optional field out or set it to null.
+        return {
+            name: value
+            for name, value in data.items()
+            if value is not None or name not in fields or fields[name].is_required()
+        }
+
+    @classmethod
+    def parse(cls, data: object, place: str) -> Self:
+        """Validate, and turn a fault into an error that names `place` and the field."""
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            raise InputError(f"{place}: {_describe(error)}") from None
+
+
+def _describe(error: ValidationError) -> str:
+    fault = error.errors()[0]
+    field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"]).lstrip(".")
+    if fault["type"] == "missing":
+        text = f"{field} is missing. Add it"
+    elif fault["type"] == "value_error":
+        text = f"{field}: {fault['ctx']['error']}" if field else str(fault["ctx"]["error"])
+    else:
+        wanted = "Input should be a JSON object" if fault["type"] == "model_type" else fault["msg"]
+        text = f"{field or 'this entry'} is {fault['input']!r:.60}. {wanted}"
+    others = error.error_count() - 1
+    return f"{text}." + (f" ({others} more in this entry.)" if others else "")

@@ -1,0 +1,108 @@
+"""The run folder: what was scored, how, and with what result."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+from pydantic import JsonValue, NonNegativeInt
+
+from sgcore.errors import InputError
+from sgcore.fact_table import read_table
+from sgcore.json_files import read_record
+from sgcore.records import Record, Text
+
+
+class Estimate(Record):
+    """A value and its 95% interval; each is null where it is undefined."""
+
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+class FactCounts(Record):
+    total: NonNegativeInt
+    paired: NonNegativeInt
+    unscored: NonNegativeInt
+    unasked: NonNegativeInt = 0
+    g_measured: NonNegativeInt = 0
+    u_measured: NonNegativeInt = 0
+
+
+class Summary(Record):
+    format: str = "sgeval-summary/1"
+    benchmark: Text
+    model: Text
+    signature: Text
+    facts: FactCounts
+    metrics: dict[str, Estimate]
+    native: dict[str, float | None] = {}
+    warnings: list[str] = []
+    failures: dict[str, str] = {}
+
+
+class RunRecord(Record):
+    format: str = "sgeval-run/1"
+    state: Literal["running", "complete"]
+    benchmark: Text
+    model: Text
+    settings: dict[str, JsonValue]
+    models: dict[str, dict[str, str]]
+    inputs: dict[str, str]
+    packages: dict[str, str]
+
+
+class JudgeReply(Record):
+    format: str = "sgeval-judge-reply/1"
+    fact: Text
+    answer: str
+    judge: Text
+    grade: int | None = None
+    reply: str
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @property
+    def record(self) -> Path:
+        return self.path / "run.json"
+
+    @property
+    def summary(self) -> Path:
+        return self.path / "summary.json"
+
+    @property
+    def facts(self) -> Path:
+        return self.path / "facts.parquet"
+
+    @property
+    def reference_graphs(self) -> Path:
+        return self.path / "reference.jsonl"
+
+    @property
+    def generated_graphs(self) -> Path:
+        return self.path / "generated.jsonl"
+
+    @property
+    def matches(self) -> Path:
+        return self.path / "matches.jsonl"
+
+    @property
+    def judge_replies(self) -> Path:
+        return self.path / "judge_replies.jsonl"
+
+    @property
+    def files(self) -> list[Path]:
+        graphs = [self.reference_graphs, self.generated_graphs]
+        return [self.record, self.summary, self.facts, *graphs, self.matches, self.judge_replies]
+
+    def read_facts(self) -> pd.DataFrame:
+        """An interrupted run may still hold an earlier run's table, so its state is checked first."""
+        if not self.record.is_file():
+            raise InputError(f"{self.path}: no run.json here. Pass the folder that sgeval eval wrote.")
+        if read_record(self.record, RunRecord).state != "complete":
+            raise InputError(f"{self.path}: this run did not finish. Repeat its sgeval eval command to resume it.")
+        return read_table(self.facts)

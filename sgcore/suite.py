@@ -1,0 +1,125 @@
+"""The suite folder (what a model is asked to draw and to answer), and the model's answers."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import Field, JsonValue, NonNegativeInt, model_validator
+
+from sgcore.errors import InputError
+from sgcore.graph import Graph
+from sgcore.graph_files import read_graphs
+from sgcore.hashing import digest_json
+from sgcore.json_files import read_record, read_records, write_record, write_records
+from sgcore.protocols import Kind
+from sgcore.records import Record, Text
+
+Unasked = Literal["ambiguous", "gives_answer_away"]
+
+
+class Prompt(Record):
+    format: str = "sgeval-prompt/1"
+    item: Text
+    prompt: str
+
+
+class SuiteFact(Record):
+    """`gold` lists the accepted answers. A fact with no `question` is still drawn and scored for generation."""
+
+    format: str = "sgeval-question/1"
+    item: Text
+    fact: Text
+    kind: Kind
+    statement: str
+    nodes: Annotated[list[Text], Field(min_length=1, max_length=2)]
+    key: Text | None = None
+    gold: Annotated[list[Text], Field(min_length=1)]
+    question: Text | None = None
+    unasked: Unasked | None = None
+
+
+class SuiteRecord(Record):
+    format: str = "sgeval-suite/1"
+    items: NonNegativeInt
+    facts: NonNegativeInt
+    questions: NonNegativeInt
+    unasked: dict[str, NonNegativeInt]
+
+
+class ModelAnswer(Record):
+    """Tied to its question by `fact`, or by `item` and `question`.
+
+    A null `answer` means that the model gave none; with `error`, that it could not be asked.
+    """
+
+    foreign_names: ClassVar = {"fact_id": "fact", "image_id": "item", "response": "answer", "model_answer": "answer"}
+
+    format: str = "sgeval-answer/1"
+    fact: Text | None = None
+    item: Text | None = None
+    question: Text | None = None
+    answer: str | None
+    error: str | None = None
+    truncated: bool = False
+    model: Text | None = None
+    settings: dict[str, JsonValue] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _error_needs_no_answer(cls, data: Any) -> Any:
+        return {"answer": None, **data} if isinstance(data, dict) and data.get("error") else data
+
+
+@dataclass(frozen=True)
+class Suite:
+    graphs: list[Graph]
+    prompts: list[Prompt]
+    facts: list[SuiteFact]
+
+    @property
+    def record(self) -> SuiteRecord:
+        reasons = [fact.unasked for fact in self.facts if fact.unasked]
+        return SuiteRecord(
+            items=len(self.graphs),
+            facts=len(self.facts),
+            questions=sum(fact.question is not None for fact in self.facts),
+            unasked={reason: reasons.count(reason) for reason in sorted(set(reasons))},
+        )
+
+    @property
+    def digest(self) -> str:
+        """Of the content, so that a suite keeps its digest when it is moved and loses it when a word is edited."""
+        records = [*self.graphs, *self.prompts, *self.facts]
+        return digest_json([record.model_dump(mode="json", exclude_defaults=True) for record in records])
+
+
+def write_suite(folder: Path, suite: Suite) -> None:
+    write_records(folder / "graphs.jsonl", suite.graphs)
+    write_records(folder / "prompts.jsonl", suite.prompts)
+    write_records(folder / "questions.jsonl", suite.facts)
+    write_record(folder / "suite.json", suite.record)
+
+
+def read_suite(folder: Path) -> Suite:
+    if not (folder / "suite.json").is_file():
+        raise InputError(f"{folder}: no suite.json here. Pass the folder that sgeval build wrote.")
+    record = read_record(folder / "suite.json", SuiteRecord)
+    suite = Suite(
+        read_graphs(folder / "graphs.jsonl"),
+        read_records(folder / "prompts.jsonl", Prompt),
+        read_records(folder / "questions.jsonl", SuiteFact),
+    )
+    facts = {fact.fact for fact in suite.facts}
+    if (len(suite.graphs), len(suite.facts), len(facts)) != (record.items, record.facts, record.facts):
+        raise InputError(
+            f"{folder}: suite.json counts {record.items} graphs and {record.facts} facts, but the files hold "
+            f"{len(suite.graphs)} and {len(suite.facts)} ({len(facts)} distinct). Build the suite again."
+        )
+    nodes = {(graph.id, node.id) for graph in suite.graphs for node in graph.nodes}
+    for fact in suite.facts:
+        if any((fact.item, node) not in nodes for node in fact.nodes):
+            raise InputError(
+                f"{folder / 'questions.jsonl'}: fact {fact.fact} names a node that graph {fact.item!r} lacks. "
+                "Build the suite again."
+            )
+    return suite
