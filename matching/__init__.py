@@ -1,0 +1,1 @@
+"""Alignment of a generated graph with its reference. Internal."""

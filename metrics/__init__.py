@@ -1,0 +1,1 @@
+"""Judging answers, and the scores of a fact table. Internal."""

@@ -1,0 +1,50 @@
+"""What a free-text answer asserts and what it denies."""
+
+import re
+from dataclasses import dataclass
+
+from sgcore.lexicon import NEGATIONS
+from sgcore.words import Phrase, contains, words
+
+_CLAUSE_BREAK = re.compile(
+    r"[;:!?\n]|[.,](?!\d)|\b(?:but|however|though|although|while|whereas|because)\b", re.IGNORECASE
+)
+_CONTRAST = re.compile(r"\b(?:rather than|instead of|other than|anything but)\b", re.IGNORECASE)
+_NOT_A_DENIAL = re.compile(r"\b(?:not (?:only|just)|no doubt|without (?:a )?doubt)\b", re.IGNORECASE)
+_SHRUGS = [
+    words(text)
+    for text in (
+        *(f"not {verb}" for verb in ("know", "tell", "sure", "see", "determine", "say", "answer", "visible")),
+        *(f"{hard} to {verb}" for hard in ("hard", "impossible", "unable") for verb in ("tell", "say", "determine")),
+        "not be determined",
+        "no idea",
+        "unknown",
+        "unclear",
+        "unanswerable",
+    )
+]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`denied[i]` is set where a negation comes before word i in its clause."""
+
+    words: Phrase
+    denied: tuple[bool, ...]
+
+    @property
+    def shrugs(self) -> bool:
+        return any(contains(self.words, shrug) for shrug in _SHRUGS)
+
+
+def read_answer(text: str) -> Answer:
+    spoken: list[str] = []
+    denied: list[bool] = []
+    for clause in _CLAUSE_BREAK.split(_CONTRAST.sub(", not", _NOT_A_DENIAL.sub("", text))):
+        negated = False
+        for word in words(clause):
+            negated = negated and word != "and"
+            spoken.append(word)
+            denied.append(negated)
+            negated = negated or word in NEGATIONS
+    return Answer(tuple(spoken), tuple(denied))
