@@ -1,0 +1,81 @@
+"""Attributes of one segment, from two views. What cannot be seen is left out."""
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from extractors.attribute_keys import COLORS, KeyQuestion, questions_for
+from extractors.colors import color_shares
+from extractors.settings import Settings
+from extractors.survey import Shot, Survey
+from sgcore.lexicon import NEGATIONS, default_lexicon
+from sgcore.protocols import Vlm
+from sgcore.vocabulary import plain_name
+from sgcore.words import words
+
+_MIN_VISIBLE = 0.6
+# Reading costs two more passes, and a small VLM invents text readily.
+_MIN_LEGIBLE = 0.8
+_TEXT_TOKENS = 12
+# On fewer of the mask's pixels, a colour is the VLM's idea of the class (bananas are yellow), not this object's.
+_ENOUGH_PIXELS = 0.2
+
+
+class AttributeCheck:
+    def __init__(self, survey: Survey, index: int, settings: Settings) -> None:
+        self._survey = survey
+        self._segment = survey.segments[index]
+        self._threshold = settings.attribute_threshold
+        self._shots = Shot("context", (index,)), Shot("close", (index,))
+        large_enough = np.count_nonzero(self._segment.mask) >= settings.min_attribute_pixels
+        self._questions = questions_for(self._segment.label) if large_enough else []
+        for shot in self._shots:
+            survey.ask(
+                shot, [choice for asked in self._questions for choice in (asked.visible, asked.choice) if choice]
+            )
+
+    def values(self, vlm: Vlm) -> dict[str, tuple[str, float]]:
+        """Each key that can be seen, with its value and confidence."""
+        found = {
+            asked.key: self._choose(asked) if asked.choice else self._read(asked, vlm) for asked in self._questions
+        }
+        return {key: value for key, value in found.items() if value}
+
+    def _visibility(self, asked: KeyQuestion) -> float:
+        if asked.visible is None:
+            return 1
+        return float(expit(np.mean([self._survey.log_odds(shot, asked.visible) for shot in self._shots])))
+
+    def _choose(self, asked: KeyQuestion) -> tuple[str, float] | None:
+        assert asked.choice is not None
+        evidence = np.mean([self._survey.log_probs(shot, asked.choice) for shot in self._shots], axis=0)
+        if asked.values == COLORS:
+            shares = color_shares(self._survey.image, self._segment.mask)
+            evidence += 2 * np.log(np.clip(shares / _ENOUGH_PIXELS, 0.01, 1))
+        probabilities = softmax(evidence)
+        best = int(probabilities.argmax())
+        # Between two options one always passes a half, so the bar is set above what chance gives.
+        chance = 1 / len(probabilities)
+        sure = probabilities[best] >= chance + self._threshold * (1 - chance)
+        if best >= len(asked.values) or not sure or self._visibility(asked) < _MIN_VISIBLE:
+            return None
+        return asked.values[best], float(probabilities[best])
+
+    def _read(self, asked: KeyQuestion, vlm: Vlm) -> tuple[str, float] | None:
+        """Text counts only if both views read the same."""
+        visibility = self._visibility(asked)
+        if visibility < _MIN_LEGIBLE:
+            return None
+        first, second = (vlm.answer(self._survey.draw(shot), [asked.ask], _TEXT_TOKENS)[0] for shot in self._shots)
+        text = second.text.strip(' ."')
+        read = words(text)
+        is_text = (
+            read and read != words(plain_name(self._segment.label)) and read[0] not in {*NEGATIONS, "none", "nothing"}
+        )
+        if (
+            is_text
+            and read == words(first.text)
+            and not second.truncated
+            and default_lexicon().values.is_evidence(text)
+        ):
+            return text, visibility
+        return None

@@ -1,0 +1,31 @@
+"""Which colour names a mask's pixels allow."""
+
+import numpy as np
+from PIL.Image import Image
+
+from extractors.attribute_keys import COLORS
+from sgcore.protocols import Floats, Mask
+
+
+def color_shares(image: Image, mask: Mask) -> Floats:
+    """For each of `COLORS`, the share of pixels that could be called so. The ranges overlap, as the words do."""
+    hue, saturation, value = (np.asarray(image.convert("HSV"))[mask] / 255).T
+    tinted = (saturation > 0.15) & (value > 0.15)
+
+    def between(start: int, end: int) -> Mask:
+        return np.asarray(tinted & ((hue * 360 - start) % 360 <= end - start))
+
+    allowed = {
+        "red": between(335, 378) & (saturation > 0.4),
+        "orange": between(10, 42) & (saturation > 0.45) & (value > 0.5),
+        "yellow": between(36, 70) & (saturation > 0.25) & (value > 0.45),
+        "green": between(55, 180),
+        "blue": between(175, 255),
+        "purple": between(250, 320),
+        "pink": between(295, 375) & (saturation < 0.75) & (value > 0.5),
+        "brown": between(5, 52) & (value < 0.85),
+        "black": (value < 0.2) | ((value < 0.35) & (saturation < 0.45)),
+        "white": (saturation < 0.25) & (value > 0.6),
+        "gray": (saturation < 0.22) & (value > 0.2) & (value < 0.85),
+    }
+    return np.array([allowed[color].mean() for color in COLORS])

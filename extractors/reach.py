@@ -1,0 +1,56 @@
+"""Which facts the extractor could ever confirm. The rest must not be blamed on the model under test."""
+
+from collections.abc import Sequence
+
+from extractors.attribute_keys import questions_for
+from sgcore.lexicon import Lexicon
+from sgcore.vocabulary import CLASSES, PREDICATES
+
+
+class Reach:
+    """Each method gives the reason why a fact is out of reach, or None."""
+
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._lexicon = lexicon
+        self._classes: dict[str, list[str]] = {}
+
+    def label(self, label: str) -> str | None:
+        return None if self._classes_for(label) else f"the extractor has no class for {label!r}"
+
+    def attribute(self, label: str, key: str, values: Sequence[str]) -> str | None:
+        keys, known = self._lexicon.keys, self._lexicon.values
+        asked = [
+            question
+            for name in self._classes_for(label)
+            for question in questions_for(name)
+            if keys.concept(question.key) == keys.concept(key)
+        ]
+        if not asked:
+            return f"the extractor does not read {key!r} of {label!r}"
+        if any(not question.values for question in asked) or any(
+            known.grade(known.concept(value), known.concept(option))
+            for value in values
+            for question in asked
+            for option in question.values
+        ):
+            return None
+        return f"the extractor has no value of {key!r} for {values[0]!r}"
+
+    def relation(self, predicates: Sequence[str]) -> str | None:
+        known = self._lexicon.predicates
+        if any(
+            known.grade(known.concept(predicate), known.concept(ours), backwards)
+            for predicate in predicates
+            for ours in PREDICATES
+            for backwards in (False, True)
+        ):
+            return None
+        return f"the extractor has no predicate for {predicates[0]!r}"
+
+    def _classes_for(self, label: str) -> list[str]:
+        if label not in self._classes:
+            labels = self._lexicon.labels
+            self._classes[label] = [
+                name for name in CLASSES if labels.grade(labels.concept(label), labels.concept(name))
+            ]
+        return self._classes[label]

@@ -1,0 +1,1 @@
+"""PSG relations: proposed from geometry and labels, then verified by a VLM."""

@@ -1,0 +1,159 @@
+"""How two masks lie towards each other, as cues from 0 to 1."""
+
+from functools import cached_property
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+from skimage.morphology import convex_hull_image
+
+from sgcore.masks import bounding_box
+from sgcore.protocols import Floats, Mask
+
+_GRID = 192
+_TOUCH = 2.5
+
+
+def _ramp(value: float, zero: float, one: float) -> float:
+    return float(np.clip((value - zero) / (one - zero), 0, 1))
+
+
+class Shape:
+    """A mask on a coarse grid, on which even the smallest keeps a cell."""
+
+    def __init__(self, mask: Mask) -> None:
+        scale = _GRID / max(mask.shape)
+        size = max(round(mask.shape[1] * scale), 1), max(round(mask.shape[0] * scale), 1)
+        cover = np.asarray(Image.fromarray(mask.astype(np.float32)).resize(size, Image.Resampling.BOX))
+        self.mask: Mask = cover >= cover.max() / 2
+        self.left, self.top, self.right, self.bottom = bounding_box(self.mask)
+        self.width, self.height = self.right - self.left, self.bottom - self.top
+        self.area = int(self.mask.sum())
+        self.y, self.x = (float(value) for value in ndimage.center_of_mass(self.mask))
+        self.size = max(self.width, self.height)
+        self.cut_off_below = self.bottom >= len(self.mask) - 1
+
+    @cached_property
+    def distance(self) -> Floats:
+        return np.asarray(ndimage.distance_transform_edt(~self.mask))
+
+    @cached_property
+    def hull(self) -> Mask:
+        return np.asarray(convex_hull_image(self.mask))
+
+    @cached_property
+    def rim(self) -> Mask:
+        """The cells just outside."""
+        return (self.distance > 0) & (self.distance <= _TOUCH)
+
+    @cached_property
+    def footing(self) -> Mask:
+        """The cells just below and beside the lowest part."""
+        rows = np.arange(len(self.mask))[:, None]
+        return (self.distance > 0) & (self.distance <= 2 * _TOUCH) & (rows >= self.bottom - 0.15 * self.height)
+
+
+def _share(part: Mask, inside: Mask) -> float:
+    return float((part & inside).sum() / max(part.sum(), 1))
+
+
+class Layout:
+    """Each cue reads "the subject is ... the target"."""
+
+    def __init__(self, subject: Shape, target: Shape) -> None:
+        self._s, self._t = subject, target
+        self._gap = float(target.distance[subject.mask].min())
+        narrower, lower = min(subject.width, target.width), min(subject.height, target.height)
+        self._across = _ramp(min(subject.right, target.right) - max(subject.left, target.left), 0, narrower)
+        self._level = _ramp(min(subject.bottom, target.bottom) - max(subject.top, target.top), 0, lower)
+
+    @cached_property
+    def touching(self) -> float:
+        return _ramp(self._gap, 2 * _TOUCH, _TOUCH)
+
+    @cached_property
+    def near(self) -> float:
+        return _ramp(self._gap, min(self._s.size, self._t.size) + _TOUCH, 0)
+
+    @cached_property
+    def in_reach(self) -> float:
+        return _ramp(self._gap, 1.5 * self._s.size, 0.3 * self._s.size)
+
+    @cached_property
+    def resting_on(self) -> float:
+        """What lies under the subject is the target. Where the frame cuts the subject off, that cannot be seen."""
+        seen = 0.5 if self._s.cut_off_below else 1
+        return seen * _ramp(_share(self._s.footing, self._t.mask), 0.05, 0.4)
+
+    @cached_property
+    def on_surface(self) -> float:
+        """Resting on the target, or on something unlabelled, such as a plate, that does."""
+        if self._s.area > self._t.hull.sum():
+            return 0
+        base = float(self._t.hull[self._s.bottom - 1, round(self._s.x)])
+        return max(self.resting_on, 0.8 * base * _ramp(_share(self._s.mask, self._t.hull), 0.3, 0.7))
+
+    @cached_property
+    def astride(self) -> float:
+        higher = _ramp(self._t.y - self._s.y, -0.15 * self._t.height, 0.1 * self._t.height)
+        not_past = _ramp(self._s.bottom - self._t.bottom, 0.3 * self._t.height + _TOUCH, 0.05 * self._t.height)
+        return self.touching * higher * not_past * _ramp(self._across, 0.3, 0.7)
+
+    @cached_property
+    def inside(self) -> float:
+        smaller = self._s.area < self._t.hull.sum()
+        return smaller * self.touching * _ramp(_share(self._s.mask, self._t.hull), 0.5, 0.9)
+
+    @cached_property
+    def around(self) -> float:
+        return Layout(self._t, self._s).inside
+
+    @cached_property
+    def surrounded(self) -> float:
+        return _ramp(_share(self._s.rim, self._t.mask), 0.3, 0.7)
+
+    @cached_property
+    def in_hand(self) -> float:
+        """The target touches the subject above its feet, and is not much larger."""
+        raised = _ramp(self._s.bottom - self._t.y, 0.05 * self._s.height, 0.25 * self._s.height)
+        raised = max(raised, 0.7 * self._s.cut_off_below)
+        return self.touching * raised * _ramp(self._t.area / self._s.area, 4, 1.5)
+
+    @cached_property
+    def at_face(self) -> float:
+        contact = np.nonzero(self._s.mask & (self._t.distance <= 2 * _TOUCH))[0]
+        return _ramp((contact.min() - self._s.top) / self._s.height, 0.45, 0.25) if len(contact) else 0
+
+    @cached_property
+    def at_feet(self) -> float:
+        return self.near * _ramp((self._t.y - self._s.top) / self._s.height, 0.6, 0.8)
+
+    @cached_property
+    def side_by_side(self) -> float:
+        same_depth = _ramp(abs(self._s.bottom - self._t.bottom), 0.5 * max(self._s.height, self._t.height), 0)
+        return self.near * _ramp(self._across, 0.9, 0.4) * _ramp(self._level, 0.1, 0.5) * _ramp(same_depth, 0, 0.6)
+
+    @cached_property
+    def nearer(self) -> float:
+        """On common ground, whatever reaches lower in the picture is nearer to the camera."""
+        lower = _ramp(self._s.bottom - self._t.bottom, 0.05 * self._s.height, 0.25 * self._s.height)
+        return self.touching * lower * _ramp(self._across, 0.2, 0.6) * (1 - self.around)
+
+    @cached_property
+    def against(self) -> float:
+        """The target is the backdrop of the subject's outline, and does not reach below its feet."""
+        behind = _ramp(self._t.bottom - self._s.bottom, 0.4 * self._s.height, 0.1 * self._s.height)
+        return behind * _ramp(_share(self._s.rim, self._t.mask), 0.02, 0.25)
+
+    @cached_property
+    def above(self) -> float:
+        higher = _ramp(self._t.y - self._s.y, 0, 0.25 * max(self._s.height, self._t.height))
+        return higher * _ramp(self._across, 0.2, 0.6)
+
+    @cached_property
+    def just_above(self) -> float:
+        return self.above * self.near
+
+    @cached_property
+    def aloft(self) -> float:
+        return self.above * (1 - self.resting_on) * _ramp(self._t.y - self._s.bottom, 0, 0.3 * self._s.height + 1)

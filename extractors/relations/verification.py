@@ -1,0 +1,105 @@
+"""Verifying candidate relations with a VLM.
+
+A small VLM says yes to most statements about objects that it can see, so one yes proves little. A candidate is
+measured against what the VLM says, of the same view, about rival predicates, the reversed pair and a false control.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from math import log
+from statistics import fmean
+
+from scipy import ndimage
+from scipy.special import expit, logit
+
+from extractors.survey import Shot, Survey
+from sgcore.lexicon import default_lexicon
+from sgcore.protocols import Choice, Relation
+from sgcore.vocabulary import STUFF, plain_name
+
+EXCLUSIVE = frozenset(("carrying", "holding", "wearing", "eating", "drinking", "riding", "driving"))
+
+# Candidates come from neighbouring masks, so a yes to this is the VLM's habit of agreeing.
+_CONTROL = "far away from"
+# In log-odds: how much more the VLM may like the reversed statement before the candidate is dropped.
+_REVERSAL_TOLERANCE = 1.0
+_SURE = 0.99
+
+
+class PairCheck:
+    """The candidates of one pair of segments, in either direction. At most one survives."""
+
+    def __init__(self, survey: Survey, candidates: Sequence[Relation]) -> None:
+        self._survey = survey
+        self._candidates = candidates
+        self._predicates = default_lexicon().predicates
+        ends = sorted((candidates[0].source, candidates[0].target))
+        self._names = self._name(*ends)
+        # A thing's relations to stuff are asked on the view that its attributes already need.
+        things = tuple(end for end in ends if survey.segments[end].label not in STUFF)
+        self._shot = Shot("context", things) if things else Shot("whole")
+        for candidate in candidates:
+            survey.ask(self._shot, map(self._question, [candidate, *self._contrasts(candidate)]))
+
+    def winner(self, threshold: float) -> Relation | None:
+        standing = [candidate for candidate in self._candidates if self._stands(candidate)]
+        for candidate in sorted(standing, key=lambda rival: -(log(rival.score) + self._yes(rival))):
+            contrast = self._yes(candidate) - fmean(map(self._yes, self._contrasts(candidate)))
+            confidence = float(expit(logit(min(candidate.score, _SURE)) + contrast))
+            if confidence >= threshold:
+                return replace(candidate, score=confidence)
+        return None
+
+    def _stands(self, candidate: Relation) -> bool:
+        yes = self._yes(candidate)
+        return candidate.score > 0 and yes > 0 and self._yes(_reverse(candidate)) <= yes + _REVERSAL_TOLERANCE
+
+    def _contrasts(self, candidate: Relation) -> Iterator[Relation]:
+        """Statements that should be false if the candidate is true: "on" is no rival of "standing on"."""
+        concept = self._predicates.concept(candidate.predicate)
+        yield replace(candidate, predicate=_CONTROL)
+        if not self._predicates.is_symmetric(concept):
+            yield _reverse(candidate)
+        for rival in self._candidates:
+            if not self._predicates.overlap(concept, self._predicates.concept(rival.predicate)):
+                yield rival
+
+    def _yes(self, relation: Relation) -> float:
+        return self._survey.log_odds(self._shot, self._question(relation))
+
+    def _question(self, relation: Relation) -> Choice:
+        source, target = relation.source, relation.target
+        if relation.predicate == _CONTROL or self._predicates.is_symmetric(
+            self._predicates.concept(relation.predicate)
+        ):
+            source, target = sorted((source, target))
+        return Choice(f"Is the {self._names[source]} {relation.predicate} the {self._names[target]}?")
+
+    def _name(self, first: int, second: int) -> dict[int, str]:
+        one, other = self._survey.segments[first], self._survey.segments[second]
+        if one.label != other.label:
+            return {first: plain_name(one.label), second: plain_name(other.label)}
+        (y1, x1), (y2, x2) = ndimage.center_of_mass(one.mask), ndimage.center_of_mass(other.mask)
+        places, lead = (("left", "right"), x1 - x2) if abs(x1 - x2) >= abs(y1 - y2) else (("upper", "lower"), y1 - y2)
+        order = (first, second) if lead <= 0 else (second, first)
+        return {end: f"{place} {plain_name(one.label)}" for end, place in zip(order, places, strict=True)}
+
+
+def _reverse(relation: Relation) -> Relation:
+    return replace(relation, source=relation.target, target=relation.source)
+
+
+def plan_checks(survey: Survey, candidates: Sequence[Relation]) -> list[PairCheck]:
+    pairs: dict[frozenset[int], list[Relation]] = {}
+    for candidate in candidates:
+        pairs.setdefault(frozenset((candidate.source, candidate.target)), []).append(candidate)
+    return [PairCheck(survey, rivals) for rivals in pairs.values()]
+
+
+def apply_exclusivity(relations: Sequence[Relation]) -> list[Relation]:
+    """Of all the exclusive predicates that point at one segment, only the most confident survives."""
+    claims = sorted((relation for relation in relations if relation.predicate in EXCLUSIVE), key=lambda r: r.score)
+    best = {claim.target: claim for claim in claims}
+    return [
+        relation for relation in relations if relation.predicate not in EXCLUSIVE or best[relation.target] is relation
+    ]

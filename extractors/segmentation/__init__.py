@@ -1,0 +1,1 @@
+"""Panoptic segmentation from a box detector, a promptable masker and a VLM."""

@@ -1,0 +1,81 @@
+"""Naming regions from the 53 stuff classes."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from PIL import Image
+from scipy.special import softmax
+
+from extractors import views
+from sgcore.protocols import Choice, Floats, Mask, Segment, View, Vlm
+from sgcore.tables import packaged_table
+from sgcore.vocabulary import STUFF, plain_name
+
+# A thing that the detector missed must be able to be something other than stuff.
+_NOT_STUFF = ("person", "animal", "vehicle")
+_LABELS = STUFF + _NOT_STUFF
+_NAMES = tuple(map(plain_name, _LABELS))
+_OF_SHAPE = Choice(
+    "What is shown in this picture? Answer in one or two words.", tuple(name.capitalize() for name in _NAMES)
+)
+_OF_TEXTURE = Choice("What surface or scenery is this?", _NAMES, lead="This is a close-up of the")
+_IS = {group: np.isin(_LABELS, labels) for group, labels in packaged_table("extractors", "stuff").items()}
+
+# Chosen on the stuff segments of 60 COCO train2017 photos.
+_HABIT_WEIGHT = 0.4
+_HEIGHT_WEIGHT = 10
+
+
+class StuffNamer:
+    def __init__(self, vlm: Vlm, threshold: float) -> None:
+        self._vlm = vlm
+        self._threshold = threshold
+
+    def name(self, images: Sequence[Image.Image], regions: Sequence[Sequence[Mask]]) -> list[list[Segment]]:
+        """For each image, one segment a class, as in COCO. A region with no clear name is left unlabelled."""
+        asked = [
+            view
+            for image, masks in zip(images, regions, strict=True)
+            for mask in masks
+            for view in (
+                View(views.on_grey(image, mask), [_OF_SHAPE]),
+                View(views.inner_patch(image, mask), [_OF_TEXTURE]),
+            )
+        ]
+        replies = iter(self._vlm.score(asked))
+        return [
+            self._merge(masks, [self._weigh(mask, (next(replies)[0] + next(replies)[0]) / 2) for mask in masks])
+            for masks in regions
+        ]
+
+    @cached_property
+    def _habit(self) -> Floats:
+        """What the VLM says of a blank picture: its liking for each word."""
+        shape, texture = self._vlm.score([View(Image.new("RGB", (512, 512), views.GREY), [_OF_SHAPE, _OF_TEXTURE])])[0]
+        return (shape + texture) / 2
+
+    def _weigh(self, mask: Mask, log_probs: Floats) -> Floats:
+        height = np.nonzero(mask)[0].mean() / len(mask)
+        misplaced = (
+            _IS["high"] * max(height - 0.35, 0)
+            + _IS["low"] * max(0.6 - height, 0)
+            + _IS["upright"] * max(height - 0.6, 0)
+        )
+        prior = _IS["common"] + 0.5 * _IS["frequent"] - _HEIGHT_WEIGHT * misplaced
+        return np.asarray(softmax(log_probs - _HABIT_WEIGHT * self._habit + prior))
+
+    def _merge(self, masks: Sequence[Mask], probabilities: Sequence[Floats]) -> list[Segment]:
+        named: dict[str, list[tuple[Mask, float]]] = {}
+        for mask, row in zip(masks, probabilities, strict=True):
+            label = _LABELS[row.argmax()]
+            if row.max() >= self._threshold and label in STUFF:
+                named.setdefault(label, []).append((mask, row.max()))
+        return [
+            Segment(
+                label,
+                np.logical_or.reduce([mask for mask, _ in parts]),
+                float(np.average([score for _, score in parts], weights=[mask.sum() for mask, _ in parts])),
+            )
+            for label, parts in named.items()
+        ]

@@ -1,0 +1,69 @@
+"""Detected boxes made into masks that do not overlap."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import ndimage
+
+from extractors.segmentation.parts import Detection, MaskPrompter
+from sgcore.masks import bounding_box, box_overlap
+from sgcore.protocols import Box, Mask, Segment
+
+_BOX_SLACK = 4
+_SAME_OBJECT_IOU = 0.7
+_PART_OF_SHARE = 0.8
+_MIN_LEFT_SHARE = 0.2
+_MIN_PIXELS = 16
+_SPECK_SHARE = 0.02
+
+
+def segment_things(detections: Sequence[Detection], prompter: MaskPrompter) -> list[Segment]:
+    kept: list[Segment] = []
+    for detection in sorted(detections, key=lambda detection: -detection.score):
+        mask = _mask_in(detection.box, prompter)
+        if mask is not None:
+            segment = Segment(detection.label, mask, detection.score)
+            if not any(_repeats(segment, other) for other in kept):
+                kept.append(segment)
+    return _without_overlap(kept)
+
+
+def _mask_in(box: Box, prompter: MaskPrompter) -> Mask | None:
+    """The guess that best fills the box: the others are parts of the object, or things that lie on it."""
+    left, top, right, bottom = (round(side) for side in box)
+    window = np.s_[max(top - _BOX_SLACK, 0) : bottom + _BOX_SLACK, max(left - _BOX_SLACK, 0) : right + _BOX_SLACK]
+    rated = []
+    for guess in prompter.in_box(box):
+        mask = np.zeros_like(guess.mask)
+        mask[window] = guess.mask[window]
+        if mask.any():
+            mask = without_specks(mask)
+            rated.append((guess.quality * box_overlap(bounding_box(mask), box), mask))
+    return max(rated, key=lambda entry: entry[0])[1] if rated else None
+
+
+def without_specks(mask: Mask) -> Mask:
+    """Stray pixels far from a non-empty mask would stretch its box, and give it false neighbours."""
+    pieces, _ = ndimage.label(mask)
+    sizes = np.bincount(pieces.ravel())
+    sizes[0] = 0
+    return np.asarray((sizes >= _SPECK_SHARE * sizes.max())[pieces])
+
+
+def _repeats(segment: Segment, other: Segment) -> bool:
+    shared = np.count_nonzero(segment.mask & other.mask)
+    if shared > _SAME_OBJECT_IOU * np.count_nonzero(segment.mask | other.mask):
+        return True
+    return segment.label == other.label and bool(shared > _PART_OF_SHARE * np.count_nonzero(segment.mask))
+
+
+def _without_overlap(segments: list[Segment]) -> list[Segment]:
+    """The smaller of two overlapping things is the one in front: the tie on the person, the cup on the table."""
+    result: list[Segment] = []
+    taken: Mask | np.bool_ = np.False_
+    for segment in sorted(segments, key=lambda segment: np.count_nonzero(segment.mask)):
+        mask = segment.mask & ~taken
+        if np.count_nonzero(mask) >= max(_MIN_PIXELS, _MIN_LEFT_SHARE * np.count_nonzero(segment.mask)):
+            result.append(Segment(segment.label, mask, segment.score))
+            taken = taken | mask
+    return result[::-1]

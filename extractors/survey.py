@@ -1,0 +1,50 @@
+"""Gathers every stage's questions by view, so that each view is drawn and encoded once."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+from PIL.Image import Image
+
+from extractors import views
+from sgcore.protocols import Choice, Floats, Segment, View, Vlm
+
+
+class Shot(NamedTuple):
+    """Names a view of one image: all of it, some segments in their context, or one segment close up."""
+
+    style: Literal["whole", "context", "close"]
+    focus: tuple[int, ...] = ()
+
+
+class Survey:
+    def __init__(self, image: Image, segments: Sequence[Segment]) -> None:
+        self.image = image
+        self.segments = segments
+        self._asked: dict[Shot, dict[Choice, None]] = {}
+        self._replies: dict[tuple[Shot, Choice], Floats] = {}
+
+    def ask(self, shot: Shot, choices: Iterable[Choice]) -> None:
+        for choice in choices:
+            self._asked.setdefault(shot, {})[choice] = None
+
+    def log_probs(self, shot: Shot, choice: Choice) -> Floats:
+        return self._replies[shot, choice]
+
+    def log_odds(self, shot: Shot, choice: Choice) -> float:
+        yes, no = self._replies[shot, choice]
+        return float(yes - no)
+
+    def draw(self, shot: Shot) -> Image:
+        if shot.style == "whole":
+            return self.image
+        if shot.style == "close":
+            return views.close_crop(self.image, self.segments[shot.focus[0]].mask)
+        return views.in_context(self.image, self.segments, shot.focus)
+
+    @staticmethod
+    def conduct(surveys: Sequence["Survey"], vlm: Vlm) -> None:
+        """One call for the views of all the images, which the back end batches."""
+        asked = [(survey, shot, list(choices)) for survey in surveys for shot, choices in survey._asked.items()]
+        replies = vlm.score([View(survey.draw(shot), choices) for survey, shot, choices in asked])
+        for (survey, shot, choices), scores in zip(asked, replies, strict=True):
+            survey._replies.update(zip(((shot, choice) for choice in choices), scores, strict=True))

@@ -1,0 +1,68 @@
+"""The pictures that a VLM is shown. None has a drawn box: a small VLM reports the box's colour as the object's."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from PIL import Image, ImageFilter
+from scipy import ndimage
+
+from sgcore.masks import bounding_box
+from sgcore.protocols import Mask, Segment
+from sgcore.vocabulary import STUFF
+
+GREY = (127, 127, 127)
+_MIN_CROP = 48
+
+
+def on_grey(image: Image.Image, mask: Mask) -> Image.Image:
+    return Image.composite(image, Image.new("RGB", image.size, GREY), Image.fromarray(mask))
+
+
+def close_crop(image: Image.Image, mask: Mask) -> Image.Image:
+    return _around(on_grey(image, mask), mask, margin=0.1)
+
+
+def inner_patch(image: Image.Image, mask: Mask) -> Image.Image:
+    """A square from the thickest part of a region, which shows its texture without its outline."""
+    (x, y), depth = deepest_point(mask)
+    reach = max(round(1.3 * depth), 40)
+    return image.crop((max(x - reach, 0), max(y - reach, 0), min(x + reach, image.width), min(y + reach, image.height)))
+
+
+def deepest_point(mask: Mask) -> tuple[tuple[int, int], int]:
+    """The point furthest from the mask's outline, and that distance."""
+    depth = ndimage.distance_transform_cdt(np.pad(mask, 1))[1:-1, 1:-1]
+    y, x = np.unravel_index(depth.argmax(), depth.shape)
+    return (int(x), int(y)), int(depth[y, x])
+
+
+def in_context(image: Image.Image, segments: Sequence[Segment], focus: Iterable[int]) -> Image.Image:
+    """The focus and its surroundings, blurred wherever something else could be taken for it."""
+    chosen = [segments[index] for index in focus]
+    kept = np.logical_or.reduce([segment.mask for segment in chosen])
+    if any(segment.label in STUFF for segment in chosen):
+        blurred = ~kept
+    else:
+        labels = {segment.label for segment in chosen}
+        blurred = ~kept & np.logical_or.reduce([segment.mask for segment in segments if segment.label in labels])
+    if blurred.any():
+        left, top, right, bottom = bounding_box(kept)
+        radius = max(4, max(right - left, bottom - top) / 25)
+        image = Image.composite(image.filter(ImageFilter.GaussianBlur(radius)), image, Image.fromarray(blurred))
+    return _around(image, kept, margin=0.3)
+
+
+def _around(image: Image.Image, mask: Mask, margin: float) -> Image.Image:
+    """Kept within 3:2 where the image allows, since the model stretches what it is given into a square."""
+    left, top, right, bottom = bounding_box(mask)
+    width, height = (right - left) * (1 + 2 * margin), (bottom - top) * (1 + 2 * margin)
+    least = max(width / 1.5, height / 1.5, _MIN_CROP)
+    x0, x1 = _span((left + right) / 2, max(width, least), image.width)
+    y0, y1 = _span((top + bottom) / 2, max(height, least), image.height)
+    return image.crop((x0, y0, x1, y1))
+
+
+def _span(centre: float, length: float, limit: int) -> tuple[int, int]:
+    size = min(round(length), limit)
+    start = min(max(round(centre - size / 2), 0), limit - size)
+    return start, start + size
