@@ -1,0 +1,1 @@
+"""Sources of facts, one subpackage each. Internal."""

@@ -1,0 +1,36 @@
+"""g: each fact of a suite, looked up in the graph of the generated image."""
+
+from collections.abc import Mapping, Sequence
+
+from extractors.reach import Reach
+from sgcore.facts import Side
+from sgcore.lexicon import Lexicon
+from sgcore.match import Match, MatchFact
+from sgcore.suite import SuiteFact
+
+
+def look_up(facts: Sequence[SuiteFact], match: Match, lexicon: Lexicon) -> list[Side]:
+    """A fact with several gold values takes its best, as it does when an answer is judged."""
+    outcomes: dict[object, list[MatchFact]] = {}
+    for outcome in (*match.matched, *match.missing):
+        outcomes.setdefault(_identity(outcome, lexicon), []).append(outcome)
+    return [_side(max(outcomes[_identity(fact, lexicon)], key=lambda outcome: outcome.score)) for fact in facts]
+
+
+def _identity(fact: SuiteFact | MatchFact, lexicon: Lexicon) -> object:
+    return fact.kind, tuple(fact.nodes), lexicon.keys.concept(fact.key or "")
+
+
+def _side(outcome: MatchFact) -> Side:
+    if outcome.cause == "missing_object":
+        return Side.no_output(outcome.cause)
+    return Side(status="scored", score=outcome.score, answer=", ".join(outcome.found) or None, cause=outcome.cause)
+
+
+def beyond_reach(fact: SuiteFact, labels: Mapping[str, str], reach: Reach) -> str | None:
+    """Why the extractor could not confirm this fact in any image, if that is so."""
+    if reason := next(filter(None, (reach.label(labels[node]) for node in fact.nodes)), None):
+        return reason
+    if fact.kind == "attribute":
+        return reach.attribute(labels[fact.nodes[0]], fact.key or "", fact.gold)
+    return reach.relation(fact.gold) if fact.kind == "relation" else None

@@ -1,0 +1,93 @@
+"""One question a fact: about exactly one object or pair, and without its answer in it."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice, product
+
+from benchmarks.scenegraph import english
+from benchmarks.scenegraph.clues import COLOR, Clue, Clues
+from benchmarks.scenegraph.statements import Statement
+from matching.scene import Scene
+from sgcore.lexicon import Lexicon
+from sgcore.suite import Unasked
+from sgcore.words import contains, words
+
+_MOST_WORDINGS = 12
+
+
+class Questioner:
+    def __init__(self, scene: Scene, statements: Sequence[Statement], lexicon: Lexicon) -> None:
+        self._objects = scene.objects
+        self._lexicon = lexicon
+        self._clues = Clues(scene, statements, lexicon)
+
+    def ask(self, statement: Statement) -> tuple[str, None] | tuple[None, Unasked]:
+        """The question, or the reason why there is none."""
+        wordings = {"object": self._object, "attribute": self._attribute, "relation": self._relation}[statement.kind]
+        reason: Unasked = "ambiguous"
+        for question in wordings(statement):
+            if not self._gives_away(question, statement):
+                return question, None
+            reason = "gives_answer_away"
+        return None, reason
+
+    def _object(self, statement: Statement) -> Iterator[str]:
+        owner = statement.subject
+        is_stuff = self._clues.is_stuff(owner)
+        others = frozenset(range(len(self._objects))) - {owner}
+        clues = [clue for clue in self._clues.of(owner) if not self._clues.betrays_class(clue)]
+        if others:
+            for chosen in islice(self._clues.distinguishing(clues, others), _MOST_WORDINGS):
+                yield f"What is {self._describe('area' if is_stuff else 'object', chosen)}?"
+        if not others or (not is_stuff and all(map(self._clues.is_stuff, others))):
+            yield "What is the main subject of the picture?"
+
+    def _attribute(self, statement: Statement) -> Iterator[str]:
+        clues = [clue for clue in self._clues.of(statement.subject) if clue.statement != statement]
+        for subject in self._descriptions(statement.subject, clues):
+            yield english.attribute_question(statement, subject)
+
+    def _relation(self, statement: Statement) -> Iterator[str]:
+        if statement.target is None or statement.target == statement.subject:
+            return
+        ends = []
+        for owner, partner in (statement.about, statement.about[::-1]):
+            # A relation to anything like the other end would hint at this one.
+            clues = [c for c in self._clues.of(owner) if c.other is None or not self._clues.alike(c.other, partner)]
+            ends.append(list(self._descriptions(owner, clues)))
+        for subject, target in product(*ends):
+            # One wording for every predicate, so that it does not hint at the sort of answer.
+            yield f"What is {subject} doing or where is it, relative to {target}?"
+
+    def _descriptions(self, owner: int, clues: Sequence[Clue]) -> Iterator[str]:
+        for chosen in islice(self._clues.distinguishing(clues, self._clues.namesakes(owner)), _MOST_WORDINGS):
+            yield self._describe(english.noun(self._objects[owner]), chosen)
+
+    def _describe(self, noun: str, clues: Sequence[Clue]) -> str:
+        colors = [english.listed(clue.statement.values) for clue in clues if clue.statement.key_concept == COLOR]
+        clauses = [self._clause(clue, noun) for clue in clues if clue.statement.key_concept != COLOR]
+        return " ".join(["the", *colors, noun, *([english.listed(clauses)] if clauses else [])])
+
+    def _clause(self, clue: Clue, noun: str) -> str:
+        if clue.other is None:
+            return f"that {english.agreeing(english.attribute_clause(clue.statement), noun)}"
+        other = english.noun(self._objects[clue.other])
+        named = english.indefinite(other) if self._clues.namesakes(clue.other) else f"the {other}"
+        verb = english.relation_verb(clue.statement)
+        if clue.statement.subject == clue.owner:
+            return f"that {english.agreeing(verb, noun)} {named}"
+        return f"that {named} {english.agreeing(verb, other)}"
+
+    def _gives_away(self, question: str, statement: Statement) -> bool:
+        """Whether echoing some words of the question would earn credit."""
+        lexicon = self._lexicon
+        concepts = {"object": lexicon.labels, "attribute": lexicon.values, "relation": lexicon.predicates}[
+            statement.kind
+        ]
+        asked = words(question)
+        spoken = [english.noun(self._objects[statement.subject])] if statement.kind == "object" else statement.values
+        sought = [general for concept in statement.concepts for general in concepts.lineage(concept)]
+        return any(contains(asked, words(value)) for value in spoken) or any(
+            concepts.overlap(gold, mention.concept)
+            for mention in concepts.mentions(asked, sought)
+            for gold in statement.concepts
+        )

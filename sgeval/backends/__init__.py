@@ -1,0 +1,1 @@
+"""Real models behind the protocols of `sgcore`. Importing a back end imports torch."""

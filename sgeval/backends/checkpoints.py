@@ -1,0 +1,69 @@
+"""Finding a model by name or folder, pinning its revision, and refusing weights that do not fit."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import huggingface_hub
+import torch
+import transformers
+
+from sgcore.errors import InputError, ModelError
+from sgcore.hashing import digest_file, digest_json
+
+_REMEDY = "Check the name and the connection, or pass a folder that holds the model."
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """`revision` is the hub's commit, or a digest of a local folder's files."""
+
+    name: str
+    revision: str
+
+    def __str__(self) -> str:
+        return f"{self.name}@{self.revision[:12]}"
+
+    def load_processor(self, loader: Any) -> Any:
+        return self._load(loader)
+
+    def load_model(self, loader: Any, device: torch.device, dtype: torch.dtype) -> Any:
+        model, report = self._load(loader, dtype=dtype, output_loading_info=True)
+        # transformers fills missing tensors with noise and carries on, which would give plausible wrong scores.
+        if missing := sorted(report["missing_keys"]):
+            raise ModelError(
+                f"{self.name}: the weights lack {len(missing)} of the model's tensors, such as {missing[0]}. "
+                "Use a checkpoint that was saved from this architecture."
+            )
+        return model.to(device).eval()
+
+    def _load(self, loader: Any, **options: Any) -> Any:
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        huggingface_hub.utils.enable_progress_bars()  # type: ignore[attr-defined]  # downloads are long; loading is not
+        if not Path(self.name).is_dir():
+            options["revision"] = self.revision
+        try:
+            return loader.from_pretrained(self.name, **options)
+        except Exception as error:
+            raise ModelError(f"{self.name}: cannot be loaded ({_first_line(error)}). {_REMEDY}") from error
+
+
+def find_checkpoint(name: str) -> Checkpoint:
+    """A downloaded revision is kept in use, so that an update on the hub never changes a score unasked."""
+    folder = Path(name)
+    if folder.is_dir():
+        if not (folder / "config.json").is_file():
+            raise InputError(f"{folder}: no config.json here. Pass a folder written by save_pretrained.")
+        files = {file.name: digest_file(file) for file in sorted(folder.iterdir()) if file.is_file()}
+        return Checkpoint(name, digest_json(files))
+    try:
+        cached = huggingface_hub.try_to_load_from_cache(name, "config.json")
+        config = cached if isinstance(cached, str) else huggingface_hub.hf_hub_download(name, "config.json")
+    except Exception as error:
+        raise ModelError(f"{name}: no such folder, and no download ({_first_line(error)}). {_REMEDY}") from error
+    return Checkpoint(name, Path(config).parent.name)
+
+
+def _first_line(error: Exception) -> str:
+    return (str(error).strip().splitlines() or [type(error).__name__])[0].rstrip(".")

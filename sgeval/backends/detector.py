@@ -1,0 +1,57 @@
+"""A transformers object detector, such as DETR."""
+
+from functools import cached_property
+from typing import Any
+
+import torch
+from PIL.Image import Image
+from transformers import AutoImageProcessor, AutoModelForObjectDetection
+
+from extractors.segmentation.parts import Detection
+from sgcore.errors import ModelError
+from sgcore.lexicon import default_lexicon
+from sgcore.vocabulary import THINGS
+from sgeval.backends.checkpoints import Checkpoint
+from sgeval.backends.devices import Placement
+
+
+class BoxDetector:
+    """Always float32, since half precision gains it nothing; and unbatched, since padding moves its boxes."""
+
+    def __init__(self, checkpoint: Checkpoint, placement: Placement) -> None:
+        self._checkpoint = checkpoint
+        self._device = placement.device
+
+    @cached_property
+    def _model(self) -> Any:
+        return self._checkpoint.load_model(AutoModelForObjectDetection, self._device, torch.float32)
+
+    @cached_property
+    def _processor(self) -> Any:
+        return self._checkpoint.load_processor(AutoImageProcessor)
+
+    @cached_property
+    def _labels(self) -> dict[int, str]:
+        """By name, because checkpoints number COCO's classes in several ways."""
+        concept = default_lexicon().labels.concept
+        ours = {concept(label): label for label in THINGS}
+        names = self._model.config.id2label
+        # "mirror" and "desk" are among DETR's unused names, and map to nothing.
+        if labels := {int(index): ours[concept(name)] for index, name in names.items() if concept(name) in ours}:
+            return labels
+        raise ModelError(
+            f"{self._checkpoint.name}: none of its classes is a COCO class. Use a detector trained on COCO."
+        )
+
+    @torch.inference_mode()
+    def detect(self, image: Image, threshold: float) -> list[Detection]:
+        output = self._model(**self._processor(images=image, return_tensors="pt").to(self._device))
+        found = self._processor.post_process_object_detection(output, threshold, [(image.height, image.width)])[0]
+        limits = torch.tensor(image.size * 2)
+        boxes = found["boxes"].cpu().clamp(min=0).minimum(limits).tolist()
+        labels = self._labels
+        return [
+            Detection(labels[index], tuple(box), score)
+            for index, box, score in zip(found["labels"].tolist(), boxes, found["scores"].tolist(), strict=True)
+            if index in labels
+        ]

@@ -1,0 +1,80 @@
+"""A local language model as judge. Its grade is read from the logits, so there is no verdict to misparse."""
+
+from functools import cached_property
+from typing import Any
+
+import torch
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
+
+from sgcore.facts import TOP_GRADE
+from sgcore.protocols import JudgeRequest, Verdict
+from sgeval.backends.chat import as_plain_text
+from sgeval.backends.checkpoints import Checkpoint
+from sgeval.backends.devices import Placement
+
+# Under this much probability on yes and no together, the model is not answering the question that it was put.
+_MIN_MASS = 0.2
+_SPELLINGS = ("yes", "Yes"), ("no", "No")
+
+
+def judge_prompt(request: JudgeRequest, gold: str) -> str:
+    if request.kind == "relation" and request.subject and request.object:
+        gold = f"The {request.subject} is {gold} the {request.object}."
+    return (
+        f"Question: {request.question}\nCorrect answer: {gold}\nStudent's answer: {request.answer}\n"
+        "Does the student's answer mean the same as the correct answer? Answer yes or no."
+    )
+
+
+class TextJudge:
+    def __init__(self, checkpoint: Checkpoint, placement: Placement) -> None:
+        self._checkpoint = checkpoint
+        self._placement = placement
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        return self._checkpoint.load_processor(AutoTokenizer)
+
+    @cached_property
+    def _model(self) -> Any:
+        two_parts = self._checkpoint.load_processor(AutoConfig).is_encoder_decoder
+        loader = AutoModelForSeq2SeqLM if two_parts else AutoModelForCausalLM
+        return self._checkpoint.load_model(loader, self._placement.device, self._placement.dtype)
+
+    def judge(self, request: JudgeRequest) -> Verdict:
+        name = str(self._checkpoint)
+        chances = []
+        for gold in request.gold:
+            tokens = self._encode(judge_prompt(request, gold))
+            if len(tokens) > self._tokenizer.model_max_length:
+                return Verdict(None, name, f"the answer is too long for the judge ({len(tokens)} tokens)")
+            yes, no = self._yes_and_no(tokens)
+            if not yes + no >= _MIN_MASS:  # written so that NaN fails it too
+                return Verdict(None, name, f"the judge said neither yes nor no (P(yes)={yes:.3f}, P(no)={no:.3f})")
+            chances.append(yes / (yes + no))
+        return Verdict(round(TOP_GRADE * max(chances)), name, f"P(yes)={max(chances):.3f}")
+
+    def _encode(self, prompt: str) -> list[int]:
+        prompt = as_plain_text(prompt, self._tokenizer)
+        if not self._tokenizer.chat_template:
+            return list(self._tokenizer.encode(prompt))
+        message = {"role": "user", "content": prompt}
+        return list(self._tokenizer.apply_chat_template([message], add_generation_prompt=True)["input_ids"])
+
+    @torch.inference_mode()
+    def _yes_and_no(self, tokens: list[int]) -> tuple[float, float]:
+        inputs = torch.tensor([tokens], device=self._placement.device)
+        output = self._model.generate(
+            input_ids=inputs,
+            attention_mask=torch.ones_like(inputs),
+            max_new_tokens=1,
+            do_sample=False,
+            output_logits=True,
+            return_dict_in_generate=True,
+        )
+        probabilities = output.logits[0][0].float().softmax(-1)
+        yes, no = (
+            probabilities[list({self._tokenizer.encode(word, add_special_tokens=False)[0] for word in spellings})].sum()
+            for spellings in _SPELLINGS
+        )
+        return yes.item(), no.item()

@@ -1,0 +1,87 @@
+"""Writing a suite folder, with copies of the reference images so that it can be moved."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.scenegraph.build import build_suite
+from sgcore.atomic import atomic_write
+from sgcore.errors import InputError
+from sgcore.graph import Graph
+from sgcore.graph_files import image_path, read_graphs
+from sgcore.json_files import read_bytes
+from sgcore.lexicon import default_lexicon
+from sgcore.suite import Suite, read_suite, write_suite
+from sgcore.wording import count_of, some_of
+
+_NOT_A_FILE_NAME = re.compile(r"[/\\\x00-\x1f]|^\.")
+
+
+@dataclass(frozen=True)
+class Built:
+    suite: Suite
+    warnings: list[str]
+
+
+def build_folder(source: Path, folder: Path, root: Path | None, force: bool) -> Built:
+    """Image paths are relative to `root`, or else to the graph file."""
+    graphs = read_graphs(source)
+    usable = [graph for graph in graphs if graph.nodes]
+    if not usable:
+        raise InputError(f"{source}: holds no graph with a node, so there is nothing to draw or ask. Check the file.")
+    if unfit := [graph.id for graph in usable if _NOT_A_FILE_NAME.search(graph.id)]:
+        raise InputError(
+            f"{source}: graph id {unfit[0]!r} cannot be the name of its generated image. "
+            "Use ids with no slash and no leading dot."
+        )
+    root = root or (source if source.is_dir() else source.parent)
+    images = {graph.id: path for graph in usable if (path := image_path(graph, root)) and path.is_file()}
+    suite = build_suite([_with_own_image(graph, images.get(graph.id)) for graph in usable], default_lexicon())
+    _check_free(folder, source, suite, force)
+    for graph in suite.graphs:
+        if copy := image_path(graph, folder):
+            with atomic_write(copy) as file:
+                file.write(read_bytes(images[graph.id]))
+    write_suite(folder, suite)
+    return Built(suite, _warnings(graphs, images, root))
+
+
+def _with_own_image(graph: Graph, image: Path | None) -> Graph:
+    return graph.model_copy(update={"image": f"images/{graph.id}{image.suffix.lower()}" if image else None})
+
+
+def _check_free(folder: Path, source: Path, suite: Suite, force: bool) -> None:
+    if folder.resolve() in (source.resolve(), source.resolve().parent):
+        raise InputError(f"{folder}: holds the graphs, which the suite's files could overwrite. Choose another folder.")
+    if force or not folder.exists():
+        return
+    if (folder / "suite.json").exists():
+        if read_suite(folder).digest != suite.digest:
+            raise InputError(
+                f"{folder}: holds a different suite. Choose another folder, or pass --force to replace it."
+            )
+    elif not folder.is_dir() or any(not path.name.startswith(".") for path in folder.iterdir()):
+        raise InputError(f"{folder}: is not an empty folder. Choose another, or pass --force to write into it.")
+
+
+def _warnings(graphs: Sequence[Graph], images: dict[str, Path], root: Path) -> list[str]:
+    warnings = []
+    if empty := [graph.id for graph in graphs if not graph.nodes]:
+        warnings.append(f"left out {count_of(len(empty), 'graph')} with no node: {some_of(empty)}")
+    if lost := [graph.image for graph in graphs if graph.nodes and graph.image and graph.id not in images]:
+        warnings.append(
+            f"{count_of(len(lost), 'reference image')} not found under {root} ({some_of(lost)}); "
+            "sgeval run needs them, so pass --root DIR"
+        )
+    return warnings
+
+
+def describe_suite(suite: Suite) -> str:
+    record = suite.record
+    sizes = {"prompt": record.items, "fact": record.facts, "question": record.questions}
+    text = ", ".join(count_of(size, noun) for noun, size in sizes.items()) + "."
+    if record.unasked:
+        reasons = ", ".join(f"{count} {reason.replace('_', ' ')}" for reason, count in record.unasked.items())
+        text += f" Scored for generation only, having no fair question: {reasons}."
+    return text

@@ -1,0 +1,37 @@
+"""The command line. Commands import their work only when they run, so that `--help` is quick and needs no torch."""
+
+from typing import Any
+
+import click
+
+from sgcore.errors import SgevalError
+from sgeval import __version__
+from sgeval.cli import build, demo, evaluate, extract, facts, match, run
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except SgevalError as error:
+            if ctx.params["debug"]:
+                raise
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(error.exit_status)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # the order of the pipeline
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="sgeval")
+@click.option("--debug", is_flag=True, help="Show the traceback of an error.")
+def main(debug: bool) -> None:
+    """Does a model draw what it can see, and see what it can draw?
+
+    Exit status: 0 done; 1 failed; 2 bad usage or input; 3 done, but some items failed, which are listed.
+    """
+
+
+for _module in (demo, extract, match, build, run, evaluate, facts):
+    main.add_command(_module.command)

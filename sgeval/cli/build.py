@@ -1,0 +1,32 @@
+from pathlib import Path
+
+import click
+
+from sgeval.cli import options
+
+
+@click.command("build")
+@click.argument("graphs", type=options.EXISTING)
+@click.option("-o", "--output", required=True, type=options.FOLDER, help="The suite folder.")
+@click.option("--root", type=options.EXISTING_FOLDER, help="Where image paths start from; by default, the graph file.")
+@options.force
+@options.as_json
+def command(graphs: Path, output: Path, root: Path | None, force: bool, as_json: bool) -> None:
+    """Make prompts and questions from reference graphs.
+
+    Each graph gets a prompt that states its facts, and each fact one question where a fair one exists.
+
+    \b
+    Example:
+      sgeval build graphs.jsonl -o suite/
+    """
+    from sgeval.building import build_folder, describe_suite
+    from sgeval.console import say, warn
+
+    built = build_folder(graphs, output, root, force)
+    for warning in built.warnings:
+        warn(warning)
+    if as_json:
+        options.print_json(built.suite.record.model_dump() | {"warnings": built.warnings})
+    else:
+        say(f"{output}: {describe_suite(built.suite)}")

@@ -1,0 +1,54 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sgeval.cli import options
+
+
+@click.command("extract")
+@click.argument("images", nargs=-1, required=True, type=options.EXISTING, metavar="IMAGE_OR_DIR...")
+@click.option("-o", "--output", required=True, type=options.FILE, help="The graph file, one graph a line.")
+@options.overlay
+@options.extractor_options
+@options.force
+@options.as_json
+def command(
+    images: tuple[Path, ...],
+    output: Path,
+    overlay: Path | None,
+    preset: str,
+    config: Path | None,
+    force: bool,
+    as_json: bool,
+    **flags: Any,
+) -> None:
+    """Turn images into scene graphs.
+
+    Graphs are written as they finish, and a rerun skips the finished images.
+
+    \b
+    Example:
+      sgeval extract photos/ -o graphs.jsonl --overlay overlays/
+    """
+    from sgcore.errors import InputError
+    from sgcore.images import find_images
+    from sgcore.wording import count_of, some_of
+    from sgeval.console import say, warn
+    from sgeval.extraction import ExtractionJob
+    from sgeval.presets import read_settings
+
+    found = find_images(images, skip=overlay)
+    if not found:
+        raise InputError(f"{some_of(list(map(str, images)))}: no images here. Pass image files, or folders of them.")
+    ready = options.announced_extractor(preset, read_settings(config, flags))
+    report = ExtractionJob(found, output, ready, overlay).run(force)
+    failures = report.unreadable | report.failed
+    if report.empty:
+        warn(f"nothing was found in {count_of(len(report.empty), 'image')}: {some_of(report.empty)}")
+    if as_json:
+        counts = {"images": len(found), "extracted": report.extracted, "skipped": report.skipped}
+        options.print_json({"output": str(output), **counts, "empty": report.empty, "failures": failures})
+    else:
+        say(f"{output}: {report.extracted} extracted, {report.skipped} already there, {len(failures)} failed.")
+    options.exit_if_failed(failures)

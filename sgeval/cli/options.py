@@ -1,0 +1,71 @@
+"""Options and endings that several commands share."""
+
+import json
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from extractors.settings import Settings
+    from sgeval.presets import ReadyExtractor
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+SOME_FAILED = 3
+EXISTING = click.Path(exists=True, path_type=Path)
+EXISTING_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document on stdout.")
+force = click.option("--force", is_flag=True, help="Replace results that other inputs or settings made.")
+overlay = click.option("--overlay", type=FOLDER, help="Draw each extracted graph on its image, into this folder.")
+device = click.option("--device", help="auto (the default), cpu, cuda, cuda:N or mps.")
+dtype = click.option(
+    "--dtype",
+    type=click.Choice(["auto", "float32", "bfloat16", "float16"]),
+    help="auto (the default) is what the device is fast at.",
+)
+
+_EXTRACTOR_OPTIONS = (
+    click.option("--preset", type=click.Choice(["auto", "cpu"]), default="auto", help="The set of models."),
+    click.option("--config", type=FILE, help="A TOML file of settings that replace the preset's."),
+    click.option("--detector", metavar="MODEL", help="An object detector trained on COCO, by name or folder."),
+    click.option("--masker", metavar="MODEL", help="A SAM model, by name or folder."),
+    click.option("--vlm", metavar="MODEL", help="The image-text model that names, verifies and describes."),
+    device,
+    dtype,
+    click.option("--batch-size", type=click.IntRange(min=1), help="Images at a time: 1 on a CPU, 8 on a GPU."),
+)
+
+
+def extractor_options(command: F) -> F:
+    for option in reversed(_EXTRACTOR_OPTIONS):
+        command = option(command)
+    return command
+
+
+def announced_extractor(preset: str, settings: "Settings") -> "ReadyExtractor":
+    from sgeval.console import note
+    from sgeval.presets import prepare_extractor
+
+    ready = prepare_extractor(settings)
+    chosen = "Preset cpu (chosen by auto)" if preset == "auto" else f"Preset {preset}"
+    models = ", ".join(model["name"] for model in ready.models.values())
+    note(f"{chosen} on {ready.settings.device} in {ready.settings.dtype}: {models}")
+    return ready
+
+
+def print_json(document: object) -> None:
+    click.echo(json.dumps(document, indent=2, allow_nan=False))
+
+
+def exit_if_failed(failures: Mapping[str, str]) -> None:
+    from sgeval.console import note
+
+    for name, message in failures.items():
+        note(f"failed: {name}: {message}", "red")
+    if failures:
+        raise click.exceptions.Exit(SOME_FAILED)

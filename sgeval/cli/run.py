@@ -1,0 +1,52 @@
+from pathlib import Path
+
+import click
+
+from sgeval.cli import options
+
+
+@click.command("run")
+@click.argument("suite", type=options.EXISTING_FOLDER)
+@click.option("--model", required=True, metavar="MODEL", help="A transformers image-text model, by name or folder.")
+@click.option("-o", "--output", required=True, type=options.FOLDER, help="The outputs folder, for answers.jsonl.")
+@click.option("--max-tokens", type=click.IntRange(min=1), default=48, show_default=True, help="The longest answer.")
+@click.option(
+    "--no-tiling", is_flag=True, help="Show a model that cuts images into tiles one tile: faster, but coarser."
+)
+@options.device
+@options.dtype
+@options.force
+@options.as_json
+def command(
+    suite: Path,
+    model: str,
+    output: Path,
+    max_tokens: int,
+    no_tiling: bool,
+    device: str | None,
+    dtype: str | None,
+    force: bool,
+    as_json: bool,
+) -> None:
+    """Have a model answer a suite's questions about the reference images.
+
+    A rerun asks only what is unanswered. Put the model's drawings of prompts.jsonl beside the answers, as
+    images/<item>.png.
+
+    \b
+    Example:
+      sgeval run suite/ --model HuggingFaceTB/SmolVLM-500M-Instruct -o outputs/
+    """
+    from sgcore.suite import read_suite
+    from sgeval.answering import answer_suite, check_has_images, prepare_examinee
+    from sgeval.console import say
+
+    loaded = read_suite(suite)
+    check_has_images(loaded, suite)
+    examinee = prepare_examinee(model, device or "auto", dtype or "auto", not no_tiling, max_tokens)
+    report = answer_suite(loaded, suite, examinee, output, force)
+    if as_json:
+        options.print_json({"output": str(output), **vars(report)})
+    else:
+        say(f"{output}: {report.answered} answered, {report.skipped} already there.")
+    options.exit_if_failed(report.failures)

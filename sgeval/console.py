@@ -1,0 +1,67 @@
+"""The terminal: results on stdout; progress and warnings on stderr. Users' text is never read as markup."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
+from rich.table import Table
+from rich.text import Text
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+_PIPED_WIDTH = 160
+
+_errors = Console(stderr=True)
+
+
+def _literal(text: str, style: str = "") -> Text:
+    return Text(_CONTROL.sub(" ", text), style)
+
+
+def say(text: str = "", style: str = "") -> None:
+    Console().print(_literal(text, style), soft_wrap=True)
+
+
+def note(text: str, style: str = "") -> None:
+    _errors.print(_literal(text, style), soft_wrap=True)
+
+
+def warn(text: str) -> None:
+    note(f"warning: {text}", "yellow")
+
+
+def show_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for header in headers:
+        table.add_column(_literal(header), overflow="fold")
+    for row in rows:
+        table.add_row(*map(_literal, row))
+    console = Console()
+    if not console.is_terminal:
+        console.width = max(console.width, _PIPED_WIDTH)
+    console.print(table)
+
+
+def as_score(value: float | None) -> str:
+    return "-" if value is None else f"{value:.3f}"
+
+
+@contextmanager
+def progress(activity: str, total: int) -> Iterator[Callable[[], None]]:
+    """Yields a function to call after each step. A log file gets a line a step, where a terminal gets a bar."""
+    columns = TextColumn(activity), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TimeRemainingColumn()
+    shown = _errors.is_terminal and total > 0
+    # Steps can take a minute, longer than the default window of the estimate.
+    with Progress(
+        *columns, console=_errors, disable=not shown, speed_estimate_period=1800, refresh_per_second=2
+    ) as bar:
+        task = bar.add_task(activity, total=total)
+
+        def advance() -> None:
+            bar.advance(task)
+            if not shown:
+                note(f"{activity} {bar.tasks[0].completed:.0f}/{total}")
+
+        yield advance

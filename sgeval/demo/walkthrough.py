@@ -1,0 +1,97 @@
+"""The demo's five steps, each done by the code behind its own command."""
+
+import shlex
+import time
+from importlib.resources import as_file, files
+from pathlib import Path
+
+import pandas as pd
+
+from benchmarks.scenegraph.outputs import IMAGES, read_outputs
+from metrics.scores import estimate_metrics, has_failed
+from sgcore.errors import InputError, SgevalError
+from sgcore.graph_files import read_graphs
+from sgcore.images import load_image, save_png
+from sgcore.lexicon import default_lexicon
+from sgcore.run import RunFolder, Summary
+from sgeval.answering import answer_suite, prepare_examinee
+from sgeval.building import build_folder, describe_suite
+from sgeval.console import as_score, say, show_table, warn
+from sgeval.demo.edits import Edit
+from sgeval.evaluation import Evaluation
+from sgeval.extraction import ExtractionJob
+from sgeval.judges import DEFAULT_JUDGE, prepare_judge
+from sgeval.presets import ReadyExtractor
+from sgeval.run_display import show_facts, show_summary
+
+# These ship inside scikit-image, in the public domain or under CC0.
+EDITS = {"coffee": Edit("spoon", removes=True), "astronaut": Edit("person"), "chelsea": None}
+
+_MAX_TOKENS = 32
+_STAND_INS = "The 'generated' images are stand-ins: copies of the photos with known edits. No model drew them."
+
+
+def run_demo(folder: Path, ready: ReadyExtractor, force: bool) -> Summary:
+    started = time.monotonic()
+    photos, graphs, outputs = folder / "photos", folder / "graphs.jsonl", folder / "outputs"
+    if not force and not (photos / "coffee.png").exists() and any(folder.glob("[!.]*")):
+        raise InputError(f"{folder}: holds other files. Choose another folder, or pass --force to write into it.")
+
+    say("\n1. Extract a reference graph from each photo", "bold")
+    _extract_references(photos, graphs, ready, folder / "overlays" / "reference", force)
+
+    say("\n2. Build prompts and questions", "bold")
+    suite = build_folder(graphs, folder / "suite", None, force).suite
+    say(describe_suite(suite))
+    for prompt in suite.prompts:
+        say(f"  {prompt.item}: {prompt.prompt}")
+
+    say("\n3. Stand in for the model's drawings", "bold")
+    say(_STAND_INS)
+    for graph in suite.graphs:
+        photo, edit = load_image(photos / f"{graph.id}.png"), EDITS[graph.id]
+        save_png(edit.apply(photo, graph) if edit else photo, outputs / IMAGES / f"{graph.id}.png")
+        say(f"  {graph.id}: {edit or 'unedited'}")
+
+    settings = ready.settings
+    say(f"\n4. Have {settings.vlm} answer the questions about the photos", "bold")
+    examinee = prepare_examinee(settings.vlm, settings.device, settings.dtype, tiling=False, max_tokens=_MAX_TOKENS)
+    answer_suite(suite, folder / "suite", examinee, outputs, force)
+
+    say("\n5. Extract from the stand-ins, match, judge and score", "bold")
+    run, lexicon = RunFolder(folder / "run"), default_lexicon()
+    judge = prepare_judge(DEFAULT_JUDGE, settings.device, lexicon)
+    model = f"{settings.vlm} (answers) with stand-in images"
+    evaluation = Evaluation(suite, folder / "suite", read_outputs(outputs, suite), model, ready, judge, lexicon)
+    summary = evaluation.write(run, folder / "overlays" / "generated", force)
+    _show_result(summary, run.read_facts())
+    say(f"\nDone in {time.monotonic() - started:.0f} s. The graphs are drawn in {folder / 'overlays'}.")
+    say(f"Every fact: sgeval facts {shlex.quote(str(run.path))} --all")
+    return summary
+
+
+def _extract_references(photos: Path, graphs: Path, ready: ReadyExtractor, overlays: Path, force: bool) -> None:
+    paths = {name: photos / f"{name}.png" for name in EDITS}
+    for path in paths.values():
+        with as_file(files("skimage") / "data" / path.name) as bundled:
+            save_png(load_image(bundled), path)
+    report = ExtractionJob(paths, graphs, ready, overlays).run(force)
+    if failures := report.unreadable | report.failed:
+        raise SgevalError("; ".join(failures.values()))
+    for graph in read_graphs(graphs):
+        attributes = sum(len(node.attributes) for node in graph.nodes)
+        say(f"  {graph.id}: objects {len(graph.nodes)}, attributes {attributes}, relations {len(graph.edges)}")
+
+
+def _show_result(summary: Summary, table: pd.DataFrame) -> None:
+    for warning in summary.warnings:
+        warn(warning)
+    say("\nThe facts that failed (g: in the stand-in image; u: in the model's answer)", "bold")
+    show_facts(table[has_failed(table)])
+    rows = []
+    for item, facts in table.groupby("item", sort=False):
+        metrics = estimate_metrics(facts)
+        rows.append((item, str(EDITS[item] or "unedited"), as_score(metrics["g"].value), as_score(metrics["u"].value)))
+    show_table(("Photo", "Stand-in", "G", "U"), rows)
+    show_summary(summary)
+    say(_STAND_INS)

@@ -1,0 +1,127 @@
+"""Extraction as a job: resumable, written as it goes, and not stopped by one bad image."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from PIL.Image import Image
+
+from extractors.pipeline import Extractor
+from sgcore.errors import ImageError, InputError, SgevalError
+from sgcore.graph import Graph, Provenance
+from sgcore.graph_files import image_reference
+from sgcore.hashing import digest_file
+from sgcore.images import load_image, save_png
+from sgcore.journal import Journal, read_journal
+from sgcore.json_files import write_records
+from sgeval.console import progress
+from sgeval.overlay import draw_overlay
+from sgeval.presets import ReadyExtractor
+
+
+@dataclass
+class ExtractionReport:
+    """`unreadable` are the images' faults and `failed` are ours; each maps an id to a message."""
+
+    extracted: int = 0
+    skipped: int = 0
+    empty: list[str] = field(default_factory=list)
+    unreadable: dict[str, str] = field(default_factory=dict)
+    failed: dict[str, str] = field(default_factory=dict)
+
+
+class ExtractionJob:
+    def __init__(self, images: Mapping[str, Path], output: Path, ready: ReadyExtractor, overlays: Path | None) -> None:
+        if overlays and overlays.resolve() in {path.parent.resolve() for path in images.values()}:
+            raise InputError(f"{overlays}: holds input images, which overlays could overwrite. Choose another folder.")
+        self._images, self._output, self._ready, self._overlays = images, output, ready, overlays
+        self._fingerprint = ready.fingerprint
+        self._report = ExtractionReport()
+        self._digests: dict[str, str] = {}
+
+    def run(self, force: bool) -> ExtractionReport:
+        """`force` drops stored graphs that other settings or other images made, where it would otherwise stop."""
+        for image_id, path in self._images.items():
+            try:
+                self._digests[image_id] = digest_file(path)
+            except OSError as error:
+                self._report.unreadable[image_id] = f"{path}: cannot be read ({error.strerror}). Check the file."
+        finished = self._keep_finished(force)
+        waiting = [image_id for image_id in self._digests if image_id not in finished]
+        journal = Journal(self._output)
+        size = self._ready.settings.batch_size or 1
+        with progress("Extracting", len(waiting)) as advance:
+            for start in range(0, len(waiting), size):
+                images = self._load(waiting[start : start + size])
+                for graph in self._extract(self._ready.extractor, images):
+                    origin = Provenance(image_sha256=self._digests[graph.id], extractor=self._fingerprint)
+                    journal.append(graph.model_copy(update={"image": self._reference(graph.id), "provenance": origin}))
+                    self._report.extracted += 1
+                    self._finish(graph, images[graph.id])
+                for _ in waiting[start : start + size]:
+                    advance()
+        return self._report
+
+    def _keep_finished(self, force: bool) -> set[str]:
+        verdicts = [(graph.id, self._holds(graph, force), graph.image) for graph in read_journal(self._output, Graph)]
+        moved = any(name in self._images and image != self._reference(name) for name, _, image in verdicts)
+        if moved or not all(holds for _, holds, _ in verdicts):
+            kept = (graph for graph in read_journal(self._output, Graph) if self._holds(graph, force))
+            write_records(self._output, map(self._relinked, kept))
+        finished = {name for name, holds, _ in verdicts if holds and name in self._images}
+        self._report.skipped = len(finished)
+        for graph in read_journal(self._output, Graph):
+            if graph.id in finished:
+                self._finish(graph, load_image(self._images[graph.id]) if self._overlays else None)
+        return finished
+
+    def _holds(self, graph: Graph, force: bool) -> bool:
+        """Whether a stored graph stays. One whose image was changed in place is simply out of date."""
+        if graph.provenance is None or graph.provenance.extractor != self._fingerprint:
+            conflict = "was made by other models or settings"
+        elif graph.id not in self._images or graph.provenance.image_sha256 == self._digests.get(graph.id):
+            return True
+        elif graph.image == self._reference(graph.id):
+            return False
+        else:
+            conflict = f"is of {graph.image}, which differs from {self._images[graph.id]}"
+        if force:
+            return False
+        raise InputError(
+            f"{self._output}: graph {graph.id!r} {conflict}. Write elsewhere, or pass --force to replace it."
+        )
+
+    def _reference(self, image_id: str) -> str:
+        return image_reference(self._images[image_id], self._output.parent)
+
+    def _relinked(self, graph: Graph) -> Graph:
+        return graph.model_copy(update={"image": self._reference(graph.id)}) if graph.id in self._images else graph
+
+    def _load(self, image_ids: list[str]) -> dict[str, Image]:
+        images = {}
+        for image_id in image_ids:
+            try:
+                images[image_id] = load_image(self._images[image_id])
+            except ImageError as error:
+                self._report.unreadable[image_id] = str(error)
+        return images
+
+    def _extract(self, extractor: Extractor, images: dict[str, Image]) -> list[Graph]:
+        try:
+            return extractor.extract(images) if images else []
+        except SgevalError:
+            raise
+        except Exception as error:
+            if len(images) > 1:
+                return [graph for entry in images.items() for graph in self._extract(extractor, dict([entry]))]
+            [image_id] = images
+            self._report.failed[image_id] = (
+                f"{self._images[image_id]}: extraction failed ({type(error).__name__}: {error})"
+            )
+            return []
+
+    def _finish(self, graph: Graph, image: Image | None) -> None:
+        if not graph.nodes:
+            self._report.empty.append(graph.id)
+        if self._overlays and image:
+            save_png(draw_overlay(image, graph), self._overlays / f"{graph.id}.png")
