@@ -1,20 +1,23 @@
 """The judge: rules first, a model for the rest."""
 
-from metrics.rules import Rules
+from dataclasses import dataclass
+
+from metrics.rules import settle
+from metrics.rules.claims import by_rule
 from sgcore.lexicon import Lexicon
 from sgcore.protocols import Judge, JudgeRequest, Verdict
 
 
+@dataclass(frozen=True)
 class RulesThenModel:
     """Without a model, what the rules cannot settle is left unscored."""
 
-    def __init__(self, lexicon: Lexicon, model: Judge | None) -> None:
-        self._rules = Rules(lexicon)
-        self._model = model
+    lexicon: Lexicon
+    model: Judge | None
 
     def judge(self, request: JudgeRequest) -> Verdict:
-        if verdict := self._rules.settle(request):
+        if verdict := settle(request, self.lexicon):
             return verdict
-        if self._model is None:
-            return Verdict(None, "rules", "no rule settles this answer, and there is no judge model")
-        return self._model.judge(request)
+        if self.model is None:
+            return by_rule(None, "no rule settles this answer, and there is no judge model")
+        return self.model.judge(request)

@@ -89,10 +89,15 @@ class Values(Concepts):
         groups = [table["colors"], *table["rivals"]]
         super().__init__(table, [phrase for group in groups for phrase in group])
         self._rival_group = {self.concept(phrase): index for index, group in enumerate(groups) for phrase in group}
+        pairs = [group[::step] for group in groups if len(group) == 2 for step in (1, -1)]
+        self._opposite = {self.concept(one): self.concept(other) for one, other in pairs}
         self._no_evidence = {words(phrase) for phrase in no_evidence}
 
     def is_evidence(self, text: str) -> bool:
         return words(text) not in self._no_evidence
+
+    def opposite(self, concept: Phrase) -> Phrase | None:
+        return self._opposite.get(concept)
 
     def is_color(self, concept: Phrase) -> bool:
         return self._rival_group.get(self.lineage(concept)[-1]) == 0

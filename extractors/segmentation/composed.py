@@ -1,6 +1,7 @@
 """The `cpu` preset's segmenter."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from PIL.Image import Image
@@ -10,6 +11,7 @@ from extractors.segmentation.regions import find_regions
 from extractors.segmentation.stuff import StuffNamer
 from extractors.segmentation.things import segment_things
 from extractors.settings import Settings
+from sgcore.lexicon import default_lexicon
 from sgcore.protocols import Segment, Vlm
 
 
@@ -29,4 +31,17 @@ class ComposedSegmenter:
             for segment in things[-1]:
                 free &= ~segment.mask
             regions.append(find_regions(free, prompter, settings.min_stuff_area, settings.max_stuff_regions))
-        return [found + stuff for found, stuff in zip(things, self._namer.name(images, regions), strict=True)]
+        return [_joined(found, stuff) for found, stuff in zip(things, self._namer.name(images, regions), strict=True)]
+
+
+def _joined(things: Sequence[Segment], stuff: Sequence[Segment]) -> list[Segment]:
+    """COCO has tables as a thing and as stuff. One table must not become two objects."""
+    concept = default_lexicon().labels.concept
+    segments = list(things)
+    for region in stuff:
+        twins = [index for index, thing in enumerate(things) if concept(thing.label) == concept(region.label)]
+        if twins:
+            segments[twins[0]] = replace(things[twins[0]], mask=things[twins[0]].mask | region.mask)
+        else:
+            segments.append(region)
+    return segments

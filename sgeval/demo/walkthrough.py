@@ -25,7 +25,7 @@ from sgeval.presets import ReadyExtractor
 from sgeval.run_display import show_facts, show_summary
 
 # These ship inside scikit-image, in the public domain or under CC0.
-EDITS = {"coffee": Edit("spoon", removes=True), "astronaut": Edit("person"), "chelsea": None}
+EDITS = {"coffee": Edit("spoon", removes=True), "astronaut": Edit("person"), "camera": None}
 
 _MAX_TOKENS = 32
 _STAND_INS = "The 'generated' images are stand-ins: copies of the photos with known edits. No model drew them."

@@ -1,16 +1,18 @@
-"""What a free-text answer asserts and what it denies."""
+"""A free-text answer, as words that are asserted or denied."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sgcore.lexicon import NEGATIONS
+from sgcore.lexicon import NEGATIONS, Concepts, Mention
 from sgcore.words import Phrase, contains, words
 
-_CLAUSE_BREAK = re.compile(
-    r"[;:!?\n]|[.,](?!\d)|\b(?:but|however|though|although|while|whereas|because)\b", re.IGNORECASE
-)
-_CONTRAST = re.compile(r"\b(?:rather than|instead of|other than|anything but)\b", re.IGNORECASE)
-_NOT_A_DENIAL = re.compile(r"\b(?:not (?:only|just)|no doubt|without (?:a )?doubt)\b", re.IGNORECASE)
+# Stands between clauses, so that no phrase is found across two.
+BREAK = ","
+
+_CLAUSE_BREAK = re.compile(r"[;:!?\n]|[.,](?!\d)|\b(?:but|however|though|although|while|whereas|because)\b", re.I)
+_CONTRAST = re.compile(r"\b(?:rather than|instead of|other than|anything but)\b", re.I)
+_NOT_A_DENIAL = re.compile(r"\b(?:not (?:only|just)|no doubt|without (?:a )?doubt)\b", re.I)
 _SHRUGS = [
     words(text)
     for text in (
@@ -36,13 +38,22 @@ class Answer:
     def shrugs(self) -> bool:
         return any(contains(self.words, shrug) for shrug in _SHRUGS)
 
+    def between(self, first: Mention, second: Mention) -> Phrase:
+        return self.words[first.end : second.start]
+
+    def rest_of_clause(self, mention: Mention) -> Phrase:
+        return self.words[mention.end : self.words.index(BREAK, mention.end)]
+
+    def names(self, labels: Concepts, also: Iterable[str]) -> list[Mention]:
+        return labels.mentions(self.words, [labels.concept(label) for label in also if label])
+
 
 def read_answer(text: str) -> Answer:
     spoken: list[str] = []
     denied: list[bool] = []
     for clause in _CLAUSE_BREAK.split(_CONTRAST.sub(", not", _NOT_A_DENIAL.sub("", text))):
         negated = False
-        for word in words(clause):
+        for word in (*words(clause), BREAK):
             negated = negated and word != "and"
             spoken.append(word)
             denied.append(negated)

@@ -1,0 +1,53 @@
+"""From the things that an answer names to its grade."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from metrics.rules.answers import Answer
+from sgcore.facts import PASS_GRADE
+from sgcore.lexicon import Mention
+from sgcore.protocols import Verdict
+from sgcore.words import Phrase
+
+_HEDGED_GRADE = 2
+_LISTED_GRADE = 1
+
+
+@dataclass(frozen=True)
+class Claim:
+    """One thing that an answer names, and its grade against the nearest gold answer."""
+
+    mention: Mention
+    grade: int
+    denied: bool
+
+
+def by_rule(grade: int | None, why: str) -> Verdict:
+    return Verdict(grade, "rules", why)
+
+
+def claims_of(
+    mentions: Iterable[Mention], golds: Sequence[Phrase], grade: Callable[[Phrase, Phrase], int], answer: Answer
+) -> list[Claim]:
+    return [
+        Claim(mention, max(grade(gold, mention.concept) for gold in golds), answer.denied[mention.start])
+        for mention in mentions
+    ]
+
+
+def weigh(claims: Sequence[Claim], answer: Answer) -> Verdict | None:
+    """Naming more candidates must never be a way to a better grade."""
+    asserted = [claim for claim in claims if not claim.denied]
+    best = max((claim.grade for claim in asserted), default=0)
+    rivals = {claim.mention.concept for claim in asserted if not claim.grade}
+    if any(claim.denied and claim.grade > best for claim in claims):
+        return by_rule(0, "denies the gold answer")
+    if not best:
+        return by_rule(0, "gives a different answer" if rivals else "only denies another answer") if claims else None
+    if not rivals:
+        return by_rule(best, "names the gold answer or a near word")
+    if len(rivals) > 1:
+        return by_rule(_LISTED_GRADE, "lists the gold answer among several others")
+    if "or" in answer.between(asserted[0].mention, asserted[-1].mention):
+        return by_rule(_HEDGED_GRADE, "hedges between the gold answer and another")
+    return by_rule(PASS_GRADE, "gives the gold answer together with another")

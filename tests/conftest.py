@@ -1,0 +1,41 @@
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+from sgeval.cli import main
+from tests import fakes
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.load_profile("seeded")
+
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture
+def shared_data():
+    if not SHARED_DATA.is_dir():
+        pytest.skip("the public data sets in ../shared/data are absent")
+    return SHARED_DATA
+
+
+@pytest.fixture
+def sgeval(tmp_path, monkeypatch):
+    """Runs a command in an empty folder, and checks its exit status."""
+    monkeypatch.chdir(tmp_path)
+
+    def invoke(*arguments, status=0):
+        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return invoke
+
+
+@pytest.fixture
+def segmenter(monkeypatch):
+    """Puts fakes in place of the models, and gives the segmenter, which counts its images."""
+    fake = fakes.BlockSegmenter()
+    monkeypatch.setattr("sgeval.presets.prepare_extractor", lambda settings: fakes.ready_extractor(fake, settings))
+    return fake

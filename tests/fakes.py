@@ -1,0 +1,75 @@
+"""Stand-ins for the models. They work from pixels, so an edited image gives another graph."""
+
+import numpy as np
+from PIL import Image
+from scipy.special import log_softmax
+
+from extractors.pipeline import Extractor
+from extractors.relations.proposals import GeometricRelations
+from sgcore.protocols import Reply, Segment
+from sgeval.presets import ReadyExtractor
+
+PAINTS = {"red": (220, 20, 20), "blue": (20, 60, 220), "brown": (100, 65, 30), "green": (20, 160, 20)}
+PLACES = {"cup": (40, 30, 80, 80), "dining table": (0, 80, 200, 140), "vase": (150, 20, 190, 80)}
+
+
+def block(left, top, right, bottom, size=(200, 140)):
+    mask = np.zeros(size[::-1], dtype=bool)
+    mask[top:bottom, left:right] = True
+    return mask
+
+
+def paint(path, cup="red", table="brown", vase=None):
+    image = Image.new("RGB", (200, 140), "white")
+    for place, color in zip(PLACES.values(), (cup, table, vase), strict=True):
+        if color:
+            image.paste(PAINTS[color], place)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    image.save(path)
+    return path
+
+
+class BlockSegmenter:
+    def __init__(self):
+        self.seen = 0
+
+    def segment(self, images):
+        self.seen += len(images)
+        return [
+            [
+                Segment(label, block(*place), 0.9)
+                for label, place in PLACES.items()
+                if image.getpixel(place[:2])[0] < 255
+            ]
+            for image in images
+        ]
+
+
+class ScriptedVlm:
+    """`script(choice)` gives a choice's logits; None means no opinion."""
+
+    def __init__(self, script, replies=("",)):
+        self.script = script
+        self.replies = list(replies)
+        self.calls = []
+
+    def score(self, views):
+        self.calls.append(views)
+        return [[self._score(choice) for choice in view.choices] for view in views]
+
+    def _score(self, choice):
+        return log_softmax(np.array(self.script(choice) or [0] * len(choice.options), dtype=float))
+
+    def answer(self, image, questions, max_tokens):
+        self.replies = self.replies[1:] + self.replies[:1]
+        return [Reply(self.replies[-1]) for _ in questions]
+
+
+def believing(odds, otherwise=-2):
+    """A VLM that answers yes-or-no questions with the given log-odds."""
+    return ScriptedVlm(lambda choice: [odds.get(choice.question, otherwise), 0] if "Yes" in choice.options else None)
+
+
+def ready_extractor(segmenter, settings):
+    vlm = believing({"Is the cup on the dining table?": 3, "Is the vase on the dining table?": 3})
+    return ReadyExtractor(Extractor(segmenter, GeometricRelations(settings), vlm, settings), settings, {})

@@ -1,0 +1,124 @@
+import pytest
+
+from metrics.judge import RulesThenModel
+from metrics.rules import settle
+from sgcore.lexicon import default_lexicon
+from sgcore.protocols import JudgeRequest, Verdict
+
+
+def grade(kind, question, gold, answer, *names):
+    verdict = settle(JudgeRequest(kind, question, tuple(gold.split("|")), answer, *names), default_lexicon())
+    return verdict and verdict.grade
+
+
+@pytest.mark.parametrize(
+    ("gold", "answer", "expected"),
+    [
+        ("red", "RED.", 5),
+        ("red", "The car is red in color.", 5),
+        ("gray", "Grey", 5),
+        ("red", "Crimson.", 4),
+        ("dark green", "It is green.", 4),
+        ("brown", "Golden brown", 5),
+        ("black|white", "White", 5),
+        ("black|white", "Black and white", 5),
+        ("red", "Blue.", 0),
+        ("red", "Multicolored", None),
+        ("red", "It is not red.", 0),
+        ("red", "It isn't red, it's blue.", 0),
+        ("red", "Not blue but red.", 5),
+        ("red", "No, it is red.", 5),
+        ("red", "Blue rather than red", 0),
+        ("red", "Neither red nor blue", 0),
+        ("red", "Not blue", 0),
+        ("red", "Red and white", 3),
+        ("red", "Red or blue", 2),
+        ("red", "red, green, blue, yellow", 1),
+        ("red", "The car is blue and the bus is red.", 0),
+        ("red", "The car is red and the bus is blue.", 5),
+        ("red", "I cannot tell.", 0),
+        ("red", "...", 0),
+        ("3", "Three.", 5),
+        ("3", "There are three windows.", 5),
+        ("3", "13", 0),
+        ("21", "twenty-one", 5),
+        ("0", "There are no windows.", 5),
+        ("open", "It is shut.", 0),
+        ("open", "Not closed.", 5),
+        ("open", "Not open.", 0),
+        ("sitting", "Seated", 5),
+        ("sitting", "standing up", 0),
+        ("on", "The screen on the car is off.", 0),
+        ("on", "It is on.", 5),
+        ("coffee", "Espresso", None),
+        ("No parking", "It says no parking", 5),
+    ],
+)
+def test_attributes(gold, answer, expected):
+    assert grade("attribute", "What is the value of the car?", gold, answer, "car") == expected
+
+
+@pytest.mark.parametrize(
+    ("gold", "answer", "expected"),
+    [
+        ("couch", "A sofa.", 5),
+        ("dog", "Dogs", 5),
+        ("person", "It is a woman in a chair.", 5),
+        ("cat", "An orange cat.", 5),
+        ("cup", "The object on the table is a mug.", 5),
+        ("man", "A person", 4),
+        ("cat", "A dog.", 0),
+        ("dog", "A hot dog.", 0),
+        ("bear", "Teddy bear", 0),
+        ("dog", "It is not a dog.", 0),
+        ("dog", "A cat or a dog", 2),
+        ("dog", "cat, dog, horse, cow", 1),
+        ("dog", "A dog bowl.", None),
+        ("dog", "A cat beside a dog.", None),
+        ("cup", "A saucer.", None),
+        ("cup", "I don't know.", 0),
+    ],
+)
+def test_objects(gold, answer, expected):
+    assert grade("object", "What is the object that is on the table?", gold, answer) == expected
+
+
+@pytest.mark.parametrize(
+    ("gold", "answer", "expected"),
+    [
+        ("on", "On.", 5),
+        ("on", "On top of it.", 5),
+        ("on", "The cat is sitting on the sofa in the picture.", 5),
+        ("sitting on", "The cat is on the couch.", 3),
+        ("on", "The couch is on the cat.", 0),
+        ("on", "The cat is not on the couch.", 0),
+        ("on", "The cat is under the couch.", 0),
+        ("on", "The cat is on the left of the couch.", 0),
+        ("in", "The cat is in front of the couch.", 0),
+        ("in front of", "The couch is behind the cat.", 5),
+        ("in front of", "The cat is behind the couch.", 0),
+        ("beside", "The couch is next to the cat.", 5),
+        ("beside", "The cat on a rug is beside the couch.", 5),
+        ("on", "The cat on a rug is beside the couch.", 0),
+        ("on", "The cat is on the floor.", 0),
+        ("on", "The cat is on the furniture.", None),
+        ("on", "On or under", 2),
+        ("over", "Above and below it", 3),
+        ("on", "Sleeping.", None),
+    ],
+)
+def test_relations(gold, answer, expected):
+    assert grade("relation", "Where is the cat, relative to the couch?", gold, answer, "cat", "couch") == expected
+
+
+def test_the_model_sees_only_what_the_rules_leave():
+    class Model:
+        def judge(self, request):
+            return Verdict(4, "model", request.answer)
+
+    def judged(model, answer):
+        return RulesThenModel(default_lexicon(), model).judge(JudgeRequest("object", "What is it?", ("cup",), answer))
+
+    assert judged(Model(), "A mug").judge == "rules"
+    assert judged(Model(), "A beaker") == Verdict(4, "model", "A beaker")
+    assert judged(None, "A beaker").grade is None

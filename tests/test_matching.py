@@ -1,0 +1,81 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from matching.matcher import match_graphs
+from sgcore.lexicon import default_lexicon
+from tests.graphs import graph, read_lines, write_lines
+
+
+def match(reference, generated):
+    return match_graphs(reference, generated, default_lexicon())
+
+
+def test_twins_are_matched_by_their_attributes():
+    reference = graph({"a": ("car", "red"), "b": ("car", "blue")})
+    assert match(reference, graph({"x": ("car", "navy"), "y": ("car", "crimson")})).nodes == {"a": "y", "b": "x"}
+
+
+def test_twins_are_matched_by_the_direction_of_their_relation():
+    reference = graph({"a": "dog", "b": "dog"}, [("a", "in front of", "b")])
+    assert match(reference, graph({"x": "dog", "y": "dog"}, [("x", "behind", "y")])).nodes == {"a": "y", "b": "x"}
+
+
+def test_a_cat_is_not_a_dog():
+    result = match(graph({"a": ("cat", "black")}), graph({"x": ("dog", "black")}))
+    assert (result.nodes, len(result.missing), len(result.extra)) == ({}, 2, 2)
+    assert result.scores["overall"].f1 == 0
+
+
+def test_three_sheep_against_two_is_one_missing_sheep():
+    tally = match(graph(dict.fromkeys("abc", "sheep")), graph(dict.fromkeys("xy", "sheep"))).scores["object"]
+    assert (tally.matched, tally.recall, tally.precision, tally.f1) == pytest.approx((2, 2 / 3, 1, 0.8))
+
+
+@pytest.mark.parametrize(
+    ("wanted", "drawn", "score", "cause"),
+    [
+        ("riding", [("p", "riding", "h")], 1, None),
+        ("beside", [("h", "next to", "p")], 1, None),
+        ("on", [("p", "sitting on", "h")], 1, None),
+        ("sitting on", [("p", "on", "h")], 0.6, None),
+        ("riding", [("p", "eating", "h")], 0, "wrong_relation"),
+        ("riding", [("h", "riding", "p")], 0, "reversed_relation"),
+        ("in front of", [("p", "behind", "h")], 0, "reversed_relation"),
+        ("left of", [("p", "beside", "h"), ("p", "right of", "h")], 0, "reversed_relation"),
+        ("riding", [], 0, "missing_relation"),
+    ],
+)
+def test_relations(wanted, drawn, score, cause):
+    nodes = {"p": "person", "h": "horse"}
+    result = match(graph(nodes, [("p", wanted, "h")]), graph(nodes, drawn))
+    assert [(f.score, f.cause) for f in result.matched + result.missing if f.kind == "relation"] == [(score, cause)]
+
+
+@pytest.mark.parametrize(
+    ("drawn", "cause"), [("blue", "wrong_attribute"), ("unknown", "missing_attribute"), ([], "missing_attribute")]
+)
+def test_attributes(drawn, cause):
+    result = match(graph({"a": ("car", "red")}), graph({"x": ("car", drawn)}))
+    assert [fact.cause for fact in result.missing] == [cause]
+    assert len(result.extra) == (drawn == "blue")
+
+
+def test_the_command_shows_what_was_matched_missed_and_invented(sgeval):
+    reference = write_lines(Path("r.jsonl"), [graph({"a": ("couch", "red"), "b": "cat"}, graph_id="one")])
+    generated = write_lines(Path("g.jsonl"), [graph({"x": ("sofa", "blue"), "y": "[b]dog"}, graph_id="other")])
+    shown = sgeval("match", reference, generated, "-o", "m.jsonl").stdout
+    for line in ("matched  couch (a) = sofa (x)", "missed   cat (b)", "wrong attribute: blue", "invented [b]dog (y)"):
+        assert line in shown
+    assert [(row["id"], row["nodes"]) for row in read_lines(Path("m.jsonl"))] == [("one", {"a": "x"})]
+
+
+def test_a_graph_on_one_side_only_counts_against_the_score(sgeval):
+    reference, generated = (
+        write_lines(Path(f"{ids}.jsonl"), [graph({"n": "cat"}, graph_id=name) for name in ids])
+        for ids in ("ab", "bcde")
+    )
+    report = json.loads(sgeval("match", reference, generated, "--json").stdout)
+    assert (report["scores"]["overall"]["recall"], report["scores"]["overall"]["precision"]) == (0.5, 0.25)
+    assert len(report["warnings"]) == 2

@@ -1,0 +1,32 @@
+import subprocess
+import sys
+
+import pytest
+
+from sgeval.cli import main
+from tests.graphs import graph, write_lines
+
+
+def run_in(folder, *arguments):
+    return subprocess.run([sys.executable, "-m", "sgeval", *arguments], cwd=folder, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize(
+    "arguments", [["--help"], ["eval", "--help"], ["match", "g.jsonl", "g.jsonl"], ["build", "g.jsonl", "-o", "suite"]]
+)
+def test_commands_without_models_do_not_import_torch(tmp_path, arguments):
+    for name in ("torch", "transformers"):
+        (tmp_path / f"{name}.py").write_text("raise SystemExit('imported')")
+    write_lines(tmp_path / "g.jsonl", [graph({"c": "cup"})])
+    result = run_in(tmp_path, *arguments)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_a_users_own_metrics_module_is_named(tmp_path):
+    (tmp_path / "metrics.py").touch()
+    assert f"{tmp_path / 'metrics.py'} hides sgeval's own package" in run_in(tmp_path, "--help").stderr
+
+
+@pytest.mark.parametrize("command", main.commands)
+def test_help_has_an_example(sgeval, command):
+    assert f"  sgeval {command} " in sgeval(command, "--help").stdout.partition("Example")[2]
