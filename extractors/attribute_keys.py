@@ -7,7 +7,8 @@ from sgcore.protocols import Choice
 from sgcore.tables import packaged_table
 from sgcore.vocabulary import attribute_keys, plain_name
 
-COLORS: tuple[str, ...] = tuple(packaged_table("sgcore", "lexicon")["values"]["colors"])
+COLORS: tuple[str, ...] = (*packaged_table("sgcore", "lexicon")["values"]["colors"], "silver")
+_MIN_VISIBLE = 0.6
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class KeyQuestion:
     values: tuple[str, ...]
     choice: Choice | None
     visible: Choice | None
+    min_visible: float
 
 
 @cache
@@ -34,5 +36,5 @@ def questions_for(label: str) -> list[KeyQuestion]:
         options = tuple(option if lead else option.capitalize() for option in (*values, *entry.get("absent", ())))
         choice = Choice(ask if lead else f"{ask} Answer in one word.", options, lead) if values else None
         visible = Choice(entry["visible"].format(name=name)) if "visible" in entry else None
-        questions.append(KeyQuestion(key, ask, values, choice, visible))
+        questions.append(KeyQuestion(key, ask, values, choice, visible, entry.get("sure", _MIN_VISIBLE)))
     return questions

@@ -12,9 +12,8 @@ from sgcore.protocols import Vlm
 from sgcore.vocabulary import plain_name
 from sgcore.words import words
 
-_MIN_VISIBLE = 0.6
-# Reading costs two more passes, and a small VLM invents text readily.
-_MIN_LEGIBLE = 0.8
+# A colour shows in a few pixels. Anything finer needs this many times more, or the VLM makes it up.
+_DETAIL_FACTOR = 5
 _TEXT_TOKENS = 12
 # On fewer of the mask's pixels, a colour is the VLM's idea of the class (bananas are yellow), not this object's.
 _ENOUGH_PIXELS = 0.2
@@ -26,8 +25,12 @@ class AttributeCheck:
         self._segment = survey.segments[index]
         self._threshold = settings.attribute_threshold
         self._shots = Shot("context", (index,)), Shot("close", (index,))
-        large_enough = np.count_nonzero(self._segment.mask) >= settings.min_attribute_pixels
-        self._questions = questions_for(self._segment.label) if large_enough else []
+        pixels = np.count_nonzero(self._segment.mask)
+        self._questions = [
+            asked
+            for asked in questions_for(self._segment.label)
+            if pixels >= settings.min_attribute_pixels * (1 if asked.values == COLORS else _DETAIL_FACTOR)
+        ]
         for shot in self._shots:
             survey.ask(
                 shot, [choice for asked in self._questions for choice in (asked.visible, asked.choice) if choice]
@@ -50,20 +53,27 @@ class AttributeCheck:
         evidence = np.mean([self._survey.log_probs(shot, asked.choice) for shot in self._shots], axis=0)
         if asked.values == COLORS:
             shares = color_shares(self._survey.image, self._segment.mask)
+            if not shares.any():
+                return None
             evidence += 2 * np.log(np.clip(shares / _ENOUGH_PIXELS, 0.01, 1))
         probabilities = softmax(evidence)
         best = int(probabilities.argmax())
+        # "Shirt" and "t-shirt", or "gray" and "silver", share their vote; they are not in doubt between them.
+        values = default_lexicon().values
+        chosen = values.concept(asked.choice.options[best])
+        agrees = [values.overlap(chosen, values.concept(option)) for option in asked.choice.options]
+        confidence = min(float(probabilities[agrees].sum()), 1)
         # Between two options one always passes a half, so the bar is set above what chance gives.
         chance = 1 / len(probabilities)
-        sure = probabilities[best] >= chance + self._threshold * (1 - chance)
-        if best >= len(asked.values) or not sure or self._visibility(asked) < _MIN_VISIBLE:
+        sure = confidence >= chance + self._threshold * (1 - chance)
+        if best >= len(asked.values) or not sure or self._visibility(asked) < asked.min_visible:
             return None
-        return asked.values[best], float(probabilities[best])
+        return asked.values[best], confidence
 
     def _read(self, asked: KeyQuestion, vlm: Vlm) -> tuple[str, float] | None:
         """Text counts only if both views read the same."""
         visibility = self._visibility(asked)
-        if visibility < _MIN_LEGIBLE:
+        if visibility < asked.min_visible:
             return None
         first, second = (vlm.answer(self._survey.draw(shot), [asked.ask], _TEXT_TOKENS)[0] for shot in self._shots)
         text = second.text.strip(' ."')

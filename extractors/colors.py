@@ -6,10 +6,13 @@ from PIL.Image import Image
 from extractors.attribute_keys import COLORS
 from sgcore.protocols import Floats, Mask
 
+_MONOCHROME_SATURATION = 2  # of 255
+
 
 def color_shares(image: Image, mask: Mask) -> Floats:
     """For each of `COLORS`, the share of pixels that could be called so. The ranges overlap, as the words do."""
-    hue, saturation, value = (np.asarray(image.convert("HSV"))[mask] / 255).T
+    pixels = np.asarray(image.convert("HSV"))
+    hue, saturation, value = (pixels[mask] / 255).T
     tinted = (saturation > 0.15) & (value > 0.15)
 
     def between(start: int, end: int) -> Mask:
@@ -25,7 +28,12 @@ def color_shares(image: Image, mask: Mask) -> Floats:
         "pink": between(295, 375) & (saturation < 0.75) & (value > 0.5),
         "brown": between(5, 52) & (value < 0.85),
         "black": (value < 0.2) | ((value < 0.35) & (saturation < 0.45)),
-        "white": (saturation < 0.25) & (value > 0.6),
+        "white": (saturation < 0.25) & (value > 0.65),
+        "silver": (saturation < 0.4) & (value > 0.35),  # metal takes on the tint of its surroundings
         "gray": (saturation < 0.22) & (value > 0.2) & (value < 0.85),
     }
-    return np.array([allowed[color].mean() for color in COLORS])
+    shares = np.array([allowed[color].mean() for color in COLORS])
+    if pixels[..., 1].mean() < _MONOCHROME_SATURATION:
+        # Grass is not gray because the film was: only a plain black or white shows in a monochrome picture.
+        return np.where(np.isin(COLORS, ("black", "white")) & (shares > 0.6), shares, 0)
+    return shares

@@ -21,7 +21,7 @@ class Settings(Record):
     longest_side: PositiveInt = 1024
     thing_threshold: Score = 0.9
     stuff_threshold: Score = 0.25
-    min_stuff_area: Score = 0.02
+    min_stuff_area: Score = 0.03
     max_stuff_regions: NonNegativeInt = 8
 
     candidate_threshold: Score = 0.2

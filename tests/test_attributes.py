@@ -13,7 +13,7 @@ def described(label, likes, visible=3, paint="red", box=(50, 30, 150, 110), repl
         return [visible, 0] if "Yes" in choice.options else [likes.get(option.lower(), 0) for option in choice.options]
 
     vlm = ScriptedVlm(script, replies)
-    survey = Survey(Image.new("RGB", (200, 140), PAINTS[paint]), [Segment(label, block(*box), 1)])
+    survey = Survey(Image.new("RGB", (200, 140), PAINTS.get(paint, paint)), [Segment(label, block(*box), 1)])
     check = AttributeCheck(survey, 0, Settings())
     Survey.conduct([survey], vlm)
     return {key: value for key, (value, _) in check.values(vlm).items()}
@@ -35,6 +35,15 @@ def test_what_cannot_be_seen_is_left_out():
 
 def test_a_colour_must_be_in_the_pixels():
     assert described("banana", {"yellow": 5, "blue": 3}, paint="blue") == {"primary_color": "blue"}
+
+
+def test_a_monochrome_picture_shows_only_plain_black_and_white():
+    assert described("grass-merged", {"gray": 9}, paint="gray") == {}
+    assert described("car", {"black": 9}, paint="black") == {"primary_color": "black"}
+
+
+def test_a_kind_and_its_family_share_their_vote():
+    assert described("person", {"shirt": 9, "t-shirt": 9.1})["upper_clothing_type"] == "t-shirt"
 
 
 @pytest.mark.parametrize(

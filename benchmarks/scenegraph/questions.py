@@ -37,7 +37,11 @@ class Questioner:
         clues = [clue for clue in self._clues.of(owner) if not self._clues.betrays_class(clue)]
         if others:
             for chosen in islice(self._clues.distinguishing(clues, others), _MOST_WORDINGS):
-                yield f"What is {self._describe('area' if is_stuff else 'object', chosen)}?"
+                if len(chosen) == 1 and chosen[0].other is not None and chosen[0].statement.subject == owner:
+                    # Asked for an "object", a model would pass over a person.
+                    yield f"Who or what {self._clause(chosen[0], 'one').removeprefix('that ')}?"
+                else:
+                    yield f"What is {self._describe('area' if is_stuff else 'object', chosen)}?"
         if not others or (not is_stuff and all(map(self._clues.is_stuff, others))):
             yield "What is the main subject of the picture?"
 

@@ -22,8 +22,9 @@ _OF_SHAPE = Choice(
 _OF_TEXTURE = Choice("What surface or scenery is this?", _NAMES, lead="This is a close-up of the")
 _IS = {group: np.isin(_LABELS, labels) for group, labels in packaged_table("extractors", "stuff").items()}
 
-# Chosen on the stuff segments of 60 COCO train2017 photos.
-_HABIT_WEIGHT = 0.4
+# Chosen on COCO train2017 photos.
+_HABIT_WEIGHT = 0.7
+_COMMON_WEIGHT = 1.5
 _HEIGHT_WEIGHT = 10
 
 
@@ -62,7 +63,7 @@ class StuffNamer:
             + _IS["low"] * max(0.6 - height, 0)
             + _IS["upright"] * max(height - 0.6, 0)
         )
-        prior = _IS["common"] + 0.5 * _IS["frequent"] - _HEIGHT_WEIGHT * misplaced
+        prior = _COMMON_WEIGHT * (_IS["common"] + _IS["frequent"] / 2) - _HEIGHT_WEIGHT * misplaced
         return np.asarray(softmax(log_probs - _HABIT_WEIGHT * self._habit + prior))
 
     def _merge(self, masks: Sequence[Mask], probabilities: Sequence[Floats]) -> list[Segment]:

@@ -29,7 +29,7 @@ def segment_things(detections: Sequence[Detection], prompter: MaskPrompter) -> l
 
 
 def _mask_in(box: Box, prompter: MaskPrompter) -> Mask | None:
-    """The guess that best fills the box: the others are parts of the object, or things that lie on it."""
+    """The guess that best fills the box: the others are parts of the object, or the background around it."""
     left, top, right, bottom = (round(side) for side in box)
     window = np.s_[max(top - _BOX_SLACK, 0) : bottom + _BOX_SLACK, max(left - _BOX_SLACK, 0) : right + _BOX_SLACK]
     rated = []
@@ -38,7 +38,8 @@ def _mask_in(box: Box, prompter: MaskPrompter) -> Mask | None:
         mask[window] = guess.mask[window]
         if mask.any():
             mask = without_specks(mask)
-            rated.append((guess.quality * box_overlap(bounding_box(mask), box), mask))
+            fit = box_overlap(bounding_box(mask), box) * np.sqrt(mask[window].mean())
+            rated.append((guess.quality * fit, mask))
     return max(rated, key=lambda entry: entry[0])[1] if rated else None
 
 

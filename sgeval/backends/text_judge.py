@@ -18,12 +18,11 @@ _SPELLINGS = ("yes", "Yes"), ("no", "No")
 
 
 def judge_prompt(request: JudgeRequest, gold: str) -> str:
+    """The question is left out: shown it, a small model takes any fitting answer for the right one."""
     if request.kind == "relation" and request.subject and request.object:
         gold = f"The {request.subject} is {gold} the {request.object}."
-    return (
-        f"Question: {request.question}\nCorrect answer: {gold}\nStudent's answer: {request.answer}\n"
-        "Does the student's answer mean the same as the correct answer? Answer yes or no."
-    )
+    premise, hypothesis = (f"The answer is {text.strip().rstrip('.').lower()}." for text in (request.answer, gold))
+    return f"Premise: {premise}\nHypothesis: {hypothesis}\nDoes the premise entail the hypothesis? Answer yes or no."
 
 
 class TextJudge:
