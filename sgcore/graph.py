@@ -9,6 +9,9 @@ from sgcore.masks import Rle
 from sgcore.protocols import Box
 from sgcore.records import Record, Score, Text
 
+# The key of attributes that have none, as in Visual Genome.
+NO_KEY = "attribute"
+
 
 def _check_corners(box: Box) -> Box:
     if box[2] < box[0] or box[3] < box[1]:
@@ -33,6 +36,8 @@ class Node(Record):
     @field_validator("attributes", mode="before")
     @classmethod
     def _list_values(cls, attributes: Any) -> Any:
+        if isinstance(attributes, list):
+            attributes = {NO_KEY: attributes} if attributes else {}
         if not isinstance(attributes, dict):
             return attributes
         listed = {key: value if isinstance(value, list) else [value] for key, value in attributes.items()}
