@@ -7,10 +7,10 @@ from extractors.attribute_keys import COLORS, KeyQuestion, questions_for
 from extractors.colors import color_shares
 from extractors.settings import Settings
 from extractors.survey import Shot, Survey
-from sgcore.lexicon import NEGATIONS, default_lexicon
+from sgcore.lexicon import default_lexicon
 from sgcore.protocols import Vlm
 from sgcore.vocabulary import plain_name
-from sgcore.words import words
+from sgcore.words import NEGATIONS, words
 
 # A colour shows in a few pixels. Anything finer needs this many times more, or the VLM makes it up.
 _DETAIL_FACTOR = 5

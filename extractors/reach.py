@@ -3,8 +3,13 @@
 from collections.abc import Sequence
 
 from extractors.attribute_keys import questions_for
+from sgcore.facts import TOP_GRADE
+from sgcore.graph import NO_KEY
 from sgcore.lexicon import Lexicon
 from sgcore.vocabulary import CLASSES, PREDICATES
+
+# Not one of the predicates, but read from the boxes.
+LEFT_OF = "left of"
 
 
 class Reach:
@@ -17,13 +22,19 @@ class Reach:
     def label(self, label: str) -> str | None:
         return None if self._classes_for(label) else f"the extractor has no class for {label!r}"
 
+    def is_finer(self, label: str) -> bool:
+        """Whether the extractor can confirm only a more general class: a person, for a woman."""
+        labels = self._lexicon.labels
+        grades = [labels.grade(labels.concept(label), labels.concept(name)) for name in self._classes_for(label)]
+        return bool(grades) and max(grades) < TOP_GRADE
+
     def attribute(self, label: str, key: str, values: Sequence[str]) -> str | None:
         keys, known = self._lexicon.keys, self._lexicon.values
         asked = [
             question
             for name in self._classes_for(label)
             for question in questions_for(name)
-            if keys.concept(question.key) == keys.concept(key)
+            if (question.values if key == NO_KEY else keys.concept(question.key) == keys.concept(key))
         ]
         if not asked:
             return f"the extractor does not read {key!r} of {label!r}"
@@ -41,7 +52,7 @@ class Reach:
         if any(
             known.grade(known.concept(predicate), known.concept(ours), backwards)
             for predicate in predicates
-            for ours in PREDICATES
+            for ours in (*PREDICATES, LEFT_OF)
             for backwards in (False, True)
         ):
             return None

@@ -1,40 +1,51 @@
-"""How well one object's attributes, or one pair's relations, bear out another's."""
+"""How well the generated side bears out a reference label, attribute or relation."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from functools import lru_cache
 
-from matching.scene import Attribute, Scene
-from sgcore.facts import TOP_GRADE
+from matching.scene import Attribute, Links
+from sgcore.facts import PASS_GRADE
 from sgcore.lexicon import Lexicon
+from sgcore.lexicon.predicates import Link
 from sgcore.words import Phrase
 
-# A predicate on a pair of objects, and whether it runs from the pair's second object to its first.
-Link = tuple[Phrase, bool]
-Links = tuple[Link, ...]
+_REMEMBERED = 1 << 16
 
 
-def links_by_pair(scene: Scene) -> dict[tuple[int, int], Links]:
-    """Every related pair, in both orders."""
-    links: dict[tuple[int, int], list[Link]] = defaultdict(list)
-    for relation in scene.relations:
-        links[relation.source, relation.target].append((relation.concept, False))
-        if relation.source != relation.target:
-            links[relation.target, relation.source].append((relation.concept, True))
-    return {pair: tuple(sorted(found)) for pair, found in links.items()}
+class Grader:
+    """The lexicon's grades, remembered. `near_labels` are pairs of labels that an embedding found to mean the same."""
 
+    def __init__(self, lexicon: Lexicon) -> None:
+        self.lexicon = lexicon
+        self.near_labels: Collection[tuple[Phrase, Phrase]] = ()
+        self._listed_label = lru_cache(_REMEMBERED)(lexicon.labels.grade)
+        self._value = lru_cache(_REMEMBERED)(lexicon.values.grade)
+        self.link = lru_cache(_REMEMBERED)(lexicon.predicates.grade_links)
+        self.links = lru_cache(_REMEMBERED)(self._links)
 
-def grade_attribute(wanted: Attribute, offered: Iterable[Attribute], lexicon: Lexicon) -> int:
-    comparable = (other for other in offered if other.key_concept == wanted.key_concept)
-    return max((lexicon.values.grade(wanted.concept, other.concept) for other in comparable), default=0)
+    def label(self, gold: Phrase, given: Phrase) -> int:
+        return self._listed_label(gold, given) or (PASS_GRADE if (gold, given) in self.near_labels else 0)
 
+    def attribute(self, wanted: Attribute, offered: Iterable[Attribute]) -> int:
+        """An attribute without a key is compared with every key."""
+        key = wanted.key_concept
+        grades = [
+            self._value(wanted.concept, o.concept)
+            for o in offered
+            if o.key_concept == key or not (key and o.key_concept)
+        ]
+        return max(grades, default=0)
 
-def grade_link(wanted: Link, offered: Links, lexicon: Lexicon) -> int:
-    concept, backwards = wanted
-    grade = max((lexicon.predicates.grade(concept, other, way != backwards) for other, way in offered), default=0)
-    # A vaguer "beside" is no credit towards "left of" when the pair is also known to be the other way round.
-    return 0 if grade < TOP_GRADE and is_reversed(wanted, offered, lexicon) else grade
+    def answers_same_question(self, wanted: Attribute, other: Attribute) -> bool:
+        if wanted.key_concept and other.key_concept:
+            return wanted.key_concept == other.key_concept
+        return bool(self._value(wanted.concept, other.concept)) or self.lexicon.values.are_rivals(
+            wanted.concept, other.concept
+        )
 
+    def is_reversed(self, wanted: Link, offered: Links) -> bool:
+        oriented = self.lexicon.predicates.oriented
+        return any(self.link(wanted, oriented(concept, not backwards)) for concept, backwards in offered)
 
-def is_reversed(wanted: Link, offered: Links, lexicon: Lexicon) -> bool:
-    concept, backwards = wanted
-    return any(lexicon.predicates.grade(concept, other, way == backwards) == TOP_GRADE for other, way in offered)
+    def _links(self, wanted: Links, offered: Links) -> tuple[int, ...]:
+        return tuple(max((self.link(link, other) for other in offered), default=0) for link in wanted)

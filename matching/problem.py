@@ -1,83 +1,85 @@
-"""Alignment as numbers: what each pairing of nodes gains, alone and together with another."""
+"""Alignment as numbers: what each pairing of nodes gains, alone and together with another.
 
-from collections.abc import Callable, Hashable, Sequence
+Rows are reference nodes and columns are generated ones. An assignment gives each row a column, or -1.
+"""
+
 from dataclasses import dataclass
-from typing import TypeVar
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-
-from matching.grading import grade_attribute, grade_link, links_by_pair
-from matching.scene import Scene
-from sgcore.facts import PASS_GRADE
-from sgcore.lexicon import Lexicon
+from scipy.optimize import linear_sum_assignment
 
 Ints = NDArray[np.int64]
-T = TypeVar("T", bound=Hashable)
 
-# One more preserved fact outweighs closer wording of the others.
-_FACT = 10_000
+
+class Pairs(NamedTuple):
+    """The related pairs of one graph, each in both orders, sorted by `first`. `kind` indexes the table of link gains."""
+
+    first: Ints
+    second: Ints
+    kind: Ints
+
+    def among(self, nodes: Ints, size: int) -> "Pairs":
+        """Those within the sorted `nodes`, renumbered."""
+        number = np.full(size, -1)
+        number[nodes] = np.arange(len(nodes))
+        first, second = number[self.first], number[self.second]
+        inside = (first >= 0) & (second >= 0)
+        return Pairs(first[inside], second[inside], self.kind[inside])
 
 
 @dataclass(frozen=True)
 class Problem:
-    """`node_gain[i, j]` is 0 where the labels cannot match.
-
-    Each term says that reference pair `pair`, which is (i, k), gains `gain` if i goes to j and k goes to l.
-    Terms are listed from both ends.
-    """
+    """`node_gain` is 0 where the labels cannot match. The last column of `link_gain`, all 0, is for unrelated pairs."""
 
     node_gain: Ints
-    pair: Ints
-    i: Ints
-    j: Ints
-    k: Ints
-    l: Ints  # noqa: E741
-    gain: Ints
+    wanted: Pairs
+    offered: Pairs
+    link_gain: Ints
+
+    @cached_property
+    def _offered_kind(self) -> NDArray[np.int32]:
+        """With a spare row and column, so that -1 finds no link."""
+        kind = np.full((self.node_gain.shape[1] + 1,) * 2, -1, dtype=np.int32)
+        kind[self.offered.first, self.offered.second] = self.offered.kind
+        return kind
+
+    def links_kept(self, assignment: Ints) -> Ints:
+        """The gain of each wanted pair."""
+        first, second, kind = self.wanted
+        return self.link_gain[kind, self._offered_kind[assignment[first], assignment[second]]]
 
     def value(self, assignment: Ints) -> int:
-        """`assignment[i]` is a generated node, or -1."""
         rows = np.flatnonzero(assignment >= 0)
-        held = (assignment[self.i] == self.j) & (assignment[self.k] == self.l)
-        return int(self.node_gain[rows, assignment[rows]].sum() + self.gain[held].sum() // 2)
+        return int(self.node_gain[rows, assignment[rows]].sum() + self.links_kept(assignment).sum() // 2)
+
+    def gain_given(self, assignment: Ints, rows: Ints) -> Ints:
+        """What each of the sorted `rows` would gain from each column, with all its neighbours where they are now."""
+        first, second, kind = self.wanted
+        used = np.isin(first, rows) & (assignment[second] >= 0)
+        gain = self.node_gain[rows]
+        if used.any():
+            links = self.link_gain[kind[used, None], self._offered_kind[:-1, assignment[second[used]]].T]
+            owners, starts = np.unique(first[used], return_index=True)
+            gain[np.searchsorted(rows, owners)] += np.add.reduceat(links, starts)
+        return np.where(self.node_gain[rows] > 0, gain, 0)
+
+    def part(self, rows: Ints, assignment: Ints) -> tuple["Problem", Ints]:
+        """The problem of the sorted `rows` alone while all others stay put, and the columns that it ranges over."""
+        others = assignment.copy()
+        others[rows] = -1
+        gain = self.gain_given(others, rows)
+        gain[:, others[others >= 0]] = 0
+        columns = np.flatnonzero(gain.any(axis=0))
+        wanted, offered = self.wanted.among(rows, len(others)), self.offered.among(columns, gain.shape[1])
+        return Problem(gain[:, columns], wanted, offered, self.link_gain), columns
 
 
-def _gain(grade: int) -> int:
-    return _FACT + grade if grade >= PASS_GRADE else 0
-
-
-def _table(rows: Sequence[T], columns: Sequence[T], gain: Callable[[T, T], int]) -> Ints:
-    """`gain` is called once for each distinct row and column."""
-    row_ids = {row: index for index, row in enumerate(dict.fromkeys(rows))}
-    column_ids = {column: index for index, column in enumerate(dict.fromkeys(columns))}
-    distinct = np.array([gain(row, column) for row in row_ids for column in column_ids], dtype=np.int64)
-    distinct = distinct.reshape(len(row_ids), len(column_ids))
-    return distinct[[row_ids[row] for row in rows]][:, [column_ids[column] for column in columns]]
-
-
-def pose_problem(reference: Scene, generated: Scene, lexicon: Lexicon) -> Problem:
-    wanted, offered = links_by_pair(reference), links_by_pair(generated)
-    label_gain = _table(
-        [item.concept for item in reference.objects],
-        [item.concept for item in generated.objects],
-        lambda gold, given: _gain(lexicon.labels.grade(gold, given)),
-    )
-    own_gain = _table(
-        [(item.attributes, wanted.get((n, n), ())) for n, item in enumerate(reference.objects)],
-        [(item.attributes, offered.get((n, n), ())) for n, item in enumerate(generated.objects)],
-        lambda gold, given: (
-            sum(_gain(grade_attribute(attribute, given[0], lexicon)) for attribute in gold[0])
-            + sum(_gain(grade_link(link, given[1], lexicon)) for link in gold[1])
-        ),
-    )
-    allowed = label_gain > 0
-    pairs = [[pair for pair in links if pair[0] != pair[1]] for links in (wanted, offered)]
-    link_gain = _table(
-        [wanted[pair] for pair in pairs[0]],
-        [offered[pair] for pair in pairs[1]],
-        lambda gold, given: sum(_gain(grade_link(link, given, lexicon)) for link in gold),
-    )
-    (i, k), (j, l) = (np.array(side, dtype=np.int64).reshape(-1, 2).T for side in pairs)  # noqa: E741
-    pair, other = np.nonzero((link_gain > 0) & allowed[i][:, j] & allowed[k][:, l])
-    node_gain = np.where(allowed, label_gain + own_gain, 0)
-    return Problem(node_gain, pair, i[pair], j[other], k[pair], l[other], link_gain[pair, other])
+def hungarian(gain: NDArray[np.number]) -> Ints:
+    """The best assignment when gains simply add up. A gain of 0 is no match."""
+    rows, columns = linear_sum_assignment(gain, maximize=True)
+    assignment = np.full(len(gain), -1)
+    assignment[rows] = np.where(gain[rows, columns] > 0, columns, -1)
+    return assignment

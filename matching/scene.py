@@ -1,14 +1,21 @@
 """A graph as its distinct atomic facts, each in its own words and as a concept of the lexicon."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
-from sgcore.graph import Graph, Node
+from sgcore.graph import NO_KEY, Graph, Node
 from sgcore.lexicon import Lexicon
+from sgcore.lexicon.predicates import Link
 from sgcore.words import Phrase
+
+Links = tuple[Link, ...]
 
 
 class Attribute(NamedTuple):
+    """`key_concept` is empty for an attribute that has no key."""
+
     key_concept: Phrase
     concept: Phrase
     key: str
@@ -21,45 +28,79 @@ class SceneObject:
     concept: Phrase
     attributes: tuple[Attribute, ...]
 
+    @property
+    def traits(self) -> tuple[tuple[Phrase, Phrase], ...]:
+        """The attributes, whatever their wording."""
+        return tuple([attribute[:2] for attribute in self.attributes])
+
 
 class SceneRelation(NamedTuple):
-    """`source` and `target` are positions in `Scene.objects`."""
+    """`source` and `target` are positions in `Scene.objects`. `link` is the concept as seen from the source."""
 
     source: int
     target: int
     concept: Phrase
     predicate: str
+    link: Link
 
 
 @dataclass(frozen=True)
 class Scene:
     objects: tuple[SceneObject, ...]
     relations: tuple[SceneRelation, ...]
+    links: dict[tuple[int, int], Links]
+    size: tuple[int, int] | None
+
+    @cached_property
+    def relations_by_pair(self) -> dict[frozenset[int], list[SceneRelation]]:
+        found: dict[frozenset[int], list[SceneRelation]] = {}
+        for relation in self.relations:
+            found.setdefault(frozenset(relation[:2]), []).append(relation)
+        return found
+
+    def reordered(self, order: Sequence[int]) -> "Scene":
+        place = {old: new for new, old in enumerate(order)}
+        return Scene(
+            tuple(self.objects[old] for old in order),
+            tuple(SceneRelation(place[r.source], place[r.target], *r[2:]) for r in self.relations),
+            {(place[first], place[second]): links for (first, second), links in self.links.items()},
+            self.size,
+        )
 
 
 def read_scene(graph: Graph, lexicon: Lexicon) -> Scene:
-    """A fact said twice, in the same or other words or from its other end, is one fact."""
-    objects = tuple(
-        SceneObject(node, lexicon.labels.concept(node.label), _attributes(node, lexicon)) for node in graph.nodes
-    )
+    """A fact said twice, in the same or other words or from its other end, is one fact.
+
+    The scene's `links` hold every related pair in both orders.
+    """
+    predicates = lexicon.predicates
+    objects = tuple(SceneObject(n, lexicon.labels.concept(n.label), _attributes(n, lexicon)) for n in graph.nodes)
     position = {node.id: index for index, node in enumerate(graph.nodes)}
-    relations: dict[tuple[int, int, Phrase], SceneRelation] = {}
+    relations = []
+    links: dict[tuple[int, int], list[Link]] = {}
     for edge in graph.edges:
         source, target = position[edge.source], position[edge.target]
-        concept = lexicon.predicates.concept(edge.relation)
-        forward, flipped = lexicon.predicates.oriented(concept)
-        if flipped or (lexicon.predicates.is_symmetric(forward) and source > target):
-            identity = (target, source, forward)
-        else:
-            identity = (source, target, forward)
-        relations.setdefault(identity, SceneRelation(source, target, concept, edge.relation))
-    return Scene(objects, tuple(relations.values()))
+        concept = predicates.concept(edge.relation)
+        link = predicates.oriented(concept) if source != target else (predicates.oriented(concept)[0], False)
+        if link not in links.setdefault((source, target), []):
+            relations.append(SceneRelation(source, target, concept, edge.relation, link))
+            links[source, target].append(link)
+            if source != target:
+                links.setdefault((target, source), []).append(predicates.oriented(concept, backwards=True))
+    # One pair is told from one end where it can be, so that one question covers it.
+    directed = {relation[:2] for relation in relations if not predicates.is_symmetric(relation.concept)}
+    relations = [
+        r._replace(source=r.target, target=r.source) if r[:2] not in directed and r[1::-1] in directed else r
+        for r in relations
+    ]
+    size = (graph.width, graph.height) if graph.width and graph.height else None
+    return Scene(objects, tuple(relations), {pair: tuple(sorted(found)) for pair, found in links.items()}, size)
 
 
 def _attributes(node: Node, lexicon: Lexicon) -> tuple[Attribute, ...]:
     found: dict[tuple[Phrase, Phrase], Attribute] = {}
     for key, values in node.attributes.items():
-        key_concept = lexicon.keys.concept(key)
+        key_concept = () if key == NO_KEY else lexicon.keys.concept(key)
         if key_concept not in lexicon.commentary_keys:
             for value in filter(lexicon.values.is_evidence, values):
                 concept = lexicon.values.concept(value)

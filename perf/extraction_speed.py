@@ -7,7 +7,7 @@ from unittest.mock import patch
 import click
 
 from extractors.settings import Settings
-from matching.matcher import match_graphs
+from matching.refined import RefinedMatcher
 from perf.harness import bundled_photo, hardware, report_target, timed
 from sgcore.graph import Graph
 from sgcore.images import find_images, load_image
@@ -42,7 +42,7 @@ def main(images: tuple[Path, ...], limit: int, device: str) -> None:
     fast, tuned_graphs = measure(Settings(device=device), True, photos)
     slow, plain_graphs = measure(Settings(device=device, dtype="float32"), False, photos)
     same = Tally.pooled(
-        match_graphs(plain, tuned, default_lexicon()).scores["overall"]
+        RefinedMatcher(default_lexicon()).match(plain, tuned).scores["overall"]
         for plain, tuned in zip(plain_graphs, tuned_graphs, strict=True)
     )
     print(f"{slow / fast:.1f} times faster; it finds {same.matched} of the plain path's {same.reference} facts")

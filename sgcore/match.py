@@ -1,6 +1,7 @@
 """The stored result of aligning two graphs."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Self
 
 from pydantic import NonNegativeInt
@@ -9,16 +10,20 @@ from sgcore.protocols import Kind
 from sgcore.records import Record, Score, Text
 
 
-class MatchFact(Record):
-    """`value` is the label, attribute value or predicate; `found` is what the other graph has in its place."""
+@dataclass(slots=True)
+class MatchFact:
+    """`value` is the label, attribute value or predicate; `found` is what the generated graph has in its place.
+
+    Not a `Record`: there are dozens in each match, and validating them would cost more than the matching.
+    """
 
     kind: Kind
     statement: str
     nodes: list[str]
-    key: str | None = None
     value: str
-    found: list[str] = []
-    score: Score
+    score: float
+    found: list[str] = field(default_factory=list)
+    key: str | None = None
     cause: str | None = None
 
 
@@ -54,7 +59,22 @@ class Tally(Record):
         return cls.of(*map(sum, zip((0, 0, 0, 0), *counts, strict=True)))
 
 
+class CostMatrix(Record):
+    reference: list[str]
+    generated: list[str]
+    cost: list[list[float]]
+
+
+class XtcResult(Record):
+    """The published method's costs for each label, and its scores, which count edges whatever their predicates."""
+
+    costs: dict[str, CostMatrix]
+    edges: Tally
+
+
 class Match(Record):
+    """`optimal` says that no alignment preserves more facts; it is false where the search stopped at its budget."""
+
     format: str = "sgeval-match/1"
     id: Text
     nodes: dict[str, str]
@@ -62,3 +82,5 @@ class Match(Record):
     missing: list[MatchFact]
     extra: list[MatchFact]
     scores: dict[str, Tally]
+    optimal: bool | None = None
+    xtc: XtcResult | None = None

@@ -73,6 +73,11 @@ class Vlm(Protocol):
         """Free replies, each to one question alone."""
 
 
+class Embedder(Protocol):
+    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """One row of unit length for each text."""
+
+
 @dataclass(frozen=True)
 class JudgeRequest:
     """`gold` lists the accepted answers. `subject` and `object` are the labels that the question is about."""

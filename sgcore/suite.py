@@ -1,10 +1,10 @@
 """The suite folder (what a model is asked to draw and to answer), and the model's answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field, JsonValue, NonNegativeInt, model_validator
+from pydantic import BeforeValidator, Field, JsonValue, NonNegativeInt, model_validator
 
 from sgcore.errors import InputError
 from sgcore.graph import Graph
@@ -15,6 +15,11 @@ from sgcore.protocols import Kind
 from sgcore.records import Record, Text
 
 Unasked = Literal["ambiguous", "gives_answer_away"]
+
+
+def _without_half_characters(answer: object) -> object:
+    """A reply that was cut off in the middle of an emoji is still an answer."""
+    return answer.encode(errors="replace").decode() if isinstance(answer, str) else answer
 
 
 class Prompt(Record):
@@ -44,6 +49,7 @@ class SuiteRecord(Record):
     facts: NonNegativeInt
     questions: NonNegativeInt
     unasked: dict[str, NonNegativeInt]
+    images: dict[str, str] = {}
 
 
 class ModelAnswer(Record):
@@ -58,10 +64,11 @@ class ModelAnswer(Record):
     fact: Text | None = None
     item: Text | None = None
     question: Text | None = None
-    answer: str | None
+    answer: Annotated[str | None, BeforeValidator(_without_half_characters)]
     error: str | None = None
     truncated: bool = False
     model: Text | None = None
+    image_sha256: str | None = None
     settings: dict[str, JsonValue] = {}
 
     @model_validator(mode="before")
@@ -75,6 +82,7 @@ class Suite:
     graphs: list[Graph]
     prompts: list[Prompt]
     facts: list[SuiteFact]
+    image_digests: dict[str, str] = field(default_factory=dict)
 
     @property
     def record(self) -> SuiteRecord:
@@ -84,13 +92,14 @@ class Suite:
             facts=len(self.facts),
             questions=sum(fact.question is not None for fact in self.facts),
             unasked={reason: reasons.count(reason) for reason in sorted(set(reasons))},
+            images=self.image_digests,
         )
 
     @property
     def digest(self) -> str:
         """Of the content, so that a suite keeps its digest when it is moved and loses it when a word is edited."""
         records = [*self.graphs, *self.prompts, *self.facts]
-        return digest_json([record.model_dump(mode="json", exclude_defaults=True) for record in records])
+        return digest_json([self.image_digests, *(r.model_dump(mode="json", exclude_defaults=True) for r in records)])
 
 
 def write_suite(folder: Path, suite: Suite) -> None:
@@ -108,6 +117,7 @@ def read_suite(folder: Path) -> Suite:
         read_graphs(folder / "graphs.jsonl"),
         read_records(folder / "prompts.jsonl", Prompt),
         read_records(folder / "questions.jsonl", SuiteFact),
+        record.images,
     )
     facts = {fact.fact for fact in suite.facts}
     if (len(suite.graphs), len(suite.facts), len(facts)) != (record.items, record.facts, record.facts):

@@ -10,6 +10,8 @@ from sgcore.tables import packaged_table
 
 Phrase = tuple[str, ...]
 
+NEGATIONS = frozenset(("not", "no", "non", "never", "neither", "nor", "without"))
+
 _TABLE = packaged_table("sgcore", "lexicon")["words"]
 _ARTICLES = frozenset(_TABLE["articles"])
 _KEEP = frozenset(_TABLE["keep_final_s"])

@@ -73,7 +73,7 @@ def answer_suite(suite: Suite, folder: Path, examinee: Examinee, outputs: Path, 
     journal, report = Journal(path), AnsweringReport(skipped=len(answered))
     with progress("Answering", len(waiting)) as advance:
         for item, facts in waiting.items():
-            for answer in _ask(examinee, images[item], facts):
+            for answer in _ask(examinee, images[item], suite.image_digests.get(item), facts):
                 journal.append(answer)
                 if answer.error:
                     report.failures[item] = answer.error
@@ -83,7 +83,7 @@ def answer_suite(suite: Suite, folder: Path, examinee: Examinee, outputs: Path, 
     return report
 
 
-def _ask(examinee: Examinee, image: Path | None, facts: Sequence[SuiteFact]) -> list[ModelAnswer]:
+def _ask(examinee: Examinee, image: Path | None, digest: str | None, facts: Sequence[SuiteFact]) -> list[ModelAnswer]:
     """A question that we could not put is recorded as such, so that it does not count against the model."""
     questions = [f"{fact.question}{'' if fact.kind == 'relation' else _BRIEFLY}" for fact in facts]
     outcomes: list[dict[str, object]]
@@ -94,7 +94,7 @@ def _ask(examinee: Examinee, image: Path | None, facts: Sequence[SuiteFact]) -> 
         outcomes = [{"answer": reply.text, "truncated": reply.truncated} for reply in replies]
     except ImageError as error:
         outcomes = [{"error": str(error)}] * len(facts)
-    shared = {"model": examinee.name, "settings": examinee.settings}
+    shared = {"model": examinee.name, "settings": examinee.settings, "image_sha256": digest}
     return [
         ModelAnswer.model_validate(
             {"fact": fact.fact, "item": fact.item, "question": fact.question, **outcome, **shared}
@@ -105,12 +105,12 @@ def _ask(examinee: Examinee, image: Path | None, facts: Sequence[SuiteFact]) -> 
 
 def _keep_answered(path: Path, suite: Suite, examinee: Examinee, force: bool) -> set[str | None]:
     stored = list(read_journal(path, ModelAnswer))
-    asked = {(fact.fact, fact.question) for fact in suite.facts}
+    asked = {(fact.fact, fact.question, suite.image_digests.get(fact.item)) for fact in suite.facts}
     ours = [
         answer
         for answer in stored
         if (answer.model, answer.settings) == (examinee.name, examinee.settings)
-        and (answer.fact, answer.question) in asked
+        and (answer.fact, answer.question, answer.image_sha256) in asked
     ]
     if len(ours) < len(stored) and not force:
         raise InputError(

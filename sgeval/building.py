@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchmarks.scenegraph.build import build_suite
@@ -10,6 +10,7 @@ from sgcore.atomic import atomic_write
 from sgcore.errors import InputError
 from sgcore.graph import Graph
 from sgcore.graph_files import image_path, read_graphs
+from sgcore.hashing import digest_file
 from sgcore.json_files import read_bytes
 from sgcore.lexicon import default_lexicon
 from sgcore.suite import Suite, read_suite, write_suite
@@ -38,6 +39,7 @@ def build_folder(source: Path, folder: Path, root: Path | None, force: bool) -> 
     root = root or (source if source.is_dir() else source.parent)
     images = {graph.id: path for graph in usable if (path := image_path(graph, root)) and path.is_file()}
     suite = build_suite([_with_own_image(graph, images.get(graph.id)) for graph in usable], default_lexicon())
+    suite = replace(suite, image_digests={item: digest_file(path) for item, path in images.items()})
     _check_free(folder, source, suite, force)
     for graph in suite.graphs:
         if copy := image_path(graph, folder):

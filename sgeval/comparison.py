@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from matching.matcher import match_graphs, pair_by_id
+
 from sgcore.errors import InputError
 from sgcore.graph import Graph
 from sgcore.graph_files import read_graphs

@@ -10,14 +10,14 @@ from pydantic import JsonValue
 
 from benchmarks.scenegraph.outputs import Outputs
 from benchmarks.scenegraph.scoring import BENCHMARK, score_suite
-from matching.matcher import METHOD
+from matching.refined import RefinedMatcher
 from metrics.scores import RESAMPLES, SEED, count_facts, estimate_metrics
 from sgcore.errors import InputError
 from sgcore.fact_table import SIDES, as_table, write_table
 from sgcore.facts import Side
 from sgcore.graph import Graph
 from sgcore.graph_files import image_path, image_reference
-from sgcore.hashing import digest_json
+from sgcore.hashing import digest_file, digest_json
 from sgcore.journal import read_journal
 from sgcore.json_files import read_record, write_record, write_records
 from sgcore.lexicon import Lexicon
@@ -58,7 +58,7 @@ class Evaluation:
             signature=str(record.settings["signature"]),
             facts=count_facts(table),
             metrics=estimate_metrics(table),
-            warnings=warnings + _unscored_warnings(table),
+            warnings=warnings + scored.warnings + _unscored_warnings(table),
             failures=failures,
         )
         generated = [drawing for drawing in (drawings or {}).values() if isinstance(drawing, Graph)]
@@ -68,8 +68,7 @@ class Evaluation:
         write_records(folder.judge_replies, scored.replies)
         write_table(folder.facts, table)
         write_record(folder.summary, summary)
-        inputs = record.inputs | {f"images/{g.id}": g.provenance.image_sha256 for g in generated if g.provenance}
-        write_record(folder.record, record.model_copy(update={"state": "complete", "inputs": inputs}))
+        write_record(folder.record, record.model_copy(update={"state": "complete"}))
         return summary
 
     def _record(self) -> RunRecord:
@@ -82,7 +81,7 @@ class Evaluation:
             "sgeval": __version__,
             "data": suite[:12],
             "extractor": self.extractor.fingerprint if self.extractor else "none",
-            "matcher": METHOD,
+            "matcher": RefinedMatcher.name,
             "lexicon": self.lexicon.digest[:12],
             "judge": "none" if answers is None else self.judge.signature,
             "bootstrap": f"{RESAMPLES}x{SEED}",
@@ -92,7 +91,8 @@ class Evaluation:
             "extractor": self.extractor.settings.model_dump() if self.extractor else None,
             "answering": list(asking.values()),
         }
-        inputs = {"suite": suite}
+        images = (self.outputs.images or {}).items()
+        inputs = {"suite": suite} | {f"images/{item}": digest_file(path) for item, path in images if path.is_file()}
         if answers is not None:
             inputs["answers"] = digest_json({fact: answer.answer for fact, answer in answers.items()})
         return RunRecord(
@@ -136,6 +136,11 @@ def _claim(folder: RunFolder, record: RunRecord, force: bool) -> None:
             raise InputError(
                 f"{folder.path}: holds a different run ({earlier.model}, {earlier.settings.get('signature')}). "
                 "Choose another folder, or pass --force to replace it."
+            )
+        if earlier.state == "complete" and earlier.inputs != record.inputs:
+            raise InputError(
+                f"{folder.path}: holds a finished run of other images or answers. "
+                "Choose another folder, or pass --force, which extracts only what has changed."
             )
     elif not force and (taken := [path.name for path in folder.files if path.exists()]):
         raise InputError(

@@ -1,6 +1,5 @@
 """From a preset, a TOML file and flags to a ready extractor."""
 
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,8 +12,7 @@ from extractors.segmentation.composed import ComposedSegmenter
 from extractors.settings import Settings
 from sgcore.errors import InputError
 from sgcore.hashing import digest_json
-from sgcore.json_files import decode_text, read_bytes
-from sgcore.tables import packaged_table
+from sgcore.tables import packaged_table, read_toml
 
 _ACCELERATED_BATCH = 8
 
@@ -40,10 +38,7 @@ def read_settings(config: Path | None, flags: Mapping[str, JsonValue]) -> Settin
     """Flags override the file, which overrides the preset."""
     chosen: dict[str, JsonValue] = {}
     if config:
-        try:
-            chosen = tomllib.loads(decode_text(read_bytes(config), config))
-        except tomllib.TOMLDecodeError as error:
-            raise InputError(f"{config}: not valid TOML ({error}). Mend that line.") from None
+        chosen = read_toml(config)
         if unknown := sorted(chosen.keys() - Settings.model_fields.keys()):
             raise InputError(
                 f"{config}: unknown setting {unknown[0]!r}. Use one of: {', '.join(Settings.model_fields)}."

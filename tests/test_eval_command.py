@@ -72,7 +72,8 @@ def test_missing_outputs_stay_in_the_denominator_even_after_an_earlier_run(sgeva
     evaluated(sgeval)
     Path("outputs/images/b.png").unlink()
     write_lines(ANSWERS, read_lines(ANSWERS)[1:])
-    summary, scores = evaluated(sgeval)
+    assert "other images or answers" in sgeval(*EVAL, status=2).stderr
+    summary, scores = evaluated(sgeval, "--force")
     assert scores[:2] == [0.5, 0.9]
     assert len(facts(g_cause="no_image")) == 5
     assert [warning[:7] for warning in summary["warnings"]] == ["1 of 2 ", "1 of 10"]
@@ -155,6 +156,7 @@ def test_what_the_extractor_cannot_see_is_not_blamed_on_the_model(sgeval):
     nodes = {"c": ("mug", {"color": "red", "size": "big"}), "t": ("table", "plaid"), "u": "unicorn"}
     summary, scores = rebuilt(sgeval, nodes, [("c", "made for", "t"), ("u", "on", "t")])
     assert (scores[0], summary["facts"]["total"], summary["facts"]["unscored"]) == (1, 8, 5)
+    assert "general class of these labels: mug" in summary["warnings"][-2]
     assert "no class for 'unicorn'" in summary["warnings"][-1]
 
 
@@ -165,7 +167,7 @@ def test_left_and_right_come_from_the_boxes(sgeval, predicate, g):
 
 
 def test_answers_stay_text_in_the_terminal_and_in_spreadsheets(sgeval):
-    change_answers("red", answer="=1+1 [/bold] \x1b[2J blue")
+    change_answers("red", answer="=1+1 \ud83d [/bold] \x1b[2J blue")
     evaluated(sgeval)
     listing = sgeval("facts", "run").stdout
     assert "[/bold]" in listing

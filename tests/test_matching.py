@@ -3,13 +3,13 @@ from pathlib import Path
 
 import pytest
 
-from matching.matcher import match_graphs
+from matching.refined import RefinedMatcher
 from sgcore.lexicon import default_lexicon
 from tests.graphs import graph, read_lines, write_lines
 
 
 def match(reference, generated):
-    return match_graphs(reference, generated, default_lexicon())
+    return RefinedMatcher(default_lexicon()).match(reference, generated)
 
 
 def test_twins_are_matched_by_their_attributes():

@@ -49,3 +49,12 @@ def test_a_lost_reference_image_is_our_failure_and_is_tried_again(sgeval):
 def test_a_suite_without_images_cannot_be_asked(sgeval):
     sgeval("build", write_lines(Path("bare.jsonl"), [graph({"c": "cup"})]), "-o", "suite", "--force")
     assert "no reference images" in sgeval(*RUN, "m", status=2).stderr
+
+
+def test_answers_about_an_earlier_image_are_not_kept(sgeval):
+    sgeval(*RUN, "m")
+    paint(Path("a.png"), cup="blue")
+    assert "different suite" in sgeval("build", "graphs.jsonl", "-o", "suite", status=2).stderr
+    sgeval("build", "graphs.jsonl", "-o", "suite", "--force")
+    assert "another image" in sgeval("eval", "suite", "outputs", "-o", "run", status=2).stderr
+    assert "2 answered, 2 already there" in sgeval(*RUN, "m", "--force").stdout

@@ -5,17 +5,24 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from benchmarks.scenegraph.statements import Statement
-from matching.grading import Link, links_by_pair
+from benchmarks.scenegraph.statements import COLOR, Statement
 from matching.scene import Scene
 from sgcore.lexicon import Lexicon
-from sgcore.vocabulary import CLASSES, STUFF, attribute_keys
-from sgcore.words import Phrase, words
+from sgcore.lexicon.predicates import Link
+from sgcore.vocabulary import CLASSES, SUPERCATEGORIES, attribute_keys
+from sgcore.words import Phrase
 
 # A longer description tests reading more than seeing.
 _MOST_CLUES = 3
 _MOST_CANDIDATES = 16
-COLOR = words("primary_color")
+_SCENERY = [
+    "playingfield",
+    *(
+        label
+        for group in ("surfaces", "room_surfaces", "natural_environment", "landscape_vegetation")
+        for label in SUPERCATEGORIES[group]
+    ),
+]
 
 
 @dataclass(frozen=True)
@@ -34,18 +41,17 @@ class Clues:
     def __init__(self, scene: Scene, statements: Sequence[Statement], lexicon: Lexicon) -> None:
         self._objects = scene.objects
         self._lexicon = lexicon
-        self._stuff = {lexicon.labels.concept(label) for label in STUFF}
-        self._stuff -= {lexicon.labels.concept(label) for label in CLASSES if label not in STUFF}
+        self._scenery = {lexicon.labels.concept(label) for label in _SCENERY}
         self._keys = {
             lexicon.labels.concept(label): {lexicon.keys.concept(key) for key in attribute_keys(label)}
             for label in CLASSES
         }
         self._links: dict[int, list[tuple[int, Link]]] = defaultdict(list)
-        for (source, target), links in links_by_pair(scene).items():
+        for (source, target), links in scene.links.items():
             self._links[source] += [(target, link) for link in links]
         self._clues: dict[int, list[Clue]] = defaultdict(list)
         for statement in sorted(statements, key=lambda s: (s.kind, s.key_concept != COLOR)):
-            if statement.kind != "object" and statement.subject != statement.target:
+            if statement.kind != "object" and statement.subject != statement.target and not statement.is_loose:
                 for owner in statement.about:
                     self._clues[owner].append(Clue(statement, owner))
         self._ruled_out: dict[Clue, frozenset[int]] = {}
@@ -54,8 +60,8 @@ class Clues:
         """Colour first, then other attributes, then relations."""
         return self._clues[owner]
 
-    def is_stuff(self, position: int) -> bool:
-        return not self._stuff.isdisjoint(self._lineage(position))
+    def is_scenery(self, position: int) -> bool:
+        return not self._scenery.isdisjoint(self._lineage(position))
 
     def alike(self, first: int, second: int) -> bool:
         return self._lexicon.labels.overlap(self._objects[first].concept, self._objects[second].concept)
@@ -83,18 +89,19 @@ class Clues:
         return self._ruled_out[clue]
 
     def _fits_attribute(self, clue: Clue, rival: int) -> bool:
-        key = clue.statement.key_concept
+        key, values = clue.statement.key_concept, self._lexicon.values
         held = [
             attribute.concept
             for attribute in self._objects[rival].attributes
             # A person dressed in red could be taken for "the red object".
-            if attribute.key_concept == key or (key == COLOR and attribute.key_concept[-1] == "color")
+            if attribute.key_concept == key
+            or (key == COLOR and (attribute.key_concept[-1:] == ("color",) or values.is_color(attribute.concept)))
         ]
         if held:
             return any(self._confusable(ours, theirs) for ours in clue.statement.concepts for theirs in held)
         # A value that the graph does not record may well be the same one.
         return self.alike(clue.owner, rival) or (
-            self.is_stuff(clue.owner) == self.is_stuff(rival) and self._could_have(rival, key)
+            self.is_scenery(clue.owner) == self.is_scenery(rival) and self._could_have(rival, key)
         )
 
     def _confusable(self, first: Phrase, second: Phrase) -> bool:

@@ -7,6 +7,7 @@ import inflection
 
 from benchmarks.scenegraph.statements import Statement
 from matching.scene import SceneObject
+from sgcore.lexicon import Lexicon
 from sgcore.tables import packaged_table
 from sgcore.vocabulary import plain_name
 from sgcore.words import words
@@ -58,6 +59,10 @@ def agreeing(clause: str, name: str) -> str:
 
 
 def attribute_clause(statement: Statement) -> str:
+    if statement.is_loose:
+        return f"is {listed(statement.values)}"
+    if [value.lower() for value in statement.values] in (["none"], ["no"], ["nothing"]):
+        return f"has no {_spoken_key(statement).removesuffix(' type').removesuffix(' visible').removesuffix(' count')}"
     template = _template(statement)
     if special := template.get("when", {}).get(listed(statement.values)):
         return str(special)
@@ -69,12 +74,14 @@ def attribute_question(statement: Statement, subject: str) -> str:
     return str(_template(statement)["asks"].format(subject=subject, key=_spoken_key(statement)))
 
 
-def relation_verb(statement: Statement) -> str:
+def relation_verb(statement: Statement, lexicon: Lexicon) -> str:
     """ "is on", "wears", or "is holding and looking at"."""
     parts: list[str] = []
     after_is = False
-    for predicate in statement.values:
+    for predicate, concept in zip(statement.values, statement.concepts, strict=True):
         spoken = predicate.lower().replace("_", " ").removeprefix("is ").removeprefix("are ").strip() or predicate
+        if lexicon.predicates.is_listed(concept) and not lexicon.predicates.is_listed(words(spoken)):
+            spoken = " ".join(concept)  # a bare verb, as in "sit on"
         first = spoken.split()[0]
         takes_is = not (first.endswith("s") or first == "have") or first in _TABLE["prepositions_in_s"]
         parts.append(f"is {spoken}" if takes_is and not after_is else spoken)

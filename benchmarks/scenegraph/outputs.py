@@ -69,6 +69,10 @@ def _read_answers(path: Path, suite: Suite, warnings: list[str]) -> dict[str, Mo
                 f"{place}: answers another question than the suite's for fact {fact.fact} "
                 f"({fact.question!r}, of item {fact.item!r}). Ask the model again with this suite."
             )
+        elif answer.image_sha256 not in (None, suite.image_digests.get(fact.item)):
+            raise InputError(
+                f"{place}: is about another image than the suite's for item {fact.item!r}. Ask the model again."
+            )
         elif answers.setdefault(fact.fact, answer).answer != answer.answer:
             raise InputError(f"{place}: a second, different answer to fact {fact.fact}. Keep one of them.")
     if strays and not answers:

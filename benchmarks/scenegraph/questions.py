@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, product
 
 from benchmarks.scenegraph import english
-from benchmarks.scenegraph.clues import COLOR, Clue, Clues
-from benchmarks.scenegraph.statements import Statement
+from benchmarks.scenegraph.clues import Clue, Clues
+from benchmarks.scenegraph.statements import COLOR, Statement
 from matching.scene import Scene
 from sgcore.lexicon import Lexicon
 from sgcore.suite import Unasked
@@ -32,7 +32,7 @@ class Questioner:
 
     def _object(self, statement: Statement) -> Iterator[str]:
         owner = statement.subject
-        is_stuff = self._clues.is_stuff(owner)
+        is_scenery = self._clues.is_scenery(owner)
         others = frozenset(range(len(self._objects))) - {owner}
         clues = [clue for clue in self._clues.of(owner) if not self._clues.betrays_class(clue)]
         if others:
@@ -41,11 +41,13 @@ class Questioner:
                     # Asked for an "object", a model would pass over a person.
                     yield f"Who or what {self._clause(chosen[0], 'one').removeprefix('that ')}?"
                 else:
-                    yield f"What is {self._describe('area' if is_stuff else 'object', chosen)}?"
-        if not others or (not is_stuff and all(map(self._clues.is_stuff, others))):
+                    yield f"What is {self._describe('area' if is_scenery else 'object', chosen)}?"
+        if not others or (not is_scenery and all(map(self._clues.is_scenery, others))):
             yield "What is the main subject of the picture?"
 
     def _attribute(self, statement: Statement) -> Iterator[str]:
+        if statement.is_loose:
+            return
         clues = [clue for clue in self._clues.of(statement.subject) if clue.statement != statement]
         for subject in self._descriptions(statement.subject, clues):
             yield english.attribute_question(statement, subject)
@@ -76,7 +78,7 @@ class Questioner:
             return f"that {english.agreeing(english.attribute_clause(clue.statement), noun)}"
         other = english.noun(self._objects[clue.other])
         named = english.indefinite(other) if self._clues.namesakes(clue.other) else f"the {other}"
-        verb = english.relation_verb(clue.statement)
+        verb = english.relation_verb(clue.statement, self._lexicon)
         if clue.statement.subject == clue.owner:
             return f"that {english.agreeing(verb, noun)} {named}"
         return f"that {named} {english.agreeing(verb, other)}"

@@ -8,7 +8,7 @@ from benchmarks.scenegraph.generation import beyond_reach, look_up
 from benchmarks.scenegraph.sides import with_sides
 from benchmarks.scenegraph.understanding import judge_answer
 from extractors.reach import Reach
-from matching.matcher import match_graphs
+from matching.refined import RefinedMatcher
 from sgcore.facts import Fact, Side
 from sgcore.graph import Graph
 from sgcore.lexicon import Lexicon
@@ -16,6 +16,7 @@ from sgcore.match import Match
 from sgcore.protocols import Judge
 from sgcore.run import JudgeReply
 from sgcore.suite import ModelAnswer, Suite, SuiteFact
+from sgcore.wording import some_of
 
 BENCHMARK = "scenegraph"
 
@@ -27,6 +28,7 @@ class Scored:
     facts: list[Fact] = field(default_factory=list)
     matches: list[Match] = field(default_factory=list)
     replies: list[JudgeReply] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 def score_suite(
@@ -41,12 +43,12 @@ def score_suite(
     by_item: dict[str, list[SuiteFact]] = defaultdict(list)
     for fact in suite.facts:
         by_item[fact.item].append(fact)
-    reach, scored = Reach(lexicon), Scored()
+    reach, matcher, scored = Reach(lexicon), RefinedMatcher(lexicon), Scored()
     for reference in suite.graphs:
         facts, labels = by_item[reference.id], {node.id: node.label for node in reference.nodes}
         drawing = _NOT_MEASURED if drawings is None else drawings.get(reference.id, Side.no_output("no_image"))
         if isinstance(drawing, Graph):
-            scored.matches.append(match_graphs(reference, with_sides(drawing, reference, lexicon), lexicon))
+            scored.matches.append(matcher.match(reference, with_sides(drawing, reference, lexicon)))
             sides = look_up(facts, scored.matches[-1], lexicon)
         else:
             sides = [drawing] * len(facts)
@@ -58,6 +60,9 @@ def score_suite(
             )
             scored.facts.append(_fact(fact, model, labels[fact.nodes[0]], g, u))
             scored.replies += [reply] if reply else []
+    named = sorted({node.label for graph in suite.graphs for node in graph.nodes})
+    if drawings and (finer := list(filter(reach.is_finer, named))):
+        scored.warnings.append(f"the extractor confirms only the general class of these labels: {some_of(finer)}")
     return scored
 
 

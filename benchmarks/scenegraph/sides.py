@@ -2,10 +2,10 @@
 
 from itertools import permutations
 
+from extractors.reach import LEFT_OF
 from sgcore.graph import Edge, Graph
 from sgcore.lexicon import Lexicon
 
-_LEFT_OF = "left of"
 # Of the two widths together: how far apart the centres must be for one to be plainly to the side.
 _MARGIN = 0.1
 
@@ -14,7 +14,7 @@ def with_sides(generated: Graph, reference: Graph, lexicon: Lexicon) -> Graph:
     """Adds "left of" edges, but only between the classes that the reference places to each other's side."""
     labels, predicates = lexicon.labels, lexicon.predicates
     concept = {node.id: labels.concept(node.label) for node in reference.nodes}
-    left_of = predicates.concept(_LEFT_OF)
+    left_of = predicates.concept(LEFT_OF)
     placed = {
         ends
         for edge in reference.edges
@@ -33,5 +33,5 @@ def with_sides(generated: Graph, reference: Graph, lexicon: Lexicon) -> Graph:
             labels.grade(first, labels.concept(left.label)) and labels.grade(second, labels.concept(right.label))
             for first, second in placed
         ):
-            added.append(Edge(source=left.id, target=right.id, relation=_LEFT_OF))
+            added.append(Edge(source=left.id, target=right.id, relation=LEFT_OF))
     return generated.model_copy(update={"edges": [*generated.edges, *added]})

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sgcore.lexicon import NEGATIONS, Concepts, Mention
-from sgcore.words import Phrase, contains, words
+from sgcore.lexicon.concepts import Concepts, Mention
+from sgcore.words import NEGATIONS, Phrase, contains, words
 
 # Stands between clauses, so that no phrase is found across two.
 BREAK = ","
@@ -16,9 +16,11 @@ _NOT_A_DENIAL = re.compile(r"\b(?:not (?:only|just)|no doubt|without (?:a )?doub
 _SHRUGS = [
     words(text)
     for text in (
-        *(f"not {verb}" for verb in ("know", "tell", "sure", "see", "determine", "say", "answer", "visible")),
+        *(f"not {verb}" for verb in ("know", "tell", "sure", "see", "determine", "say", "answer", "confirm")),
         *(f"{hard} to {verb}" for hard in ("hard", "impossible", "unable") for verb in ("tell", "say", "determine")),
         "not be determined",
+        "not possible",
+        "not visible",
         "no idea",
         "unknown",
         "unclear",

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from metrics.rules.answers import Answer
 from metrics.rules.claims import Claim, by_rule, claims_of, weigh
 from sgcore.facts import TOP_GRADE
-from sgcore.lexicon import Lexicon, Mention, Values
+from sgcore.lexicon import Lexicon
+from sgcore.lexicon.concepts import Mention
+from sgcore.lexicon.values import DARK_SHADES, LIGHT_SHADES, Values
 from sgcore.protocols import JudgeRequest, Verdict
 from sgcore.words import Phrase, contains, words
 
@@ -18,17 +20,29 @@ def judge_attribute(request: JudgeRequest, answer: Answer, lexicon: Lexicon) -> 
         for claim in claims_of(_values_named(answer, golds, values), golds, values.grade, answer)
         if claim.grade or any(values.are_rivals(gold, claim.mention.concept) for gold in golds)
     ]
+    if any(
+        not values.is_listed(values.lineage(c.mention.concept)[-1]) and _names_follow(c, answer, lexicon)
+        for c in claims
+    ):
+        return None  # a coffee cup need hold no coffee
     question = words(request.question)
     claims = [
         c for c in claims if c.grade or not contains(question, answer.words[c.mention.start : c.mention.end])
     ] or claims
-    if len({bool(claim.grade) for claim in claims}) > 1:
-        claims = _said_of(request.subject, claims, answer, lexicon) or claims
+    if claims and request.subject:
+        claims = _said_of(request.subject, claims, answer, lexicon)
+        if not claims:
+            return by_rule(0, "speaks of something else")
     if not claims and golds == [("0",)] and "no" in answer.words and not answer.shrugs:
         return by_rule(TOP_GRADE, "says that there are none")
     if claims and all(claim.denied and values.opposite(claim.mention.concept) in golds for claim in claims):
         return by_rule(TOP_GRADE, "denies the only other answer")
     return weigh(claims, answer)
+
+
+def _names_follow(claim: Claim, answer: Answer, lexicon: Lexicon) -> bool:
+    is_number = claim.mention.concept[0][0].isdecimal()
+    return not is_number and any(name.start == claim.mention.end for name in answer.names(lexicon.labels, ()))
 
 
 def _values_named(answer: Answer, golds: Sequence[Phrase], values: Values) -> list[Mention]:
@@ -44,18 +58,30 @@ def _values_named(answer: Answer, golds: Sequence[Phrase], values: Values) -> li
     def is_preposition(mention: Mention) -> bool:
         return answer.words[mention.start : mention.end] == ("on",) and bool(answer.rest_of_clause(mention))
 
-    return [mention for mention in mentions if not only_shades(mention) and not is_preposition(mention)]
+    def with_shade(mention: Mention) -> Mention:
+        shade = answer.words[max(mention.start - 1, 0) : mention.start]
+        if mention.start in colors and (LIGHT_SHADES | DARK_SHADES).intersection(shade):
+            return Mention(shade + mention.concept, mention.start - 1, mention.end)
+        return mention
+
+    return [with_shade(mention) for mention in mentions if not only_shades(mention) and not is_preposition(mention)]
 
 
 def _said_of(subject: str, claims: Sequence[Claim], answer: Answer, lexicon: Lexicon) -> list[Claim]:
     """ "The cup is blue and the table is red" holds the word red, but says it of something else."""
     labels = lexicon.labels
-    spans = {claim.mention[1:] for claim in claims}
-    names = [name for name in answer.names(labels, [subject]) if name[1:] not in spans]  # orange is also a fruit
+    # Orange is also a fruit, and light also a lamp.
+    spoken_for = {place for claim in claims for place in range(claim.mention.start, claim.mention.end)}
+    names = [name for name in answer.names(labels, [subject]) if name.start not in spoken_for]
+    # In "the cup on the table is red", the table is not what is red.
+    led_to = {predicate.end for predicate in lexicon.predicates.mentions(answer.words)}
+    speakers = [
+        name for name in names if name.start not in led_to and answer.words[name.start - 1] not in ("of", "with")
+    ]
 
     def is_about_subject(claim: Claim) -> bool:
         following = [name for name in names if name.start == claim.mention.end]
-        owners = following or [name for name in names if name.end <= claim.mention.start][-1:]
+        owners = following or [name for name in speakers if name.end <= claim.mention.start][-1:]
         return all(labels.overlap(labels.concept(subject), owner.concept) for owner in owners)
 
     return list(filter(is_about_subject, claims))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from metrics.rules.answers import Answer
 from sgcore.facts import PASS_GRADE
-from sgcore.lexicon import Mention
+from sgcore.lexicon.concepts import Mention
 from sgcore.protocols import Verdict
 from sgcore.words import Phrase
 

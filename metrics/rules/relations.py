@@ -1,12 +1,13 @@
 """Answers about how two objects relate. Which of the two comes first matters."""
 
-from collections.abc import Sequence
 from functools import partial
 
-from metrics.rules.answers import Answer
+from metrics.rules.answers import BREAK, Answer
 from metrics.rules.claims import by_rule, claims_of, weigh
-from sgcore.lexicon import Lexicon, Mention
+from sgcore.lexicon import Lexicon
+from sgcore.lexicon.concepts import Mention
 from sgcore.protocols import JudgeRequest, Verdict
+from sgcore.words import words
 
 _PRONOUNS = frozenset(("it", "him", "her", "them", "this", "that", "each", "other"))
 # "In the image" and its like are not relations.
@@ -14,31 +15,21 @@ _PICTURE_WORDS = frozenset(("image", "picture", "photo", "photograph", "scene", 
 
 
 def judge_relation(request: JudgeRequest, answer: Answer, lexicon: Lexicon) -> Verdict | None:
-    predicates, labels = lexicon.predicates, lexicon.labels
+    predicates = lexicon.predicates
     golds = [predicates.concept(gold) for gold in request.gold]
-    said = [
-        mention
-        for mention in predicates.mentions(answer.words, golds)
-        if _PICTURE_WORDS.isdisjoint(answer.rest_of_clause(mention)[:2])
-    ]
-    names = answer.names(labels, (request.subject, request.object))
-    subjects, targets = (
-        [name for name in names if label and labels.overlap(labels.concept(label), name.concept)]
-        for label in (request.subject, request.object)
-    )
-    linking = [(mention, _direction(mention, subjects, targets, names, answer)) for mention in said]
+    sentence = _Sentence(request, answer, lexicon)
     claims = [
         claim
-        for mention, backwards in linking
-        if backwards is not None
+        for mention in sentence.predicates
+        if (backwards := sentence.direction(mention)) is not None
         for claim in claims_of([mention], golds, partial(predicates.grade, backwards=backwards), answer)
     ]
-    if said and not claims:
+    if sentence.predicates and not claims:
         # With the right predicate, a name that we do not know may yet mean our object: that is for the model to say.
-        unknown = [mention for mention in said if _next_name(mention, names, answer) is None]
+        unknown = [mention for mention in sentence.predicates if not sentence.names_after(mention)]
         if any(claim.grade for claim in claims_of(unknown, golds, predicates.grade, answer)):
             return None
-        return by_rule(0, "speaks of a relation to something else")
+        return by_rule(0, "speaks of a relation between other things")
     # Two relations can both hold ("holding and looking at"); a hedge or a longer list earns little.
     asserted = [claim for claim in claims if not claim.denied]
     if len(asserted) == 2 and "or" not in answer.between(asserted[0].mention, asserted[1].mention):
@@ -48,22 +39,61 @@ def judge_relation(request: JudgeRequest, answer: Answer, lexicon: Lexicon) -> V
     return weigh(claims, answer)
 
 
-def _next_name(mention: Mention, names: Sequence[Mention], answer: Answer) -> Mention | None:
-    """The name that a predicate leads to; of "orange cat", the cat."""
-    end = mention.end + len(answer.rest_of_clause(mention))
-    starts = {name.start for name in names}
-    return next((name for name in names if mention.end <= name.start < end and name.end not in starts), None)
+class _Sentence:
+    """The predicates of an answer, and the names on either side of each."""
 
+    def __init__(self, request: JudgeRequest, answer: Answer, lexicon: Lexicon) -> None:
+        labels = lexicon.labels
+        self._answer, self._lexicon = answer, lexicon
+        spoken = [words(gold) for gold in request.gold]
+        self.predicates = [
+            self._with_verb(mention)
+            for mention in lexicon.predicates.mentions(answer.words, spoken)
+            if _PICTURE_WORDS.isdisjoint(answer.rest_of_clause(mention)[:2])
+        ]
+        names = answer.names(labels, (request.subject, request.object))
+        # Of "orange cat", the cat.
+        self._names = [name for name in names if all(other.start != name.end for other in names)]
+        self._subjects, self._targets = (
+            {name for name in self._names if label and labels.overlap(labels.concept(label), name.concept)}
+            for label in (request.subject, request.object)
+        )
 
-def _direction(
-    mention: Mention, subjects: Sequence[Mention], targets: Sequence[Mention], names: Sequence[Mention], answer: Answer
-) -> bool | None:
-    """Whether a predicate runs backwards, from the question's object to its subject; None if it joins other things."""
-    following = _next_name(mention, names, answer)
-    if following is not None:
-        return False if following in targets else True if following in subjects else None
-    rest = answer.rest_of_clause(mention)
-    if rest and rest[0] not in ("and", "or") and not _PRONOUNS.issuperset(rest):
-        return None
-    speaker = next((name for name in names if name.end <= mention.start), None)
-    return speaker in targets and speaker not in subjects
+    def _with_verb(self, mention: Mention) -> Mention:
+        """ "Lying down on" and "lying on top of" are "lying on"."""
+        predicates = self._lexicon.predicates
+        before = [word for word in self._answer.words[: mention.start] if word not in ("down", "up")]
+        whole = predicates.concept(" ".join((*before[-1:], *mention.concept)))
+        if predicates.is_listed(whole):
+            return mention._replace(concept=whole)
+        return mention._replace(concept=predicates.concept(" ".join(mention.concept)))
+
+    def names_after(self, mention: Mention) -> list[Mention]:
+        ends = [other.start for other in self.predicates if other.start >= mention.end]
+        end = min([*ends, mention.end + len(self._answer.rest_of_clause(mention))])
+        return [name for name in self._names if mention.end <= name.start < end]
+
+    def _speakers(self, mention: Mention) -> list[Mention]:
+        """The names before a predicate in its clause, but for those that a predicate or "relative to" leads to."""
+        led_to = [name for other in self.predicates for name in self.names_after(other)[:1]]
+        return [
+            name
+            for name in self._names
+            if name.end <= mention.start
+            and BREAK not in self._answer.between(name, mention)
+            and name not in led_to
+            and self._answer.words[max(name.start - 2, 0) : name.start] != ("relative", "to")
+        ]
+
+    def direction(self, mention: Mention) -> bool | None:
+        """Whether a predicate runs backwards, from the question's object to its subject; None if it joins others."""
+        speakers = self._speakers(mention)
+        ours = [name for name in speakers if name in self._subjects | self._targets]
+        if speakers and not ours:
+            return None
+        if following := set(self.names_after(mention)):
+            return False if following & self._targets else True if following & self._subjects else None
+        rest = self._answer.rest_of_clause(mention)
+        if rest and rest[0] not in ("and", "or") and not _PRONOUNS.issuperset(rest):
+            return None
+        return bool(ours) and ours[-1] not in self._subjects

@@ -13,11 +13,13 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except SgevalError as error:
+        except BrokenPipeError:
+            raise  # click ends quietly when the reader, such as head, has had enough
+        except (SgevalError, OSError) as error:
             if ctx.params["debug"]:
                 raise
             click.echo(f"Error: {error}", err=True)
-            ctx.exit(error.exit_status)
+            ctx.exit(error.exit_status if isinstance(error, SgevalError) else 1)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)  # the order of the pipeline

@@ -1,0 +1,53 @@
+"""The default method: the alignment that preserves the most reference facts."""
+
+from collections.abc import Sequence
+
+from matching.canonical import canonical_order
+from matching.gains import box_gains, pose_problem
+from matching.grading import Grader
+from matching.open_vocabulary import could_help, near_labels, open_pairs
+from matching.report import report_match
+from matching.scene import read_scene
+from matching.search.solver import REVISION, solve
+from sgcore.graph import Graph
+from sgcore.lexicon import Lexicon
+from sgcore.match import Match
+from sgcore.protocols import Embedder
+
+
+class RefinedMatcher:
+    """Without an embedder, labels match through the lexicon alone."""
+
+    name = f"refined-{REVISION}"
+
+    def __init__(self, lexicon: Lexicon, embedder: Embedder | None = None) -> None:
+        self._grader = Grader(lexicon)
+        self._embedder = embedder
+
+    def match(self, reference: Graph, generated: Graph) -> Match:
+        return self.match_all([(reference, generated)])[0]
+
+    def match_all(self, pairs: Sequence[tuple[Graph, Graph]]) -> list[Match]:
+        """The lexicon goes first. Labels are embedded, all together, only for the pairs that this could improve."""
+        lexicon = self._grader.lexicon
+        matches = [self._align(*pair) for pair in pairs]
+        if self._embedder is None:
+            return matches
+        doubts = {
+            n: open_pairs(*pair, lexicon) for n, pair in enumerate(pairs) if could_help(matches[n], *pair, lexicon)
+        }
+        near = near_labels({pair for found in doubts.values() for pair in found}, self._embedder)
+        for index, found in doubts.items():
+            self._grader.near_labels = found & near
+            if self._grader.near_labels:
+                matches[index] = self._align(*pairs[index])
+        self._grader.near_labels = ()
+        return matches
+
+    def _align(self, reference: Graph, generated: Graph) -> Match:
+        wanted, drawn = (read_scene(graph, self._grader.lexicon) for graph in (reference, generated))
+        rows, columns = canonical_order(wanted), canonical_order(drawn)
+        ordered = wanted.reordered(rows), drawn.reordered(columns)
+        assignment, proven = solve(pose_problem(*ordered, self._grader), box_gains(*ordered))
+        partner = {row: columns[column] for row, column in zip(rows, assignment.tolist(), strict=True) if column >= 0}
+        return report_match(reference.id, wanted, drawn, partner, self._grader, optimal=proven)

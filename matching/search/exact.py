@@ -1,0 +1,87 @@
+"""Branch and bound. It proves an assignment the best, or stops at the budget with the best that it has seen."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from matching.problem import Ints, Problem, hungarian
+from matching.search.bound import Bound, Flags, comparisons
+from matching.search.budget import Budget
+
+# The cells that are still open, and the rows that are decided.
+_State = tuple[Flags, Flags]
+
+
+class ExactSearch:
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        self._bound = Bound(problem)
+        self._start: _State = problem.node_gain > 0, np.zeros(len(problem.node_gain), dtype=bool)
+        self._unpaid = comparisons(problem)
+
+    def improve(self, assignment: Ints, budget: Budget) -> tuple[Ints, bool]:
+        """The best assignment found, and whether it is proven. At least the first bound is always tried."""
+        budget.spend(self._unpaid)
+        self._unpaid = 0
+        best, best_value = assignment, self._problem.value(assignment)
+        stack: list[tuple[float, Iterator[_State]]] = [(np.inf, iter([self._start]))]
+        while stack:
+            parent_limit, states = stack[-1]
+            state = next(states, None) if parent_limit > best_value else None
+            if state is None:
+                stack.pop()
+                continue
+            if budget.spent and len(stack) > 1:
+                return best, False
+            budget.spend(self._bound.cost)
+            doubled = self._bound.doubled(*state)
+            candidate = hungarian(doubled)
+            hoped = np.where(candidate >= 0, doubled[np.arange(len(candidate)), candidate], 0)
+            limit = hoped.sum() // 2
+            if limit > best_value and (value := self._problem.value(candidate)) > best_value:
+                best, best_value = candidate, value
+            if limit > best_value:
+                stack.append((limit, self._branches(state, doubled, candidate)))
+        return best, True
+
+    def _branches(self, state: _State, doubled: NDArray[np.float64], candidate: Ints) -> Iterator[_State]:
+        open_cells, decided = state
+        row = self._next_row(decided, doubled, candidate)
+        now_decided = decided.copy()
+        now_decided[row] = True
+        columns = np.flatnonzero(open_cells[row])
+        # The Hungarian choice first: it leaves the other rows the most.
+        ranked = sorted(columns.tolist(), key=lambda column: (column != candidate[row], -doubled[row, column]))
+        unlike = {self._twin[column]: column for column in reversed(ranked)}
+        choices = [column for column in ranked if unlike[self._twin[column]] == column]
+        for column in [-1, *choices] if candidate[row] < 0 else [*choices, -1]:
+            cells = open_cells.copy()
+            cells[row] = False
+            if column >= 0:
+                cells[:, column] = False
+                cells[row, column] = True
+            yield cells, now_decided
+
+    def _next_row(self, decided: Flags, doubled: NDArray[np.float64], candidate: Ints) -> int:
+        """Grow from what is decided, where a wrong choice shows at once; else start where the choice is clearest."""
+        first, second, _ = self._problem.wanted
+        size = len(decided)
+        waiting = ~decided & (np.bincount(first, ~decided[second], size) > 0) & doubled.any(axis=1)
+        anchored = np.bincount(first, decided[second] & (candidate[second] >= 0), size) > 0
+        top = doubled.max(axis=1)
+        ties = (doubled == top[:, None]).sum(axis=1)
+        return int(np.lexsort((-top, ties, candidate < 0, ~anchored, ~waiting, decided))[0])
+
+    @cached_property
+    def _twin(self) -> list[int]:
+        """Columns with the same gains and the same neighbours are interchangeable, so one of them is tried."""
+        gains = self._problem.node_gain.T
+        neighbours: list[list[tuple[int, int]]] = [[] for _ in gains]
+        for first, second, kind in zip(*(part.tolist() for part in self._problem.offered), strict=True):
+            neighbours[first].append((second, kind))
+        classes: dict[object, int] = {}
+        return [
+            classes.setdefault((g.tobytes(), tuple(n)), len(classes)) for g, n in zip(gains, neighbours, strict=True)
+        ]

@@ -1,0 +1,42 @@
+"""How close two labels, attribute values or predicates are, from 0 to 5. One scale serves g and u alike."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from sgcore.errors import InputError
+from sgcore.hashing import digest_json
+from sgcore.lexicon.concepts import Concepts, Labels
+from sgcore.lexicon.extensions import extended
+from sgcore.lexicon.predicates import Predicates
+from sgcore.lexicon.values import Values
+from sgcore.tables import packaged_table
+from sgcore.words import words
+
+
+class Lexicon:
+    def __init__(self, table: Mapping[str, Any]) -> None:
+        self.labels = Labels(table["labels"])
+        self.keys = Concepts(table["keys"])
+        self.commentary_keys = {words(key) for key in table["keys"]["commentary"]}
+        self.values = Values(table["values"])
+        self.predicates = Predicates(table["predicates"])
+        self.digest = digest_json([table, packaged_table("sgcore", "vocabulary")])
+
+
+@cache
+def default_lexicon() -> Lexicon:
+    return Lexicon(packaged_table("sgcore", "lexicon"))
+
+
+def load_lexicon(extensions: Sequence[Path]) -> Lexicon:
+    """The built-in tables, with the entries of the user's files added."""
+    table, lexicon = packaged_table("sgcore", "lexicon"), default_lexicon()
+    for path in extensions:
+        table = extended(table, path)
+        try:
+            lexicon = Lexicon(table)
+        except ValueError as error:
+            raise InputError(f"{path}: {error}.") from None
+    return lexicon
