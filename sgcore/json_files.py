@@ -1,5 +1,6 @@
 """Reading and writing JSON, whether a file holds one object, a list, or one object a line."""
 
+import io
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -19,7 +20,11 @@ def read_bytes(path: Path) -> bytes:
     try:
         return path.read_bytes()
     except OSError as error:
-        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
+        raise _unreadable(path, error) from error
+
+
+def _unreadable(path: Path, error: OSError) -> InputError:
+    return InputError(f"{path}: cannot be read ({error.strerror}). Check the path.")
 
 
 def decode_text(content: bytes, path: Path) -> str:
@@ -31,21 +36,25 @@ def decode_text(content: bytes, path: Path) -> str:
         raise InputError(f"{path}, line {line}: not UTF-8 text. Save the file as UTF-8.") from None
 
 
-def parse_entries(text: str, path: Path) -> Iterator[tuple[str, Any]]:
+def parse_entries(text: str, path: Path, first_line: int = 1) -> Iterator[tuple[str, Any]]:
     """Each entry, with its place in the file for error messages."""
-    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
-    line, counted, position = 1, 0, 0
+    line, counted, position = first_line, 0, 0
     while (start := _SPACE.match(text, position).end()) < len(text):  # type: ignore[union-attr]
         line += text.count("\n", counted, start)
         counted = start
         try:
-            value, position = decoder.raw_decode(text, start)
+            value, position = _DECODER.raw_decode(text, start)
         except json.JSONDecodeError as error:
             # In JSON Lines, an entry that was cut short is only noticed at the start of a later line.
-            begun = f", in the entry that starts on line {line}" if error.lineno != line else ""
+            noticed = first_line + error.lineno - 1
+            begun = f", in the entry that starts on line {line}" if noticed != line else ""
             raise InputError(
-                f"{path}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg}{begun}). "
+                f"{path}, line {noticed}, column {error.colno}: not valid JSON ({error.msg}{begun}). "
                 "Mend or remove that entry."
+            ) from None
+        except _RepeatedKeyError as error:
+            raise InputError(
+                f"{path}, line {line}: {error}{_where_repeated(text, start)}. Mend or remove that entry."
             ) from None
         except (ValueError, RecursionError) as error:
             raise InputError(f"{path}, line {line}: {error}. Mend or remove that entry.") from None
@@ -55,16 +64,57 @@ def parse_entries(text: str, path: Path) -> Iterator[tuple[str, Any]]:
             yield f"{path}, line {line}", value
 
 
+class _RepeatedKeyError(ValueError):
+    pass
+
+
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields = dict(pairs)
     if len(fields) < len(pairs):
         names = [name for name, _ in pairs]
-        raise ValueError(f"the key {next(name for name in names if names.count(name) > 1)!r} appears twice")
+        raise _RepeatedKeyError(f"the key {next(name for name in names if names.count(name) > 1)!r} appears twice")
     return fields
 
 
+def _where_repeated(text: str, start: int) -> str:
+    """The keys that lead to a repeated one: in a file that is one big object, its line says little."""
+
+    def search(value: object) -> list[str] | None:
+        if not isinstance(value, tuple | list):
+            return None
+        children = value if isinstance(value, tuple) else tuple(enumerate(value))
+        for key, child in children:
+            if (below := search(child)) is not None:
+                return [f"[{key!r}]", *below]
+        return [] if len(dict(children)) < len(children) else None
+
+    try:
+        keys = search(json.JSONDecoder(object_pairs_hook=tuple).raw_decode(text, start)[0])
+    except (ValueError, RecursionError):
+        return ""
+    return f" in {''.join(keys)}" if keys else ""
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
+
+
 def read_entries(path: Path) -> Iterator[tuple[str, Any]]:
-    return parse_entries(decode_text(read_bytes(path), path), path)
+    """Holds one line at a time, for as long as each line is whole JSON."""
+    try:
+        with path.open("rb") as file:
+            lines = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]), newline="\n")
+            for number, line in enumerate(lines, 1):
+                try:
+                    entries: Iterable[tuple[str, Any]] = list(parse_entries(line, path, number))
+                except InputError:  # an entry of several lines, or else a fault that is met again
+                    entries = parse_entries(line + lines.read(), path, number)
+                yield from entries
+    except UnicodeError:
+        if path.is_file():
+            decode_text(read_bytes(path), path)  # names the line
+        raise InputError(f"{path}: not UTF-8 text. Save the file as UTF-8.") from None
+    except OSError as error:
+        raise _unreadable(path, error) from error
 
 
 def read_records(path: Path, kind: type[R]) -> list[R]:
