@@ -1,37 +1,47 @@
 """Graph files, and the image paths in them."""
 
 import os
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from sgcore.errors import InputError
+from sgcore.formats.detection import open_files
+from sgcore.formats.folders import graph_files
+from sgcore.formats.names import READABLE
+from sgcore.formats.notes import Notes
 from sgcore.graph import Graph
-from sgcore.json_files import read_entries
 
 
-def read_graphs(path: Path) -> list[Graph]:
-    """The graphs of one file, or of all the JSON files in a folder."""
-    graphs: list[Graph] = []
+def read_graphs(path: Path, form: str | None = None, warn: Callable[[str], None] | None = None) -> list[Graph]:
+    return list(iter_graphs(path, form, warn))
+
+
+def iter_graphs(path: Path, form: str | None = None, warn: Callable[[str], None] | None = None) -> Iterator[Graph]:
+    """The graphs of a file or folder, in the format `form` or the one detected. Warnings follow the last graph."""
+    notes = Notes()
+    yield from (graph for _, graph in iter_with_formats(path, form, notes))
+    if warn:
+        for message in notes.messages():
+            warn(message)
+
+
+def iter_with_formats(
+    path: Path, form: str | None, notes: Notes, seeks_images: bool = True
+) -> Iterator[tuple[str, Graph]]:
+    """Without `seeks_images`, image names stay as the file has them, for a caller that knows their folder."""
+    if form is not None and form not in READABLE:
+        raise InputError(f"{path}: there is no format {form!r} to read it as. Choose from {', '.join(READABLE)}.")
     places: dict[str, str] = {}
-    for file in _graph_files(path):
-        for place, entry in read_entries(file):
-            unnamed = isinstance(entry, dict) and entry.get("id") is None and "image_id" not in entry
-            graph = Graph.parse({**entry, "id": file.stem} if unnamed else entry, place)
+    for files in graph_files(path, form, notes):
+        found, drafts = open_files(files, form, notes, seeks_images)
+        for place, fields in drafts:
+            graph = Graph.parse(fields, place)
             if graph.id in places:
                 raise InputError(
                     f"{place}: graph id {graph.id!r} was already used at {places[graph.id]}. Give each its own id."
                 )
             places[graph.id] = place
-            graphs.append(graph)
-    return graphs
-
-
-def _graph_files(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    visible = (file for file in path.iterdir() if not file.name.startswith("."))
-    if files := sorted(file for file in visible if file.suffix.lower() in (".json", ".jsonl")):
-        return files
-    raise InputError(f"{path}: this folder holds no .json or .jsonl file. Pass a graph file.")
+            yield found, graph
 
 
 def image_reference(image: Path, folder: Path) -> str:

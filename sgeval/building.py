@@ -8,8 +8,9 @@ from pathlib import Path
 from benchmarks.scenegraph.build import build_suite
 from sgcore.atomic import atomic_write
 from sgcore.errors import InputError
+from sgcore.formats.notes import Notes
 from sgcore.graph import Graph
-from sgcore.graph_files import image_path, read_graphs
+from sgcore.graph_files import image_path, iter_with_formats
 from sgcore.json_files import read_bytes
 from sgcore.lexicon import default_lexicon
 from sgcore.suite import Suite, read_suite, write_suite
@@ -24,9 +25,10 @@ class Built:
     warnings: list[str]
 
 
-def build_folder(source: Path, folder: Path, root: Path | None, force: bool) -> Built:
+def build_folder(source: Path, folder: Path, root: Path | None, force: bool, form: str | None = None) -> Built:
     """Image paths are relative to `root`, or else to the graph file."""
-    graphs = read_graphs(source)
+    notes = Notes()
+    graphs = [graph for _, graph in iter_with_formats(source, form, notes, seeks_images=root is None)]
     usable = [graph for graph in graphs if graph.nodes]
     if not usable:
         raise InputError(f"{source}: holds no graph with a node, so there is nothing to draw or ask. Check the file.")
@@ -44,7 +46,7 @@ def build_folder(source: Path, folder: Path, root: Path | None, force: bool) -> 
             with atomic_write(copy) as file:
                 file.write(read_bytes(images[graph.id]))
     write_suite(folder, suite)
-    return Built(suite, _warnings(graphs, images, root))
+    return Built(suite, notes.messages() + _warnings(graphs, images, root))
 
 
 def _with_own_image(graph: Graph, image: Path | None) -> Graph:

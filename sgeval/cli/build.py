@@ -2,16 +2,18 @@ from pathlib import Path
 
 import click
 
+from sgcore.formats.names import READABLE
 from sgeval.cli import options
 
 
 @click.command("build")
 @click.argument("graphs", type=options.EXISTING)
 @click.option("-o", "--output", required=True, type=options.FOLDER, help="The suite folder.")
+@click.option("--from", "form", type=click.Choice(READABLE), help="The graphs' format; by default it is detected.")
 @click.option("--root", type=options.EXISTING_FOLDER, help="Where image paths start from; by default, the graph file.")
 @options.force
 @options.as_json
-def command(graphs: Path, output: Path, root: Path | None, force: bool, as_json: bool) -> None:
+def command(graphs: Path, output: Path, form: str | None, root: Path | None, force: bool, as_json: bool) -> None:
     """Make prompts and questions from reference graphs.
 
     Each graph gets a prompt that states its facts, and each fact one question where a fair one exists.
@@ -23,7 +25,7 @@ def command(graphs: Path, output: Path, root: Path | None, force: bool, as_json:
     from sgeval.building import build_folder, describe_suite
     from sgeval.console import say, warn
 
-    built = build_folder(graphs, output, root, force)
+    built = build_folder(graphs, output, root, force, form)
     for warning in built.warnings:
         warn(warning)
     if as_json:

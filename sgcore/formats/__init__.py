@@ -1,0 +1,1 @@
+"""Other tools' graph formats, one module each."""
