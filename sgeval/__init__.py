@@ -1,8 +1,31 @@
 """Scene-graph consistency analysis for models that both read and draw images."""
 
+import typing as _typing
+
 from sgeval.shadowing import refuse_shadowed_packages as _refuse_shadowed_packages
 
+if _typing.TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    import networkx as nx
+
+    from sgcore.graph import Graph
+
 __version__ = "0.1.0"
-__all__ = ["__version__"]
+__all__ = ["__version__", "from_networkx", "to_networkx"]
 
 _refuse_shadowed_packages()
+
+
+def to_networkx(graph: "Graph | Mapping[str, _typing.Any]") -> "nx.MultiDiGraph":
+    """A graph, or its JSON as a dict, with every field as data of the networkx graph, its nodes or its edges."""
+    from sgcore.formats import networkx_graphs
+
+    return networkx_graphs.to_networkx(graph)
+
+
+def from_networkx(g: "nx.DiGraph") -> "Graph":
+    """The graph of a DiGraph or MultiDiGraph whose nodes have a `label` and whose edges have a `relation`."""
+    from sgcore.formats import networkx_graphs
+
+    return networkx_graphs.from_networkx(g)
