@@ -8,19 +8,20 @@ from sgcore.tables import packaged_table
 from sgcore.vocabulary import attribute_keys, plain_name
 
 COLORS: tuple[str, ...] = (*packaged_table("sgcore", "lexicon")["values"]["colors"], "silver")
-_MIN_VISIBLE = 0.6
+_SURE = 0.6
 
 
 @dataclass(frozen=True)
 class KeyQuestion:
-    """`choice` lists `values`, then the replies that mean "none". Without one, the value is text to be read out."""
+    """Each choice lists `values`, then the replies that mean "none". With no choice, the value is text to be read out."""
 
     key: str
     ask: str
     values: tuple[str, ...]
-    choice: Choice | None
+    choices: tuple[Choice, ...]
     visible: Choice | None
-    min_visible: float
+    sure: float
+    least_confidence: float
 
 
 @cache
@@ -31,10 +32,12 @@ def questions_for(label: str) -> list[KeyQuestion]:
         entry = packaged_table("extractors", "attributes")[key]
         if label not in entry.get("labels", [label]):
             continue
-        ask, lead = entry["ask"].format(name=name), entry.get("lead", "").format(name=name)
+        lead = entry.get("lead", "").format(name=name)
         values = COLORS if entry.get("options") == "colors" else tuple(entry.get("options", ()))
         options = tuple(option if lead else option.capitalize() for option in (*values, *entry.get("absent", ())))
-        choice = Choice(ask if lead else f"{ask} Answer in one word.", options, lead) if values else None
+        # A small VLM leans to whichever option a question names first, so such a question is put both ways.
+        asks = list(dict.fromkeys(entry["ask"].format(name=name, options=" or ".join(values[::step])) for step in (1, -1)))
+        choices = tuple(Choice(ask if lead else f"{ask} Answer in one word.", options, lead) for ask in asks if values)
         visible = Choice(entry["visible"].format(name=name)) if "visible" in entry else None
-        questions.append(KeyQuestion(key, ask, values, choice, visible, entry.get("sure", _MIN_VISIBLE)))
+        questions.append(KeyQuestion(key, asks[0], values, choices, visible, entry.get("sure", _SURE), entry.get("sure", 0)))
     return questions

@@ -33,13 +33,13 @@ class AttributeCheck:
         ]
         for shot in self._shots:
             survey.ask(
-                shot, [choice for asked in self._questions for choice in (asked.visible, asked.choice) if choice]
+                shot, [choice for asked in self._questions for choice in (asked.visible, *asked.choices) if choice]
             )
 
     def values(self, vlm: Vlm) -> dict[str, tuple[str, float]]:
         """Each key that can be seen, with its value and confidence."""
         found = {
-            asked.key: self._choose(asked) if asked.choice else self._read(asked, vlm) for asked in self._questions
+            asked.key: self._choose(asked) if asked.choices else self._read(asked, vlm) for asked in self._questions
         }
         return {key: value for key, value in found.items() if value}
 
@@ -49,8 +49,8 @@ class AttributeCheck:
         return float(expit(np.mean([self._survey.log_odds(shot, asked.visible) for shot in self._shots])))
 
     def _choose(self, asked: KeyQuestion) -> tuple[str, float] | None:
-        assert asked.choice is not None
-        evidence = np.mean([self._survey.log_probs(shot, asked.choice) for shot in self._shots], axis=0)
+        options = asked.choices[0].options
+        evidence = np.mean([self._survey.log_probs(shot, choice) for shot in self._shots for choice in asked.choices], axis=0)
         if asked.values == COLORS:
             shares = color_shares(self._survey.image, self._segment.mask)
             if not shares.any():
@@ -60,20 +60,20 @@ class AttributeCheck:
         best = int(probabilities.argmax())
         # "Shirt" and "t-shirt", or "gray" and "silver", share their vote; they are not in doubt between them.
         values = default_lexicon().values
-        chosen = values.concept(asked.choice.options[best])
-        agrees = [values.overlap(chosen, values.concept(option)) for option in asked.choice.options]
+        chosen = values.concept(options[best])
+        agrees = [values.overlap(chosen, values.concept(option)) for option in options]
         confidence = min(float(probabilities[agrees].sum()), 1)
         # Between two options one always passes a half, so the bar is set above what chance gives.
         chance = 1 / len(probabilities)
-        sure = confidence >= chance + self._threshold * (1 - chance)
-        if best >= len(asked.values) or not sure or self._visibility(asked) < asked.min_visible:
+        sure = confidence >= max(chance + self._threshold * (1 - chance), asked.least_confidence)
+        if best >= len(asked.values) or not sure or self._visibility(asked) < asked.sure:
             return None
         return asked.values[best], confidence
 
     def _read(self, asked: KeyQuestion, vlm: Vlm) -> tuple[str, float] | None:
         """Text counts only if both views read the same."""
         visibility = self._visibility(asked)
-        if visibility < asked.min_visible:
+        if visibility < asked.sure:
             return None
         first, second = (vlm.answer(self._survey.draw(shot), [asked.ask], _TEXT_TOKENS)[0] for shot in self._shots)
         text = second.text.strip(' ."')

@@ -14,10 +14,10 @@ from sgcore.vocabulary import plain_name
 
 _SIDE = 900
 _PANEL_WIDTH = 460
-_PANEL_COLUMNS = 58
+_PANEL_COLUMNS = 54
 _LINE = 19
 _TINT = 0.3
-_FONT = ImageFont.load_default(14)
+_FONT = ImageFont.load_default(15)
 
 Point = tuple[float, float]
 Color = tuple[int, int, int] | tuple[int, int, int, int]

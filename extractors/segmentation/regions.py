@@ -26,8 +26,7 @@ def find_regions(free: Mask, prompter: MaskPrompter, min_share: float, most: int
         untried[max(y - depth, 0) : y + depth + 1, max(x - depth, 0) : x + depth + 1] = False
         usable = []
         for guess in prompter.at_point(x, y):
-            # Opening removes the slivers that lie between two neighbouring masks.
-            region = ndimage.binary_opening(np.pad(guess.mask & free, 2, "edge"), np.ones((3, 3)))[2:-2, 2:-2]
+            region = _opened(guess.mask & free, 3)
             pixels = np.count_nonzero(region)
             if guess.quality >= _MIN_QUALITY and pixels >= max(min_pixels, _MIN_FREE_SHARE * guess.mask.sum()):
                 usable.append((guess.quality, region))
@@ -35,4 +34,15 @@ def find_regions(free: Mask, prompter: MaskPrompter, min_share: float, most: int
             regions.append(without_specks(max(usable, key=lambda entry: entry[0])[1]))
             free &= ~regions[-1]
             untried &= free
-    return sorted(regions, key=np.count_nonzero, reverse=True)[:most]
+    return sorted([*regions, *_gaps(free, 2 * min_pixels)], key=np.count_nonzero, reverse=True)[:most]
+
+
+def _opened(mask: Mask, width: int) -> Mask:
+    """Without the slivers that lie between two neighbouring masks."""
+    return np.asarray(ndimage.maximum_filter(ndimage.minimum_filter(mask, width), width))
+
+
+def _gaps(free: Mask, min_pixels: float) -> list[Mask]:
+    """The masker is unsure of textures such as grass, which then stay as wide gaps."""
+    pieces, _ = ndimage.label(_opened(free, 2 * (max(free.shape) // 100) + 1))
+    return [pieces == number for number, size in enumerate(np.bincount(pieces.ravel())) if number and size >= min_pixels]

@@ -26,6 +26,13 @@ _IS = {group: np.isin(_LABELS, labels) for group, labels in packaged_table("extr
 _HABIT_WEIGHT = 0.7
 _COMMON_WEIGHT = 1.5
 _HEIGHT_WEIGHT = 10
+_SKY_WEIGHT = 1.5
+
+
+def _is_bright_plain_and_overhead(image: Image.Image, mask: Mask) -> bool:
+    value = np.asarray(image).max(axis=2) / 255
+    spans_top = mask[: len(mask) // 50 + 1].any(axis=0).mean() > 0.3
+    return bool(spans_top and np.median(value[mask]) > 0.6 and np.median(np.abs(np.diff(value, prepend=0))[mask]) < 0.01)
 
 
 class StuffNamer:
@@ -46,8 +53,8 @@ class StuffNamer:
         ]
         replies = iter(self._vlm.score(asked))
         return [
-            self._merge(masks, [self._weigh(mask, (next(replies)[0] + next(replies)[0]) / 2) for mask in masks])
-            for masks in regions
+            self._merge(masks, [self._weigh(image, mask, (next(replies)[0] + next(replies)[0]) / 2) for mask in masks])
+            for image, masks in zip(images, regions, strict=True)
         ]
 
     @cached_property
@@ -56,7 +63,7 @@ class StuffNamer:
         shape, texture = self._vlm.score([View(Image.new("RGB", (512, 512), views.GREY), [_OF_SHAPE, _OF_TEXTURE])])[0]
         return (shape + texture) / 2
 
-    def _weigh(self, mask: Mask, log_probs: Floats) -> Floats:
+    def _weigh(self, image: Image.Image, mask: Mask, log_probs: Floats) -> Floats:
         height = np.nonzero(mask)[0].mean() / len(mask)
         misplaced = (
             _IS["high"] * max(height - 0.35, 0)
@@ -64,6 +71,8 @@ class StuffNamer:
             + _IS["upright"] * max(height - 0.6, 0)
         )
         prior = _COMMON_WEIGHT * (_IS["common"] + _IS["frequent"] / 2) - _HEIGHT_WEIGHT * misplaced
+        # An empty sky looks like the blank picture, so the correction for habit would otherwise talk it down.
+        prior += _SKY_WEIGHT * _IS["sky"] * _is_bright_plain_and_overhead(image, mask)
         return np.asarray(softmax(log_probs - _HABIT_WEIGHT * self._habit + prior))
 
     def _merge(self, masks: Sequence[Mask], probabilities: Sequence[Floats]) -> list[Segment]:

@@ -80,6 +80,8 @@ def _said_of(subject: str, claims: Sequence[Claim], answer: Answer, lexicon: Lex
     ]
 
     def is_about_subject(claim: Claim) -> bool:
+        if claim.mention.concept[0][0].isdecimal():
+            return True  # what follows a number is what is counted
         following = [name for name in names if name.start == claim.mention.end]
         owners = following or [name for name in speakers if name.end <= claim.mention.start][-1:]
         return all(labels.overlap(labels.concept(subject), owner.concept) for owner in owners)
