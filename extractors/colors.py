@@ -13,6 +13,7 @@ def color_shares(image: Image, mask: Mask) -> Floats:
     """For each of `COLORS`, the share of pixels that could be called so. The ranges overlap, as the words do."""
     pixels = np.asarray(image.convert("HSV"))
     hue, saturation, value = (pixels[mask] / 255).T
+    highlight = max(float(np.percentile(pixels[..., 2], 95)) / 255, 0.6)  # in a dim room, white is dim too
     tinted = (saturation > 0.15) & (value > 0.15)
 
     def between(start: int, end: int) -> Mask:
@@ -28,7 +29,7 @@ def color_shares(image: Image, mask: Mask) -> Floats:
         "pink": between(295, 375) & (saturation < 0.75) & (value > 0.5),
         "brown": between(5, 52) & (value < 0.85),
         "black": (value < 0.2) | ((value < 0.35) & (saturation < 0.45)),
-        "white": (saturation < 0.25) & (value > 0.65),
+        "white": (saturation < 0.3) & (value > 0.65 * highlight),
         "silver": (saturation < 0.4) & (value > 0.35),  # metal takes on the tint of its surroundings
         "gray": (saturation < 0.22) & (value > 0.2) & (value < 0.85),
     }

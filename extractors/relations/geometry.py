@@ -143,7 +143,7 @@ class Layout:
     def against(self) -> float:
         """The target is the backdrop of the subject's outline, and does not reach below its feet."""
         behind = _ramp(self._t.bottom - self._s.bottom, 0.4 * self._s.height, 0.1 * self._s.height)
-        return behind * _ramp(_share(self._s.rim, self._t.mask), 0.02, 0.25)
+        return behind * _ramp(self._across, 0.1, 0.5) * _ramp(_share(self._s.rim, self._t.mask), 0.02, 0.25)
 
     @cached_property
     def above(self) -> float:

@@ -26,6 +26,7 @@ _IS = {group: np.isin(_LABELS, labels) for group, labels in packaged_table("extr
 _HABIT_WEIGHT = 0.7
 _COMMON_WEIGHT = 1.5
 _HEIGHT_WEIGHT = 10
+_MOST_MISPLACED = 0.2  # seen from above, the ground reaches the top of the picture
 _SKY_WEIGHT = 1.5
 
 
@@ -70,7 +71,7 @@ class StuffNamer:
             + _IS["low"] * max(0.6 - height, 0)
             + _IS["upright"] * max(height - 0.6, 0)
         )
-        prior = _COMMON_WEIGHT * (_IS["common"] + _IS["frequent"] / 2) - _HEIGHT_WEIGHT * misplaced
+        prior = _COMMON_WEIGHT * (_IS["common"] + _IS["frequent"] / 2) - _HEIGHT_WEIGHT * np.minimum(misplaced, _MOST_MISPLACED)
         # An empty sky looks like the blank picture, so the correction for habit would otherwise talk it down.
         prior += _SKY_WEIGHT * _IS["sky"] * _is_bright_plain_and_overhead(image, mask)
         return np.asarray(softmax(log_probs - _HABIT_WEIGHT * self._habit + prior))
