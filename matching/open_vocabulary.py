@@ -9,13 +9,13 @@ from sgcore.protocols import Embedder
 from sgcore.words import Phrase
 
 # Fitted for all-MiniLM-L6-v2 by perf/label_threshold.py: a wrong match costs more than a missed one.
-MIN_COSINE = 0.85
+MIN_COSINE = 0.9
 
 LabelPair = tuple[Phrase, Phrase]
 
 
 def _undecided(wanted: Iterable[Node], offered: Iterable[Node], lexicon: Lexicon) -> set[LabelPair]:
-    """The lexicon has the last word on two labels that it knows, and on two kinds of one thing (left and right hand)."""
+    """The lexicon has the last word on two labels that it knows, and on two kinds of one thing."""
     labels = lexicon.labels
     ours, theirs = ({labels.concept(node.label) for node in nodes} for nodes in (wanted, offered))
     root = {concept: labels.lineage(concept)[-1] for concept in ours | theirs}

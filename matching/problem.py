@@ -15,7 +15,7 @@ Ints = NDArray[np.int64]
 
 
 class Pairs(NamedTuple):
-    """The related pairs of one graph, each in both orders, sorted by `first`. `kind` indexes the table of link gains."""
+    """The related pairs of one graph, each in both orders, sorted by `first`. `kind` indexes the link gains."""
 
     first: Ints
     second: Ints
@@ -46,6 +46,12 @@ class Problem:
         kind[self.offered.first, self.offered.second] = self.offered.kind
         return kind
 
+    def transposed(self) -> "Problem":
+        """The same problem, with the generated nodes choosing."""
+        return Problem(
+            self.node_gain.T.copy(), self.offered, self.wanted, np.pad(self.link_gain[:, :-1].T, ((0, 0), (0, 1)))
+        )
+
     def links_kept(self, assignment: Ints) -> Ints:
         """The gain of each wanted pair."""
         first, second, kind = self.wanted
@@ -75,6 +81,12 @@ class Problem:
         columns = np.flatnonzero(gain.any(axis=0))
         wanted, offered = self.wanted.among(rows, len(others)), self.offered.among(columns, gain.shape[1])
         return Problem(gain[:, columns], wanted, offered, self.link_gain), columns
+
+
+def inverted(assignment: Ints, columns: int) -> Ints:
+    inverse = np.full(columns, -1)
+    inverse[assignment[assignment >= 0]] = np.flatnonzero(assignment >= 0)
+    return inverse
 
 
 def hungarian(gain: NDArray[np.number]) -> Ints:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from matching.canonical import canonical_order
-from matching.gains import box_gains, pose_problem
+from matching.gains import Gains, box_gains
 from matching.grading import Grader
 from matching.open_vocabulary import could_help, near_labels, open_pairs
 from matching.report import report_match
@@ -22,6 +22,7 @@ class RefinedMatcher:
 
     def __init__(self, lexicon: Lexicon, embedder: Embedder | None = None) -> None:
         self._grader = Grader(lexicon)
+        self._gains = Gains(self._grader)
         self._embedder = embedder
 
     def match(self, reference: Graph, generated: Graph) -> Match:
@@ -48,6 +49,6 @@ class RefinedMatcher:
         wanted, drawn = (read_scene(graph, self._grader.lexicon) for graph in (reference, generated))
         rows, columns = canonical_order(wanted), canonical_order(drawn)
         ordered = wanted.reordered(rows), drawn.reordered(columns)
-        assignment, proven = solve(pose_problem(*ordered, self._grader), box_gains(*ordered))
+        assignment, proven = solve(self._gains.pose(*ordered), box_gains(*ordered))
         partner = {row: columns[column] for row, column in zip(rows, assignment.tolist(), strict=True) if column >= 0}
         return report_match(reference.id, wanted, drawn, partner, self._grader, optimal=proven)

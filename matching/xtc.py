@@ -19,7 +19,7 @@ from sgcore.protocols import Embedder
 Cosine = Callable[[str, str], float]
 
 
-class _Texts:
+class Texts:
     """What the published method compares: a text for each attribute key and for each edge, from the raw words."""
 
     def __init__(self, graph: Graph) -> None:
@@ -48,7 +48,7 @@ class _Texts:
 
 
 def cost_matrices(reference: Graph, generated: Graph, cosine: Cosine) -> dict[str, CostMatrix]:
-    ours, theirs = _Texts(reference), _Texts(generated)
+    ours, theirs = Texts(reference), Texts(generated)
 
     @cache
     def attributes(first: str, second: str) -> float:
@@ -81,7 +81,7 @@ class XtcMatcher:
 
     def match_all(self, pairs: Sequence[tuple[Graph, Graph]]) -> list[Match]:
         compared = [graph for pair in pairs if pair[0].nodes and pair[1].nodes for graph in pair]
-        texts = sorted({text for graph in compared for text in _Texts(graph).everything()})
+        texts = sorted({text for graph in compared for text in Texts(graph).everything()})
         vector = dict(zip(texts, self._embedder.embed(texts), strict=True)) if texts else {}
         return [self.match(*pair, lambda first, second: float(vector[first] @ vector[second])) for pair in pairs]
 

@@ -46,7 +46,7 @@ class Record(BaseModel):
     def _check_format_and_names(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        fields = cls.model_fields
+        fields = cls.__pydantic_fields__
         if "format" in fields and "format" in data:
             check_format(data["format"], fields["format"].default)
         for name in data.keys() - fields.keys():

@@ -5,7 +5,10 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
+from matching.gains import FACT
 from matching.problem import Ints, Problem, hungarian
 from matching.search.bound import Bound, Flags, comparisons
 from matching.search.budget import Budget
@@ -20,13 +23,20 @@ class ExactSearch:
         self._bound = Bound(problem)
         self._start: _State = problem.node_gain > 0, np.zeros(len(problem.node_gain), dtype=bool)
         self._unpaid = comparisons(problem)
+        # Seeded, so results repeat; it runs on from call to call, so a second try breaks ties another way.
+        self._random = np.random.default_rng(0)
 
-    def improve(self, assignment: Ints, budget: Budget) -> tuple[Ints, bool]:
-        """The best assignment found, and whether it is proven. At least the first bound is always tried."""
+    def improve(self, assignment: Ints, budget: Budget, flawless: bool = False) -> tuple[Ints, bool]:
+        """The best assignment found, and whether it is proven. At least the first bound is always tried.
+
+        `flawless` seeks only an assignment that reaches the first bound, which prunes far sooner. Where one graph is
+        the other with parts missing, there is one.
+        """
         budget.spend(self._unpaid)
         self._unpaid = 0
         best, best_value = assignment, self._problem.value(assignment)
         stack: list[tuple[float, Iterator[_State]]] = [(np.inf, iter([self._start]))]
+        floor = 0.0
         while stack:
             parent_limit, states = stack[-1]
             state = next(states, None) if parent_limit > best_value else None
@@ -43,8 +53,10 @@ class ExactSearch:
             if limit > best_value and (value := self._problem.value(candidate)) > best_value:
                 best, best_value = candidate, value
             if limit > best_value:
+                floor = floor or flawless * (limit - FACT // 2)
+            if limit > max(best_value, floor):
                 stack.append((limit, self._branches(state, doubled, candidate)))
-        return best, True
+        return best, not floor
 
     def _branches(self, state: _State, doubled: NDArray[np.float64], candidate: Ints) -> Iterator[_State]:
         open_cells, decided = state
@@ -52,8 +64,11 @@ class ExactSearch:
         now_decided = decided.copy()
         now_decided[row] = True
         columns = np.flatnonzero(open_cells[row])
-        # The Hungarian choice first: it leaves the other rows the most.
-        ranked = sorted(columns.tolist(), key=lambda column: (column != candidate[row], -doubled[row, column]))
+        # First the columns as good as the Hungarian choice; of those, the one that leaves the fewest loose ends.
+        hoped, offered = doubled[row, columns], self._problem.offered
+        loose = np.bincount(offered.first, (~decided @ open_cells)[offered.second], open_cells.shape[1])
+        keys = self._random.random(len(columns)), loose[columns], -hoped, hoped != doubled[row, candidate[row]]
+        ranked = columns[np.lexsort(keys)].tolist()
         unlike = {self._twin[column]: column for column in reversed(ranked)}
         choices = [column for column in ranked if unlike[self._twin[column]] == column]
         for column in [-1, *choices] if candidate[row] < 0 else [*choices, -1]:
@@ -72,7 +87,16 @@ class ExactSearch:
         anchored = np.bincount(first, decided[second] & (candidate[second] >= 0), size) > 0
         top = doubled.max(axis=1)
         ties = (doubled == top[:, None]).sum(axis=1)
-        return int(np.lexsort((-top, ties, candidate < 0, ~anchored, ~waiting, decided))[0])
+        keys = self._random.random(size), -top, ties, -self._company, candidate < 0, ~anchored, ~waiting, decided
+        return int(np.lexsort(keys)[0])
+
+    @cached_property
+    def _company(self) -> Ints:
+        """The size of each row's connected part. The largest is the hardest to place, so it goes first."""
+        first, second, _ = self._problem.wanted
+        related = sparse.coo_array((np.ones(len(first)), (first, second)), (len(self._problem.node_gain),) * 2)
+        part = connected_components(related, directed=False)[1]
+        return np.asarray(np.bincount(part)[part])
 
     @cached_property
     def _twin(self) -> list[int]:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from matching.problem import Ints, Problem, hungarian
+from matching.problem import Ints, Problem, hungarian, inverted
 from matching.search.bound import comparisons
 from matching.search.budget import Budget
 from matching.search.exact import ExactSearch
@@ -17,11 +17,12 @@ from matching.search.repair import repaired
 REVISION = 1
 
 _WORK = 400_000_000
-_WORK_A_ROW = 5_000_000
+_WORK_A_ROW = 10_000_000
 _QUICK_LOOK = 1_000_000
 _TIE_WORK = 20_000_000
 _MOST_COMPARISONS = 1_500_000
 _SMALL = 10_000
+_TRIES = 8
 
 
 def solve(problem: Problem, tie_gain: Ints | None = None) -> tuple[Ints, bool]:
@@ -91,15 +92,25 @@ def _independent_groups(problem: Problem) -> list[Ints]:
 
 
 def _best_in_group(problem: Problem, assignment: Ints, budget: Budget) -> tuple[Ints, bool]:
+    rows, columns = problem.node_gain.shape
+    # The search prunes best when the sparser graph chooses, since each of its links should find a place.
+    if (len(problem.offered.first), columns) < (len(problem.wanted.first), rows):
+        found, proven = _best_in_group(problem.transposed(), inverted(assignment, columns), budget)
+        return inverted(found, rows), proven
     search = ExactSearch(problem) if comparisons(problem) <= _MOST_COMPARISONS else None
 
-    def searched(start: Ints, work: int) -> tuple[Ints, bool]:
-        return search.improve(start, budget.share(work)) if search else (start, _is_perfect(problem, start))
+    def searched(start: Ints, work: int, flawless: bool = False) -> tuple[Ints, bool]:
+        return search.improve(start, budget.share(work), flawless) if search else (start, _is_perfect(problem, start))
 
     assignment, proven = searched(assignment, _QUICK_LOOK)
     if not proven:
         starts = assignment, graduated_assignment(problem, budget.share(budget.left // 3))
         assignment = max((reassigned(problem, start, budget) for start in starts), key=problem.value)
+    # A wrong early choice can hold a search for ever, so several short ones go before a long one.
+    for work in [budget.left // (2 * _TRIES)] * _TRIES:
+        if not proven:
+            assignment, proven = searched(assignment, work, flawless=True)
+    if not proven:
         assignment, proven = searched(assignment, budget.left // 2)
     if not proven:
         assignment, proven = searched(repaired(problem, assignment, budget), budget.left)
