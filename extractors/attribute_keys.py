@@ -13,7 +13,7 @@ _SURE = 0.6
 
 @dataclass(frozen=True)
 class KeyQuestion:
-    """Each choice lists `values`, then the replies that mean "none". With no choice, the value is text to be read out."""
+    """Each choice lists `values`, then the replies that mean "none". With no choice, the value is text to read out."""
 
     key: str
     ask: str
@@ -36,8 +36,12 @@ def questions_for(label: str) -> list[KeyQuestion]:
         values = COLORS if entry.get("options") == "colors" else tuple(entry.get("options", ()))
         options = tuple(option if lead else option.capitalize() for option in (*values, *entry.get("absent", ())))
         # A small VLM leans to whichever option a question names first, so such a question is put both ways.
-        asks = list(dict.fromkeys(entry["ask"].format(name=name, options=" or ".join(values[::step])) for step in (1, -1)))
+        asks = list(
+            dict.fromkeys(entry["ask"].format(name=name, options=" or ".join(values[::step])) for step in (1, -1))
+        )
         choices = tuple(Choice(ask if lead else f"{ask} Answer in one word.", options, lead) for ask in asks if values)
         visible = Choice(entry["visible"].format(name=name)) if "visible" in entry else None
-        questions.append(KeyQuestion(key, asks[0], values, choices, visible, entry.get("sure", _SURE), entry.get("sure", 0)))
+        questions.append(
+            KeyQuestion(key, asks[0], values, choices, visible, entry.get("sure", _SURE), entry.get("sure", 0))
+        )
     return questions

@@ -50,7 +50,9 @@ class AttributeCheck:
 
     def _choose(self, asked: KeyQuestion) -> tuple[str, float] | None:
         options = asked.choices[0].options
-        evidence = np.mean([self._survey.log_probs(shot, choice) for shot in self._shots for choice in asked.choices], axis=0)
+        evidence = np.mean(
+            [self._survey.log_probs(shot, choice) for shot in self._shots for choice in asked.choices], axis=0
+        )
         if asked.values == COLORS:
             shares = color_shares(self._survey.image, self._segment.mask)
             if not shares.any():

@@ -13,7 +13,9 @@ def color_shares(image: Image, mask: Mask) -> Floats:
     """For each of `COLORS`, the share of pixels that could be called so. The ranges overlap, as the words do."""
     pixels = np.asarray(image.convert("HSV"))
     hue, saturation, value = (pixels[mask] / 255).T
-    highlight = max(float(np.percentile(pixels[..., 2], 95)) / 255, 0.6)  # in a dim room, white is dim too
+    monochrome = pixels[..., 1].mean() < _MONOCHROME_SATURATION
+    # In a dim room, white is dim too.
+    highlight = 1 if monochrome else max(float(np.percentile(pixels[..., 2], 95)) / 255, 0.6)
     tinted = (saturation > 0.15) & (value > 0.15)
 
     def between(start: int, end: int) -> Mask:
@@ -34,7 +36,7 @@ def color_shares(image: Image, mask: Mask) -> Floats:
         "gray": (saturation < 0.22) & (value > 0.2) & (value < 0.85),
     }
     shares = np.array([allowed[color].mean() for color in COLORS])
-    if pixels[..., 1].mean() < _MONOCHROME_SATURATION:
+    if monochrome:
         # Grass is not gray because the film was: only a plain black or white shows in a monochrome picture.
         return np.where(np.isin(COLORS, ("black", "white")) & (shares > 0.6), shares, 0)
     return shares

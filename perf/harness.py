@@ -6,8 +6,6 @@ from importlib.resources import files
 from pathlib import Path
 from typing import TypeVar
 
-import torch
-
 T = TypeVar("T")
 
 
@@ -23,6 +21,8 @@ def timed(work: Callable[[], T]) -> tuple[float, T]:
 
 
 def hardware(device: str) -> str:
+    import torch
+
     name = torch.cuda.get_device_name(device) if device.startswith("cuda") else torch.cpu.get_capabilities()["cpu_name"]
     return f"{device} ({name}), {torch.get_num_threads()} threads, torch {torch.__version__}"
 

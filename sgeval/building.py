@@ -13,7 +13,7 @@ from sgcore.graph import Graph
 from sgcore.graph_files import image_path, iter_with_formats
 from sgcore.hashing import digest_file
 from sgcore.json_files import read_bytes
-from sgcore.lexicon import default_lexicon
+from sgcore.lexicon import Lexicon
 from sgcore.suite import Suite, read_suite, write_suite
 from sgcore.wording import count_of, some_of
 
@@ -26,7 +26,9 @@ class Built:
     warnings: list[str]
 
 
-def build_folder(source: Path, folder: Path, root: Path | None, force: bool, form: str | None = None) -> Built:
+def build_folder(
+    source: Path, folder: Path, root: Path | None, force: bool, lexicon: Lexicon, form: str | None = None
+) -> Built:
     """Image paths are relative to `root`, or else to the graph file."""
     notes = Notes()
     graphs = [graph for _, graph in iter_with_formats(source, form, notes, seeks_images=root is None)]
@@ -40,7 +42,7 @@ def build_folder(source: Path, folder: Path, root: Path | None, force: bool, for
         )
     root = root or (source if source.is_dir() else source.parent)
     images = {graph.id: path for graph in usable if (path := image_path(graph, root)) and path.is_file()}
-    suite = build_suite([_with_own_image(graph, images.get(graph.id)) for graph in usable], default_lexicon())
+    suite = build_suite([_with_own_image(graph, images.get(graph.id)) for graph in usable], lexicon)
     suite = replace(suite, image_digests={item: digest_file(path) for item, path in images.items()})
     _check_free(folder, source, suite, force)
     for graph in suite.graphs:

@@ -15,7 +15,7 @@ from sgcore.images import load_image, save_png
 from sgcore.journal import Journal, read_journal
 from sgcore.json_files import write_records
 from sgeval.console import progress
-from sgeval.overlay import draw_overlay
+from sgeval.drawing.overlays import draw_overlay
 from sgeval.presets import ReadyExtractor
 
 

@@ -13,6 +13,11 @@ settings.load_profile("seeded")
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("SGEVAL_CACHE", str(tmp_path_factory.mktemp("cache")))
+
+
 @pytest.fixture
 def shared_data():
     if not SHARED_DATA.is_dir():

@@ -174,3 +174,15 @@ def test_answers_stay_text_in_the_terminal_and_in_spreadsheets(sgeval):
     assert "\x1b" not in listing
     rows = list(csv.DictReader(io.StringIO(sgeval("facts", "run", "--failed", "--format", "csv").stdout)))
     assert [row["u_answer"][:5] for row in rows] == ["'=1+1"] * 2
+
+
+def test_a_users_lexicon_serves_the_judge_too(sgeval):
+    change_answers("cup", answer="A beaker")
+    Path("mine.toml").write_text('[labels.narrower]\ncup = ["beaker"]\n')
+    summary, scores = evaluated(sgeval, "--lexicon", "mine.toml")
+    assert (scores[1], summary["facts"]["unscored"]) == (1, 0)
+
+
+def test_attributes_without_keys_are_scored_one_by_one(sgeval):
+    rebuilt(sgeval, {"c": ("cup", {"attribute": ["red", "blue", "shiny"]})}, [])
+    assert {row["gold"]: row["g"] for row in facts(kind="attribute")} == {"red": 1, "blue": 0, "shiny": None}

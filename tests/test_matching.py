@@ -2,9 +2,12 @@ import json
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from matching.refined import RefinedMatcher
+from sgcore.graph import Graph
 from sgcore.lexicon import default_lexicon
+from tests.fakes import PAINTS, paint
 from tests.graphs import graph, read_lines, write_lines
 
 
@@ -65,7 +68,7 @@ def test_attributes(drawn, cause):
 def test_the_command_shows_what_was_matched_missed_and_invented(sgeval):
     reference = write_lines(Path("r.jsonl"), [graph({"a": ("couch", "red"), "b": "cat"}, graph_id="one")])
     generated = write_lines(Path("g.jsonl"), [graph({"x": ("sofa", "blue"), "y": "[b]dog"}, graph_id="other")])
-    shown = sgeval("match", reference, generated, "-o", "m.jsonl").stdout
+    shown = sgeval("match", reference, generated, "-o", "m.jsonl", "--embedder", "none").stdout
     for line in ("matched  couch (a) = sofa (x)", "missed   cat (b)", "wrong attribute: blue", "invented [b]dog (y)"):
         assert line in shown
     assert [(row["id"], row["nodes"]) for row in read_lines(Path("m.jsonl"))] == [("one", {"a": "x"})]
@@ -79,3 +82,43 @@ def test_a_graph_on_one_side_only_counts_against_the_score(sgeval):
     report = json.loads(sgeval("match", reference, generated, "--json").stdout)
     assert (report["scores"]["overall"]["recall"], report["scores"]["overall"]["precision"]) == (0.5, 0.25)
     assert len(report["warnings"]) == 2
+
+
+def test_graphs_pair_by_id_in_any_order(sgeval):
+    scenes = [graph({"n": label}, graph_id=label) for label in ("cat", "dog", "cow", "bus")]
+    files = write_lines(Path("r.jsonl"), scenes), write_lines(Path("g.jsonl"), [scenes[n] for n in (2, 0, 3, 1)])
+    report = json.loads(sgeval("match", *files, "--json", "-o", "m.jsonl").stdout)
+    assert (report["scores"]["overall"]["f1"], report["warnings"]) == (1, [])
+    assert report["matches"] == read_lines(Path("m.jsonl"))
+    assert [match["id"] for match in report["matches"]] == ["cat", "dog", "cow", "bus"]
+
+
+def test_a_fault_late_in_a_file_leaves_earlier_results_whole(sgeval):
+    good = write_lines(Path("r.jsonl"), [graph({"n": "cat"}, graph_id=n) for n in range(200)])
+    Path("g.jsonl").write_text(good.read_text() + "{broken")
+    Path("m.jsonl").write_text("earlier")
+    result = sgeval("match", good, "g.jsonl", "-o", "m.jsonl", "--json", status=2)
+    assert (result.stdout, Path("m.jsonl").read_text()) == ("", "earlier")
+    assert "line 201" in result.stderr
+
+
+def test_attributes_without_keys_meet_any_key():
+    loose = Graph(id="a", nodes=[{"id": "a", "label": "car", "attributes": ["crimson", "large", "shiny"]}])
+    result = match(loose, graph({"x": ("car", {"primary_color": "red", "size": "small"})}))
+    assert {fact.value: (fact.cause, fact.found) for fact in result.matched[1:] + result.missing} == {
+        "crimson": (None, ["red"]),
+        "large": ("wrong_attribute", ["small"]),
+        "shiny": ("missing_attribute", []),
+    }
+
+
+def test_overlays_are_drawn_with_or_without_images(sgeval):
+    pictured = graph({"c": "cup"}, graph_id="a").model_copy(update={"image": str(paint(Path("a.png")))})
+    bare = graph({"c": "cup", "t": "table"}, [("c", "on", "t")], graph_id="../b")
+    scenes = write_lines(Path("r.jsonl"), [pictured, bare])
+    sgeval("match", scenes, scenes, "--overlay", "drawn")
+    blank, photo = (Image.open(path) for path in sorted(Path("drawn").iterdir()))
+    assert [PAINTS["red"] in {color for _, color in page.getcolors(1 << 24)} for page in (blank, photo)] == [
+        False,
+        True,
+    ]

@@ -129,3 +129,14 @@ def test_another_suite_is_not_overwritten(sgeval):
 def test_an_id_cannot_lead_out_of_the_suite(sgeval):
     source = write_lines(Path("a.jsonl"), [graph(*TABLE, graph_id="../escape")])
     assert "cannot be the name" in sgeval("build", source, "-o", "suite", status=2).stderr
+
+
+def test_data_set_wording_becomes_english():
+    nodes = {"p": ("people", {"headwear_eyewear": "none"}), "b": ("bench", {"attribute": ["small", "green"]})}
+    suite = built(nodes, [("p", "sit on", "b"), ("b", "near", "p")])
+    assert suite.prompts[0].prompt == (
+        "An image of people and a bench. The people have no headwear eyewear and are near and sitting on the bench. "
+        "The bench is green and is small."
+    )
+    asked = {fact.gold[0]: fact.question for fact in suite.facts if fact.key == "attribute"}
+    assert asked == {"green": "What color is the bench?", "small": None}

@@ -19,7 +19,7 @@ def build_suite(graphs: Sequence[Graph], lexicon: Lexicon) -> Suite:
     for graph in graphs:
         scene = read_scene(graph, lexicon)
         statements = list_statements(scene, lexicon)
-        narrator, questioner = Narrator(scene, lexicon), Questioner(scene, statements, lexicon)
+        narrator, questioner = Narrator(scene), Questioner(scene, statements, lexicon)
         prompts.append(Prompt(item=graph.id, prompt=narrator.prompt(statements)))
         for statement in statements:
             objects = [scene.objects[position] for position in statement.about]

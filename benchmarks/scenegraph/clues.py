@@ -123,5 +123,5 @@ class Clues:
             for other, (concept, way) in self._links[rival]
         )
 
-    def _lineage(self, position: int) -> list[Phrase]:
+    def _lineage(self, position: int) -> tuple[Phrase, ...]:
         return self._lexicon.labels.lineage(self._objects[position].concept)

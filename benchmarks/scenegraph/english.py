@@ -7,7 +7,6 @@ import inflection
 
 from benchmarks.scenegraph.statements import Statement
 from matching.scene import SceneObject
-from sgcore.lexicon import Lexicon
 from sgcore.tables import packaged_table
 from sgcore.vocabulary import plain_name
 from sgcore.words import words
@@ -74,13 +73,13 @@ def attribute_question(statement: Statement, subject: str) -> str:
     return str(_template(statement)["asks"].format(subject=subject, key=_spoken_key(statement)))
 
 
-def relation_verb(statement: Statement, lexicon: Lexicon) -> str:
+def relation_verb(statement: Statement) -> str:
     """ "is on", "wears", or "is holding and looking at"."""
     parts: list[str] = []
     after_is = False
     for predicate, concept in zip(statement.values, statement.concepts, strict=True):
         spoken = predicate.lower().replace("_", " ").removeprefix("is ").removeprefix("are ").strip() or predicate
-        if lexicon.predicates.is_listed(concept) and not lexicon.predicates.is_listed(words(spoken)):
+        if concept[0].endswith(("ing", "ed")) and not spoken.split()[0].endswith(("ing", "ed", "s")):
             spoken = " ".join(concept)  # a bare verb, as in "sit on"
         first = spoken.split()[0]
         takes_is = not (first.endswith("s") or first == "have") or first in _TABLE["prepositions_in_s"]

@@ -6,12 +6,10 @@ from collections.abc import Sequence
 from benchmarks.scenegraph import english
 from benchmarks.scenegraph.statements import Statement
 from matching.scene import Scene
-from sgcore.lexicon import Lexicon
 
 
 class Narrator:
-    def __init__(self, scene: Scene, lexicon: Lexicon) -> None:
-        self._lexicon = lexicon
+    def __init__(self, scene: Scene) -> None:
         self._nouns = [english.noun(item) for item in scene.objects]
         self._counts = Counter(self._nouns)
         seen: Counter[str] = Counter()
@@ -41,5 +39,5 @@ class Narrator:
             clause = english.attribute_clause(statement)
         else:
             target = "itself" if statement.target == statement.subject else f"the {self._names[statement.target]}"
-            clause = f"{english.relation_verb(statement, self._lexicon)} {target}"
+            clause = f"{english.relation_verb(statement)} {target}"
         return english.agreeing(clause, self._nouns[statement.subject])

@@ -78,7 +78,7 @@ class Questioner:
             return f"that {english.agreeing(english.attribute_clause(clue.statement), noun)}"
         other = english.noun(self._objects[clue.other])
         named = english.indefinite(other) if self._clues.namesakes(clue.other) else f"the {other}"
-        verb = english.relation_verb(clue.statement, self._lexicon)
+        verb = english.relation_verb(clue.statement)
         if clue.statement.subject == clue.owner:
             return f"that {english.agreeing(verb, noun)} {named}"
         return f"that {named} {english.agreeing(verb, other)}"

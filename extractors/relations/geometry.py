@@ -101,7 +101,7 @@ class Layout:
 
     @cached_property
     def inside(self) -> float:
-        smaller = self._s.area < self._t.hull.sum()
+        smaller = self._s.area < int(self._t.hull.sum())
         return smaller * self.touching * _ramp(_share(self._s.mask, self._t.hull), 0.5, 0.9)
 
     @cached_property

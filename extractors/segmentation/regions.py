@@ -45,4 +45,6 @@ def _opened(mask: Mask, width: int) -> Mask:
 def _gaps(free: Mask, min_pixels: float) -> list[Mask]:
     """The masker is unsure of textures such as grass, which then stay as wide gaps."""
     pieces, _ = ndimage.label(_opened(free, 2 * (max(free.shape) // 100) + 1))
-    return [pieces == number for number, size in enumerate(np.bincount(pieces.ravel())) if number and size >= min_pixels]
+    return [
+        pieces == number for number, size in enumerate(np.bincount(pieces.ravel())) if number and size >= min_pixels
+    ]

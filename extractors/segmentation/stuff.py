@@ -33,7 +33,9 @@ _SKY_WEIGHT = 1.5
 def _is_bright_plain_and_overhead(image: Image.Image, mask: Mask) -> bool:
     value = np.asarray(image).max(axis=2) / 255
     spans_top = mask[: len(mask) // 50 + 1].any(axis=0).mean() > 0.3
-    return bool(spans_top and np.median(value[mask]) > 0.6 and np.median(np.abs(np.diff(value, prepend=0))[mask]) < 0.01)
+    return bool(
+        spans_top and np.median(value[mask]) > 0.6 and np.median(np.abs(np.diff(value, prepend=0))[mask]) < 0.01
+    )
 
 
 class StuffNamer:
@@ -71,7 +73,9 @@ class StuffNamer:
             + _IS["low"] * max(0.6 - height, 0)
             + _IS["upright"] * max(height - 0.6, 0)
         )
-        prior = _COMMON_WEIGHT * (_IS["common"] + _IS["frequent"] / 2) - _HEIGHT_WEIGHT * np.minimum(misplaced, _MOST_MISPLACED)
+        prior = _COMMON_WEIGHT * (_IS["common"] + _IS["frequent"] / 2) - _HEIGHT_WEIGHT * np.minimum(
+            misplaced, _MOST_MISPLACED
+        )
         # An empty sky looks like the blank picture, so the correction for habit would otherwise talk it down.
         prior += _SKY_WEIGHT * _IS["sky"] * _is_bright_plain_and_overhead(image, mask)
         return np.asarray(softmax(log_probs - _HABIT_WEIGHT * self._habit + prior))

@@ -1,1 +1,1 @@
-"""Real models behind the protocols of `sgcore`. Importing a back end imports torch."""
+"""Real models behind the protocols of `sgcore`. All but `checkpoints` and `packing` import torch."""

@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-import huggingface_hub
-import torch
-import transformers
+from typing import TYPE_CHECKING, Any
 
 from sgcore.errors import InputError, ModelError
 from sgcore.hashing import digest_file, digest_json
+
+if TYPE_CHECKING:
+    import torch
 
 _REMEDY = "Check the name and the connection, or pass a folder that holds the model."
 
@@ -27,7 +26,7 @@ class Checkpoint:
     def load_processor(self, loader: Any) -> Any:
         return self._load(loader)
 
-    def load_model(self, loader: Any, device: torch.device, dtype: torch.dtype) -> Any:
+    def load_model(self, loader: Any, device: "torch.device", dtype: "torch.dtype") -> Any:
         model, report = self._load(loader, dtype=dtype, output_loading_info=True)
         # transformers fills missing tensors with noise and carries on, which would give plausible wrong scores.
         if missing := sorted(report["missing_keys"]):
@@ -38,6 +37,9 @@ class Checkpoint:
         return model.to(device).eval()
 
     def _load(self, loader: Any, **options: Any) -> Any:
+        import huggingface_hub
+        import transformers
+
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         huggingface_hub.utils.enable_progress_bars()  # type: ignore[attr-defined]  # downloads are long; loading is not
@@ -51,6 +53,8 @@ class Checkpoint:
 
 def find_checkpoint(name: str) -> Checkpoint:
     """A downloaded revision is kept in use, so that an update on the hub never changes a score unasked."""
+    import huggingface_hub
+
     folder = Path(name)
     if folder.is_dir():
         if not (folder / "config.json").is_file():

@@ -11,9 +11,18 @@ from sgeval.cli import options
 @click.option("-o", "--output", required=True, type=options.FOLDER, help="The suite folder.")
 @click.option("--from", "form", type=click.Choice(READABLE), help="The graphs' format; by default it is detected.")
 @click.option("--root", type=options.EXISTING_FOLDER, help="Where image paths start from; by default, the graph file.")
+@options.lexicon
 @options.force
 @options.as_json
-def command(graphs: Path, output: Path, form: str | None, root: Path | None, force: bool, as_json: bool) -> None:
+def command(
+    graphs: Path,
+    output: Path,
+    form: str | None,
+    root: Path | None,
+    lexicon_files: tuple[Path, ...],
+    force: bool,
+    as_json: bool,
+) -> None:
     """Make prompts and questions from reference graphs.
 
     Each graph gets a prompt that states its facts, and each fact one question where a fair one exists.
@@ -22,10 +31,11 @@ def command(graphs: Path, output: Path, form: str | None, root: Path | None, for
     Example:
       sgeval build graphs.jsonl -o suite/
     """
+    from sgcore.lexicon import load_lexicon
     from sgeval.building import build_folder, describe_suite
     from sgeval.console import say, warn
 
-    built = build_folder(graphs, output, root, force, form)
+    built = build_folder(graphs, output, root, force, load_lexicon(lexicon_files), form)
     for warning in built.warnings:
         warn(warning)
     if as_json:

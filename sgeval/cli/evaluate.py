@@ -16,6 +16,7 @@ from sgeval.cli import options
     metavar="MODEL",
     help="The language model for answers beyond the rules (default: google/flan-t5-base), or 'rules' for none.",
 )
+@options.lexicon
 @options.overlay
 @options.extractor_options
 @options.force
@@ -26,6 +27,7 @@ def command(
     output: Path,
     model: str | None,
     judge: str | None,
+    lexicon_files: tuple[Path, ...],
     overlay: Path | None,
     preset: str,
     config: Path | None,
@@ -42,7 +44,7 @@ def command(
       sgeval eval suite/ outputs/ -o run/
     """
     from benchmarks.scenegraph.outputs import read_outputs
-    from sgcore.lexicon import default_lexicon
+    from sgcore.lexicon import load_lexicon
     from sgcore.run import RunFolder
     from sgcore.suite import read_suite
     from sgeval.console import warn
@@ -51,7 +53,7 @@ def command(
     from sgeval.presets import read_settings
     from sgeval.run_display import show_summary
 
-    loaded, settings, lexicon = read_suite(suite), read_settings(config, flags), default_lexicon()
+    loaded, settings, lexicon = read_suite(suite), read_settings(config, flags), load_lexicon(lexicon_files)
     found = read_outputs(outputs, loaded)
     answerer = next((answer.model for answer in (found.answers or {}).values() if answer.model), None)
     evaluation = Evaluation(

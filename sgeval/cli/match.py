@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from sgcore.formats.names import READABLE
 from sgeval.cli import options
 
 
@@ -9,8 +10,38 @@ from sgeval.cli import options
 @click.argument("reference", type=options.EXISTING)
 @click.argument("generated", type=options.EXISTING)
 @click.option("-o", "--output", type=options.FILE, help="Write the matches here, one reference graph a line.")
+@click.option(
+    "--method",
+    type=click.Choice(["refined", "xtc"]),
+    default="refined",
+    help="refined (the default) preserves the most facts; xtc is XTC-Bench's matcher as published.",
+)
+@click.option(
+    "--from",
+    "forms",
+    type=click.Choice(READABLE),
+    multiple=True,
+    help="The format of both inputs or, given twice, of each. By default it is detected.",
+)
+@options.lexicon
+@click.option(
+    "--embedder",
+    metavar="MODEL",
+    help="For labels that the lexicon lacks (default: sentence-transformers/all-MiniLM-L6-v2), or 'none'.",
+)
+@click.option("--overlay", type=options.FOLDER, help="Draw each pair side by side, into this folder.")
 @options.as_json
-def command(reference: Path, generated: Path, output: Path | None, as_json: bool) -> None:
+def command(
+    reference: Path,
+    generated: Path,
+    output: Path | None,
+    method: str,
+    forms: tuple[str, ...],
+    lexicon_files: tuple[Path, ...],
+    embedder: str | None,
+    overlay: Path | None,
+    as_json: bool,
+) -> None:
     """Align graphs, and show what was matched, missed and invented.
 
     Graphs are paired by id; two single graphs are a pair whatever their ids.
@@ -19,19 +50,46 @@ def command(reference: Path, generated: Path, output: Path | None, as_json: bool
     Example:
       sgeval match reference.jsonl generated.jsonl -o matches.jsonl
     """
-    from sgcore.errors import InputError
-    from sgcore.json_files import write_records
-    from sgeval.comparison import compare_files, show_comparison
-    from sgeval.console import warn
+    import sys
+    from contextlib import nullcontext
+    from tempfile import TemporaryFile
 
-    if output and output.resolve() in (reference.resolve(), generated.resolve()):
-        raise InputError(f"{output}: is one of the inputs. Write the matches to another file.")
-    comparison = compare_files(reference, generated)
-    if output:
-        write_records(output, comparison.matches)
-    for warning in comparison.warnings:
-        warn(warning)
-    if as_json:
-        options.print_json(comparison.model_dump(mode="json"))
-    else:
-        show_comparison(comparison)
+    from sgcore.atomic import atomic_write
+    from sgcore.errors import InputError
+    from sgcore.json_files import as_line
+    from sgcore.lexicon import load_lexicon
+    from sgeval.comparison.display import MOST_PAIRS_SHOWN, show_comparison, write_document
+    from sgeval.comparison.job import MatchJob, Source
+    from sgeval.console import warn
+    from sgeval.embeddings import DEFAULT_EMBEDDER, CachedEmbedder
+
+    if len(forms) > 2:
+        raise click.UsageError("Give --from once for both inputs, or twice.")
+    if output and {reference.resolve(), generated.resolve()} & {output.resolve(), output.resolve().parent}:
+        raise InputError(f"{output}: is an input, or lies among the input graphs. Write the matches elsewhere.")
+    job = MatchJob(
+        Source(reference, forms[0] if forms else None),
+        Source(generated, forms[-1] if forms else None),
+        method,
+        load_lexicon(lexicon_files),
+        None if embedder == "none" else CachedEmbedder(embedder or DEFAULT_EMBEDDER),
+        overlay,
+    )
+    first_matches = []
+    with TemporaryFile() as listed:
+        with atomic_write(output) if output else nullcontext() as file:
+            for number, match in enumerate(job.matches()):
+                if number < MOST_PAIRS_SHOWN:
+                    first_matches.append(match)
+                line = as_line(match) if file or as_json else b""
+                if file:
+                    file.write(line)
+                if as_json:
+                    listed.write(b"," + line if number else line)
+        comparison = job.comparison()
+        for warning in comparison.warnings:
+            warn(warning)
+        if as_json:
+            write_document(comparison, listed, sys.stdout.buffer)
+        else:
+            show_comparison(comparison, first_matches)

@@ -22,6 +22,9 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document on stdout.")
 force = click.option("--force", is_flag=True, help="Replace results that other inputs or settings made.")
 overlay = click.option("--overlay", type=FOLDER, help="Draw each extracted graph on its image, into this folder.")
+lexicon = click.option(
+    "--lexicon", "lexicon_files", type=FILE, multiple=True, help="A TOML file of more synonyms and kinds. Repeatable."
+)
 device = click.option("--device", help="auto (the default), cpu, cuda, cuda:N or mps.")
 dtype = click.option(
     "--dtype",

@@ -41,7 +41,7 @@ def run_demo(folder: Path, ready: ReadyExtractor, force: bool) -> Summary:
     _extract_references(photos, graphs, ready, folder / "overlays" / "reference", force)
 
     say("\n2. Build prompts and questions", "bold")
-    suite = build_folder(graphs, folder / "suite", None, force).suite
+    suite = build_folder(graphs, folder / "suite", None, force, default_lexicon()).suite
     say(describe_suite(suite))
     for prompt in suite.prompts:
         say(f"  {prompt.item}: {prompt.prompt}")

@@ -1,0 +1,1 @@
+"""`sgeval match`: two graph files, compared pair by pair in flat memory."""

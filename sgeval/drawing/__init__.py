@@ -1,0 +1,1 @@
+"""Graphs drawn on their images."""
