@@ -19,6 +19,7 @@ perf: .venv/.installed
 	$(BIN)/python -m perf.packed_pass
 	$(BIN)/python -m perf.extraction_speed
 	$(BIN)/python -m perf.extraction_memory
+	$(BIN)/python -m perf.matcher_speed
 
 .venv/.installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "sgeval needs Python 3.11 or newer: make PYTHON=python3.11")'

@@ -1,0 +1,46 @@
+"""The manual's examples are read by the code that reads users' files."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from extractors.settings import Settings
+from sgcore.graph_files import read_graphs
+from sgcore.json_files import read_records
+from sgcore.lexicon import load_lexicon
+from sgcore.suite import ModelAnswer
+from sgeval.presets import read_settings
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+def example(page, language, folder):
+    path = folder / f"example.{language}"
+    path.write_text(re.search(f"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[1])
+    return path
+
+
+def test_the_graph_and_the_answers(tmp_path):
+    assert read_graphs(example("formats.md", "json", tmp_path))[0].edges[0].relation == "on"
+    assert [row.answer for row in read_records(example("evaluating.md", "json", tmp_path), ModelAnswer)] == ["Red."] * 2
+
+
+def test_the_settings(tmp_path):
+    assert read_settings(example("extraction.md", "toml", tmp_path), {}).thing_threshold == 0.95
+    page = (ROOT / "docs" / "extraction.md").read_text()
+    assert [name for name in Settings.model_fields if f"`{name}`" not in page] == []
+
+
+def test_the_lexicon(tmp_path):
+    lexicon = load_lexicon([example("matching.md", "toml", tmp_path)])
+    labels, predicates = lexicon.labels, lexicon.predicates
+    assert [labels.grade(labels.concept("dog"), labels.concept(name)) for name in ("corgi", "prairie dog")] == [5, 0]
+    assert predicates.grade(predicates.concept("owns"), predicates.concept("belongs to"), backwards=True) == 5
+    assert not lexicon.values.is_evidence("Can't say")
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
