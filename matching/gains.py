@@ -7,7 +7,7 @@ import numpy as np
 
 from matching.grading import Grader
 from matching.problem import Ints, Pairs, Problem
-from matching.scene import Links, Scene, SceneObject
+from matching.scene import Links, Scene
 from sgcore.facts import PASS_GRADE, TOP_GRADE
 
 T = TypeVar("T", bound=Hashable)
@@ -57,7 +57,6 @@ class Gains:
         (ours, rows), (theirs, columns) = (_numbered([o.concept for o in s.objects]) for s in (reference, generated))
         by_label = np.array([grader.label(gold, given) for gold in ours for given in theirs], dtype=np.int64)
         gain = _GAIN[by_label].reshape(len(ours), len(theirs))[rows][:, columns]
-        gain[:, _repeats(generated, reference)] = 0
         cells = np.nonzero(gain)
         own = []
         for row, column in zip(*(side.tolist() for side in cells), strict=True):
@@ -86,27 +85,6 @@ class Gains:
                     known[column] = sum(map(_gain, self._grader.links(ours, theirs)))
                 table.append(known[column])
         return np.array(table, dtype=np.int64).reshape(len(rows), len(columns))
-
-
-def _place(item: SceneObject) -> Hashable:
-    return item.concept, item.node.box, item.node.mask and str(item.node.mask.counts), item.traits
-
-
-def _coincident(scene: Scene) -> list[list[int]]:
-    places: dict[Hashable, list[int]] = {}
-    for position, item in enumerate(scene.objects):
-        if item.node.box or item.node.mask:
-            places.setdefault(_place(item), []).append(position)
-    return [positions for positions in places.values() if len(positions) > 1]
-
-
-def _repeats(generated: Scene, reference: Scene) -> list[int]:
-    """One object listed twice, in the very same place, must not stand in for two, unless the reference does so too."""
-    groups = _coincident(generated)
-    if not groups or _coincident(reference):
-        return []
-    degree = np.bincount([first for first, _ in generated.links], minlength=len(generated.objects))
-    return [position for group in groups for position in sorted(group, key=lambda position: -degree[position])[1:]]
 
 
 def box_gains(reference: Scene, generated: Scene) -> Ints | None:

@@ -1,6 +1,6 @@
 """What became of each fact under an alignment, and why."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from matching.grading import Grader
 from matching.scene import Attribute, Scene, SceneObject, SceneRelation
@@ -46,19 +46,30 @@ def reference_facts(
 def invented_facts(
     reference: Scene, generated: Scene, partner: Mapping[int, int], grader: Grader
 ) -> Iterator[MatchFact]:
-    """The generated facts that bear out no reference fact."""
+    """The generated facts that bear out no reference fact, or only ones that others already bear out."""
     owner = {column: row for row, column in partner.items()}
     for position, item in enumerate(generated.objects):
         wanted = reference.objects[owner[position]].attributes if position in owner else ()
         if position not in owner:
             yield _object(item)
-        for attribute in item.attributes:
-            if not any(grader.attribute(gold, (attribute,)) >= PASS_GRADE for gold in wanted):
-                yield _attribute(item, attribute)
-    for relation in generated.relations:
-        links = reference.links.get((owner.get(relation.source, -1), owner.get(relation.target, -1)), ())
-        if max(grader.links(links, (relation.link,)), default=0) < PASS_GRADE:
-            yield _relation(generated, relation)
+        grades = [[grader.attribute(gold, (attribute,)) for gold in wanted] for attribute in item.attributes]
+        yield from (_attribute(item, item.attributes[index]) for index in _unneeded(grades))
+    for relations in generated.relations_by_pair.values():
+        source, target = relations[0][:2]
+        links = reference.links.get((owner.get(source, -1), owner.get(target, -1)), ())
+        oriented = grader.lexicon.predicates.oriented
+        table = [grader.links(links, (r.link if r.source == source else oriented(r.concept, True),)) for r in relations]
+        yield from (_relation(generated, relations[index]) for index in _unneeded(table))
+
+
+def _unneeded(grades: Sequence[Sequence[int]]) -> list[int]:
+    """Of generated facts (rows) graded against reference facts. Saying one thing five ways must not raise precision."""
+    if len(grades) < 2:
+        return [index for index, row in enumerate(grades) if max(row, default=0) < PASS_GRADE]
+    borne_out = sum(max(column) >= PASS_GRADE for column in zip(*grades, strict=True))
+    best = [max(row, default=0) for row in grades]
+    ranked = sorted(range(len(grades)), key=lambda index: -best[index])
+    return sorted(ranked[min(borne_out, sum(grade >= PASS_GRADE for grade in best)) :])
 
 
 def _name(item: SceneObject) -> str:

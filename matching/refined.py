@@ -6,6 +6,7 @@ from matching.canonical import canonical_order
 from matching.gains import Gains, box_gains
 from matching.grading import Grader
 from matching.open_vocabulary import could_help, near_labels, open_pairs
+from matching.repeats import without_repeats
 from matching.report import report_match
 from matching.scene import read_scene
 from matching.search.solver import REVISION, solve
@@ -46,7 +47,11 @@ class RefinedMatcher:
         return matches
 
     def _align(self, reference: Graph, generated: Graph) -> Match:
-        wanted, drawn = (read_scene(graph, self._grader.lexicon) for graph in (reference, generated))
+        lexicon = self._grader.lexicon
+        wanted, drawn = (
+            read_scene(reference, lexicon),
+            read_scene(without_repeats(generated, reference, lexicon), lexicon),
+        )
         rows, columns = canonical_order(wanted), canonical_order(drawn)
         ordered = wanted.reordered(rows), drawn.reordered(columns)
         assignment, proven = solve(self._gains.pose(*ordered), box_gains(*ordered))

@@ -102,7 +102,8 @@ def _attributes(node: Node, lexicon: Lexicon) -> tuple[Attribute, ...]:
     for key, values in node.attributes.items():
         key_concept = () if key == NO_KEY else lexicon.keys.concept(key)
         if key_concept not in lexicon.commentary_keys:
-            for value in filter(lexicon.values.is_evidence, values):
+            for value in (part for text in values for part in lexicon.values.stated(text)):
                 concept = lexicon.values.concept(value)
                 found.setdefault((key_concept, concept), Attribute(key_concept, concept, key, value))
-    return tuple(found[identity] for identity in sorted(found))
+    keyed = {concept for key_concept, concept in found if key_concept}
+    return tuple(found[identity] for identity in sorted(found) if identity[0] or identity[1] not in keyed)

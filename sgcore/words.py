@@ -45,7 +45,8 @@ def _singular(word: str) -> str:
     # The library would also "singularise" Latin-looking words such as "pasta", so it only sees a final s.
     if len(word) <= 3 or word in _KEEP or not word.endswith("s") or word.endswith(("ss", "us")):
         return word
-    singular = inflection.singularize(word)
+    greek_looking = word.endswith(("ases", "oses", "eses")) and word != "gases"  # it would make "bases" a basis
+    singular = word[:-1] if greek_looking else inflection.singularize(word)
     return _SPELLINGS.get(singular, singular)
 
 

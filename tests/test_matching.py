@@ -47,6 +47,9 @@ def test_three_sheep_against_two_is_one_missing_sheep():
         ("riding", [("h", "riding", "p")], 0, "reversed_relation"),
         ("in front of", [("p", "behind", "h")], 0, "reversed_relation"),
         ("left of", [("p", "beside", "h"), ("p", "right of", "h")], 0, "reversed_relation"),
+        ("throwing", [("h", "thrown by", "p")], 1, None),
+        ("surrounded by", [("h", "surrounding", "p")], 1, None),
+        ("stand next to", [("h", "stand next to", "p")], 0.6, None),
         ("riding", [], 0, "missing_relation"),
     ],
 )
@@ -122,3 +125,29 @@ def test_overlays_are_drawn_with_or_without_images(sgeval):
         False,
         True,
     ]
+
+
+def in_one_place(scene, *node_ids):
+    places = [(0, 0, 9, 9) if node.id in node_ids else (n, 1, 20, 20) for n, node in enumerate(scene.nodes)]
+    nodes = [node.model_copy(update={"box": box}) for node, box in zip(scene.nodes, places, strict=True)]
+    return scene.model_copy(update={"nodes": nodes})
+
+
+def test_one_object_listed_twice_is_one_with_the_facts_of_both():
+    flock = {"a": ("sheep", "white"), "b": "sheep", "g": "grass", "d": "dog", "e": "dog"}
+    reference = in_one_place(graph(flock, [("a", "on", "g")]), "d", "e")
+    generated = in_one_place(graph(flock, [("b", "on", "g")]), "a", "b", "d", "e")
+    assert [fact.statement for fact in match(reference, generated).missing] == ["sheep (b)"]
+
+
+def test_saying_one_thing_several_ways_does_not_raise_precision():
+    nodes = {"p": "person", "h": "horse"}
+    drawn = [("p", predicate, "h") for predicate in ("on", "sitting on", "lying on", "eating")]
+    assert match(graph(nodes, drawn[:1]), graph(nodes, drawn)).scores["relation"].precision == 0.25
+
+
+def test_colours_in_one_phrase_are_separate_values():
+    assert (
+        match(graph({"a": ("cat", "black and white")}), graph({"x": ("cat", ["white", "black"])})).scores["overall"].f1
+        == 1
+    )

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from matching.refined import RefinedMatcher
-from sgcore.lexicon import default_lexicon
+from sgcore.lexicon import default_lexicon, load_lexicon
 from sgeval.backends.checkpoints import Checkpoint
 from sgeval.embeddings import CachedEmbedder, cache_folder
 from tests.graphs import graph, write_lines
@@ -65,7 +65,7 @@ def test_a_broken_cache_is_named(sgeval, encoder):
 
 
 @pytest.mark.models
-@pytest.mark.parametrize(("first", "second", "recall"), [("rhino", "rhinoceros", 1), ("lion", "tiger", 0)])
+@pytest.mark.parametrize(("first", "second", "recall"), [("omelette", "omelet", 1), ("lion", "tiger", 0)])
 def test_the_real_encoder(sgeval, first, second, recall):
     assert json.loads(match_labels(sgeval, first, second).stdout)["scores"]["object"]["recall"] == recall
 
@@ -86,6 +86,7 @@ def test_a_user_extends_the_lexicon_and_the_signature_changes(sgeval):
         ('[labels]\nsynonyms = ["divan", "sofa"]', "labels.synonyms[0]"),
         ('[label]\nsynonyms = [["a", "b"]]', "Rename it to 'labels'"),
         ('[labels.narrower]\nman = ["person"]', "each a kind of the other"),
+        ('[labels.narrower]\nathlete = ["skier"]', "already a kind of 'person'"),
         ('format = "sgeval-lexicon/2"', "Upgrade"),
     ],
 )
@@ -94,3 +95,10 @@ def test_a_bad_lexicon_is_refused(sgeval, text, message):
     error = match_labels(sgeval, "cat", "cat", "--lexicon", "mine.toml", status=2).stderr
     assert "mine.toml" in error
     assert message in error
+
+
+def test_a_second_inverse_joins_the_first(tmp_path):
+    (tmp_path / "mine.toml").write_text('[predicates.inverses]\n"in front of" = "at the rear of"\n')
+    known = load_lexicon([tmp_path / "mine.toml"]).predicates
+    for inverse in ("behind", "at the rear of"):
+        assert known.grade(known.concept("in front of"), known.concept(inverse), backwards=True) == 5

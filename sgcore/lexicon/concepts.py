@@ -11,7 +11,7 @@ from sgcore.words import NEGATIONS, Phrase, words
 NEAR_GRADE = 4
 # A phrase with one of these is not a kind of its last word: "cup of tea" is no tea, nor "red and white" a white.
 _JOINERS = NEGATIONS | {"and", "or", "of", "with", "on", "in"}
-_REMEMBERED = 1 << 16
+REMEMBERED = 1 << 16
 
 
 class Mention(NamedTuple):
@@ -30,13 +30,21 @@ class Concepts:
             self._join([self._spelled(phrase) for phrase in group])
         for phrase in (*others, *table.get("distinct", ())):
             self._list(phrase)
+        self._stops = _JOINERS | {word for text in table.get("imitations", ()) for word in words(text)}
+        self._only_alone = {words(text) for text in table.get("only_alone", ())}
         self._parent: dict[Phrase, Phrase] = {}
-        for parent, children in table.get("narrower", {}).items():
-            for child in children:
-                self._adopt(self._list(parent), self._list(child))
+        kinds = [
+            (self._list(p), self._list(child)) for p, found in table.get("narrower", {}).items() for child in found
+        ]
+        for parent, child in kinds:
+            self._adopt(parent, child)
+        for parent, child in kinds:
+            if parent not in self._lineage(child):
+                one, other = " ".join(parent), " ".join(self._parent[child])
+                raise ValueError(f"{' '.join(child)!r} is already a kind of {one!r}. Make {other!r} a kind of that too")
         self._longest = max(map(len, self._standard))
-        self.concept = lru_cache(_REMEMBERED)(self._concept)
-        self.lineage = lru_cache(_REMEMBERED)(self._lineage)
+        self.concept = lru_cache(REMEMBERED)(self._concept)
+        self.lineage = lru_cache(REMEMBERED)(self._lineage)
 
     def _join(self, phrases: list[Phrase]) -> None:
         """A group that shares a phrase with earlier ones is merged with them."""
@@ -90,7 +98,7 @@ class Concepts:
             return (concept, *self._lineage(self._parent[concept]))
         line = [concept]
         for start in range(1, 0 if concept in self._standard else len(concept)):
-            if concept[start - 1] in _JOINERS:
+            if concept[start - 1] in self._stops or concept[start:] in self._only_alone:
                 break
             if ending := self._standard.get(concept[start:]):
                 return (*line, *self._lineage(ending))
@@ -111,6 +119,14 @@ class Labels(Concepts):
     def __init__(self, table: Mapping[str, Any]) -> None:
         self._plain = {words(label): words(plain_name(label)) for label in CLASSES}
         super().__init__(table, CLASSES)
+        self._members = {
+            self.concept(category): set(map(self.concept, members)) for category, members in table["categories"].items()
+        }
+
+    def grade(self, gold: Phrase, given: Phrase) -> int:
+        """A dog is an animal, but "an animal" is too little for a dog."""
+        is_member = gold in self._members and not self._members[gold].isdisjoint(self.lineage(given))
+        return TOP_GRADE if is_member else super().grade(gold, given)
 
     def _spelled(self, text: str) -> Phrase:
         return self._plain.get(words(text), words(text))

@@ -43,7 +43,11 @@ class _Extension(Record):
 
 def extended(table: Mapping[str, Any], path: Path) -> dict[str, Any]:
     extension = _Extension.parse(read_toml(path), str(path))
-    return dict(_merged(table, extension.model_dump(exclude_defaults=True)))
+    merged = dict(_merged(table, extension.model_dump(exclude_defaults=True)))
+    # Two inverses of one predicate mean the same.
+    known = table["predicates"]["inverses"]
+    twins = [[known[name], inverse] for name, inverse in extension.predicates.inverses.items() if name in known]
+    return dict(_merged(merged, {"predicates": {"synonyms": twins}}))
 
 
 def _merged(ours: Any, theirs: Any) -> Any:

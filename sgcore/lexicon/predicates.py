@@ -17,7 +17,7 @@ _ENDING = re.compile(r"(?<=[aeiouy])(\w*?)(?:ing|(?<!e)ed)$")
 
 def _stemmed(phrase: Phrase) -> Phrase:
     """One spelling for "ride", "rides" and "riding", which data sets use alike. It need not be a word."""
-    stem = re.sub(r"(\w)\1$", r"\1", _ENDING.sub(r"\1", phrase[0]).removesuffix("e") or phrase[0])
+    stem = re.sub(r"(?<=\w\w)(\w)\1$", r"\1", _ENDING.sub(r"\1", phrase[0]).removesuffix("e") or phrase[0])
     return (re.sub("i$", "y", stem), *phrase[1:])
 
 
@@ -26,6 +26,8 @@ class Predicates(Concepts):
 
     def __init__(self, table: Mapping[str, Any]) -> None:
         inverses, implies, loose = table["inverses"], table["implies"], table["loosely"]
+        self._placing = {_stemmed(words(verb)) for verb in table["placing"]}
+        self._verbs: dict[str, str] = table["participles"]
         named = [*inverses, *inverses.values(), *table["symmetric"], *implies, *loose, *loose.values()]
         super().__init__(table, [*PREDICATES, *named, *(phrase for found in implies.values() for phrase in found)])
         self._by_stem = {_stemmed(phrase): concept for phrase, concept in reversed(self._standard.items())}
@@ -38,17 +40,19 @@ class Predicates(Concepts):
         phrase = words(text)
         if phrase[1:] and phrase[0] in ("is", "are"):
             phrase = phrase[1:]
-        if not phrase or phrase in self._standard:
+        if not phrase or phrase in self._standard or self._is_passive(phrase):
             return self._standard.get(phrase, phrase)
-        if self._is_passive(phrase):
-            return phrase
-        return self._by_stem.get(_stemmed(phrase), _stemmed(phrase))
+        # Synonyms hold after a verb too: "sit on top of" is "sit on".
+        plain = _stemmed((phrase[0], *self._standard.get(phrase[1:], phrase[1:])))
+        return self._by_stem.get(_stemmed(phrase)) or self._by_stem.get(plain, plain)
 
     def _is_passive(self, phrase: Phrase) -> bool:
-        return phrase[1:] == ("by",) and phrase[0].endswith(("ed", "en")) and phrase not in self._standard
+        """ "Hit by" is; "sitting by" is not."""
+        if len(phrase) < 2 or phrase[-1] != "by" or phrase in self._standard:
+            return False
+        return not phrase[-2].endswith("ing") and _stemmed(phrase[-2:-1]) not in self._placing
 
     def _lineage(self, concept: Phrase) -> tuple[Phrase, ...]:
-        """ "Covered by" is no kind of "by"."""
         return (concept,) if self._is_passive(concept) else super()._lineage(concept)
 
     def is_symmetric(self, concept: Phrase) -> bool:
@@ -56,8 +60,13 @@ class Predicates(Concepts):
 
     def oriented(self, concept: Phrase, backwards: bool = False) -> Link:
         """One spelling for each relation: "A behind B" becomes "in front of", backwards."""
-        if concept in self._forward or self._is_passive(concept):
-            concept, backwards = self._forward.get(concept) or self.concept(concept[0]), not backwards
+        if self._is_passive(concept):
+            concept, backwards = (
+                self.concept(" ".join(self._verbs.get(word, word) for word in concept[:-1])),
+                not backwards,
+            )
+        if concept in self._forward:
+            concept, backwards = self._forward[concept], not backwards
         return concept, backwards and not self.is_symmetric(concept)
 
     def grade(self, gold: Phrase, given: Phrase, backwards: bool = False) -> int:
@@ -72,5 +81,7 @@ class Predicates(Concepts):
         if gold[1] == given[1] and self._loosely.get(gold[0], gold[0]) == self._loosely.get(given[0], given[0]):
             return NEAR_GRADE
         general = [self.oriented(kind, gold[1]) for kind in self.lineage(gold[0])[1:]]
+        if gold[0] == given[0] and set(general) & set(kinds):  # "standing next to", told from the other end
+            return PASS_GRADE
         # Of an unlisted "hovering over" we know only that it is "over", so whatever implies that is as near as any.
         return PASS_GRADE if given in general or (not self.is_listed(gold[0]) and set(general) & set(implied)) else 0

@@ -1,14 +1,17 @@
 """Attribute values."""
 
+import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from sgcore.facts import PASS_GRADE
-from sgcore.lexicon.concepts import NEAR_GRADE, Concepts
+from sgcore.lexicon.concepts import NEAR_GRADE, REMEMBERED, Concepts
 from sgcore.words import Phrase, words
 
 LIGHT_SHADES = frozenset(("light", "pale"))
 DARK_SHADES = frozenset(("dark", "deep"))
+_AND = re.compile(r"\s*(?:,\s*and\b|\band\b|[,&/])\s*", re.IGNORECASE)
 
 
 class Values(Concepts):
@@ -21,9 +24,17 @@ class Values(Concepts):
         self._colors = {self.concept(color) for color in table["colors"]}
         self._groups = [{self.concept(phrase) for phrase in group} for group in groups]
         self._no_evidence = {words(phrase) for phrase in table["no_evidence"]}
+        self.stated = lru_cache(REMEMBERED)(self._stated)
 
     def is_evidence(self, text: str) -> bool:
         return words(text) not in self._no_evidence
+
+    def _stated(self, text: str) -> list[str]:
+        """The values in a text: none in "unknown", and two in "red and white"."""
+        parts = _AND.split(text)
+        if len(parts) > 1 and all(self.is_color(self.concept(part)) for part in parts):
+            return parts
+        return [text] if self.is_evidence(text) else []
 
     def is_color(self, concept: Phrase) -> bool:
         return self.lineage(concept)[-1] in self._colors
