@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import shortest_path
 
-from matching.scene import Scene
+from matching.scene import Links, Scene
 
 # For each object, the kind of link to each neighbour.
 _Neighbours = list[dict[int, int]]
@@ -18,8 +18,18 @@ def canonical_order(scene: Scene) -> list[int]:
     """Objects are told apart by their own facts, then by their neighbours', and only then by their boxes."""
     objects = scene.objects
     colors = _ranks([(item.concept, item.traits, scene.links.get((n, n), ())) for n, item in enumerate(objects)])
-    if len(set(colors)) == len(colors):
+    count = Counter(colors)
+    if len(count) == len(colors):
         return sorted(range(len(colors)), key=colors.__getitem__)
+    # One look at the neighbours settles most ties.
+    around: list[list[tuple[Links, int]]] = [[] for _ in objects]
+    for (first, second), links in scene.links.items():
+        around[first].append((links, colors[second]))
+    keys = [
+        (color, *sorted(near)) if count[color] > 1 else (color,) for color, near in zip(colors, around, strict=True)
+    ]
+    if len(set(keys)) == len(keys):
+        return sorted(range(len(keys)), key=keys.__getitem__)
     neighbours: _Neighbours = [{} for _ in objects]
     for (first, second), kind in zip(scene.links, _ranks(list(scene.links.values())), strict=True):
         if first != second:

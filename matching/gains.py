@@ -78,12 +78,14 @@ class Gains:
             [self._numbers.setdefault(kind, len(self._numbers)) for kind in side] for side in (wanted, offered)
         )
         table: list[int] = []
+        needed = set(columns)
         for row, ours in zip(rows, wanted, strict=True):
             known = self._link_gains.setdefault(row, {})
-            for column, theirs in zip(columns, offered, strict=True):
-                if column not in known:
-                    known[column] = sum(map(_gain, self._grader.links(ours, theirs)))
-                table.append(known[column])
+            if not needed <= known.keys():
+                for column, theirs in zip(columns, offered, strict=True):
+                    if column not in known:
+                        known[column] = sum(map(_gain, self._grader.links(ours, theirs)))
+            table += map(known.__getitem__, columns)
         return np.array(table, dtype=np.int64).reshape(len(rows), len(columns))
 
 

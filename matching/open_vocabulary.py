@@ -9,7 +9,7 @@ from sgcore.protocols import Embedder
 from sgcore.words import Phrase
 
 # Fitted for all-MiniLM-L6-v2 by perf/label_threshold.py: a wrong match costs more than a missed one.
-MIN_COSINE = 0.9
+MIN_COSINE = 0.85
 
 LabelPair = tuple[Phrase, Phrase]
 
@@ -39,7 +39,12 @@ def could_help(match: Match, reference: Graph, generated: Graph, lexicon: Lexico
     return bool(wanted and _undecided(wanted, [node for node in generated.nodes if node.id in spare], lexicon))
 
 
+def as_caption(concept: Phrase) -> str:
+    """In a sentence, synonyms lie further from mere neighbours (lion and tiger) than they do as bare words."""
+    return f"a photo of a {' '.join(concept)}"
+
+
 def near_labels(pairs: Collection[LabelPair], embedder: Embedder) -> set[LabelPair]:
     concepts = sorted({concept for pair in pairs for concept in pair})
-    vector = dict(zip(concepts, embedder.embed([" ".join(c) for c in concepts]), strict=True)) if concepts else {}
+    vector = dict(zip(concepts, embedder.embed(list(map(as_caption, concepts))), strict=True)) if concepts else {}
     return {(gold, given) for gold, given in pairs if vector[gold] @ vector[given] >= MIN_COSINE}

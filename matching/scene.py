@@ -59,10 +59,11 @@ class Scene:
         return found
 
     def reordered(self, order: Sequence[int]) -> "Scene":
+        """For posing the problem, which needs the links but not the relations' wording."""
         place = {old: new for new, old in enumerate(order)}
         return Scene(
             tuple(self.objects[old] for old in order),
-            tuple(SceneRelation(place[r.source], place[r.target], *r[2:]) for r in self.relations),
+            (),
             {(place[first], place[second]): links for (first, second), links in self.links.items()},
             self.size,
         )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from matching.open_vocabulary import MIN_COSINE
+from matching.open_vocabulary import MIN_COSINE, as_caption
 from sgcore.tables import read_toml
 from sgcore.words import words
 from sgeval.embeddings import DEFAULT_EMBEDDER, CachedEmbedder
@@ -15,7 +15,7 @@ STEP = 0.05
 
 
 def cosines(text: str) -> np.ndarray:
-    names = [" ".join(words(name)) for name in re.split(r"[,;\n]", text.strip())]
+    names = [as_caption(words(name)) for name in re.split(r"[,;\n]", text.strip())]
     vectors = CachedEmbedder(DEFAULT_EMBEDDER).embed(names)
     return (vectors[::2] * vectors[1::2]).sum(axis=1)
 

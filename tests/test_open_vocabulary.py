@@ -29,7 +29,7 @@ def test_only_what_could_help_is_embedded_and_all_at_once():
         [[graph({"n": label}) for label in pair] for pair in pairs]
     )
     assert [bool(match.nodes) for match in matches] == [True, False, True, False, True]
-    assert encoder.batches == [["cup", "gadget", "gizmo"]]
+    assert encoder.batches == [[f"a photo of a {name}" for name in ("cup", "gadget", "gizmo")]]
 
 
 def test_the_same_label_beats_a_near_one():

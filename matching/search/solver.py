@@ -40,10 +40,10 @@ def solve(problem: Problem, tie_gain: Ints | None = None) -> tuple[Ints, bool]:
 
 def _start(problem: Problem) -> Ints:
     """Scenes come in canonical order, so the diagonal aligns a copy however symmetric it is."""
-    starts = [hungarian(problem.node_gain)]
-    if problem.node_gain.shape[0] == problem.node_gain.shape[1] and problem.node_gain.diagonal().all():
-        starts.append(np.arange(len(problem.node_gain)))
-    return max(starts, key=problem.value)
+    rows, columns = problem.node_gain.shape
+    if rows == columns and problem.node_gain.diagonal().all():
+        return np.arange(rows)
+    return hungarian(problem.node_gain)
 
 
 def _has_choices(problem: Problem) -> np.ndarray:

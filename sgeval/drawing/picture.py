@@ -1,7 +1,7 @@
 """Masks or boxes, labels and arrows, on the image or on a blank sheet."""
 
 import cmath
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -56,7 +56,9 @@ def draw_graph(image: Image.Image | None, graph: Graph, colors: Mapping[str, Col
             anchors[node.id] = (node.box[0] + node.box[2]) * scale / 2, (node.box[1] + node.box[3]) * scale / 2
     for box, color, width in outlines:
         draw.rectangle([edge * scale for edge in box], outline=color, width=width)
-    anchors |= _on_a_ring([node.id for node in graph.nodes if node.id not in anchors], size)
+    crowds = [(group.members, [edge * scale for edge in group.box]) for group in graph.groups if group.box]
+    for members, area in [*crowds, ([node.id for node in graph.nodes], [0.0, 0.0, *size])]:
+        anchors |= _on_a_ring([member for member in members if member not in anchors], area)
     edges = graph.edges if len(graph.edges) <= _MOST_ARROWS else []
     for edge in edges:
         _arrow(draw, anchors[edge.source], anchors[edge.target], colors[edge.source])
@@ -90,10 +92,14 @@ def _tinted(sheet: Image.Image, graph: Graph, colors: Mapping[str, Color]) -> tu
     return Image.fromarray(pixels.astype(np.uint8)), anchors
 
 
-def _on_a_ring(node_ids: list[str], size: tuple[int, int]) -> dict[str, Point]:
-    """For nodes with neither mask nor box."""
+def _on_a_ring(node_ids: list[str], area: Sequence[float]) -> dict[str, Point]:
+    """For nodes with neither mask nor box: within their group's box, or else the picture."""
+    left, top, right, bottom = area
     turns = (cmath.rect(0.38, cmath.tau * number / len(node_ids) + cmath.pi) for number in range(len(node_ids)))
-    return {n: (size[0] * (0.5 + t.real), size[1] * (0.5 + t.imag)) for n, t in zip(node_ids, turns, strict=True)}
+    return {
+        n: (left + (right - left) * (0.5 + t.real), top + (bottom - top) * (0.5 + t.imag))
+        for n, t in zip(node_ids, turns, strict=True)
+    }
 
 
 def _arrow(draw: ImageDraw.ImageDraw, start: Point, end: Point, color: Color) -> None:
