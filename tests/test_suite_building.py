@@ -45,7 +45,7 @@ def test_the_prompt_states_the_facts_and_no_more():
 
 def test_one_question_for_each_fact():
     assert questions(*TABLE) == {
-        "There is a cup.": "Who or what is on the table?",
+        "There is a cup.": "What is on the table?",
         "There is a table.": "What is the object that the cup is on?",
         "The cup is red.": "What color is the cup?",
         "The cup is on the table.": "What is the cup doing or where is it, relative to the table?",

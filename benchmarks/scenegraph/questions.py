@@ -39,7 +39,7 @@ class Questioner:
             for chosen in islice(self._clues.distinguishing(clues, others), _MOST_WORDINGS):
                 if len(chosen) == 1 and chosen[0].other is not None and chosen[0].statement.subject == owner:
                     # Asked for an "object", a model would pass over a person.
-                    yield f"Who or what {self._clause(chosen[0], 'one').removeprefix('that ')}?"
+                    yield f"What {self._clause(chosen[0], 'one').removeprefix('that ')}?"
                 else:
                     yield f"What is {self._describe('area' if is_scenery else 'object', chosen)}?"
         if not others or (not is_scenery and all(map(self._clues.is_scenery, others))):
