@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from matching.grading import Grader
 from matching.scene import Attribute, Scene, SceneObject, SceneRelation
 from sgcore.facts import PASS_GRADE, TOP_GRADE
-from sgcore.match import MatchFact
+from sgcore.match import REVERSED, MatchFact
 from sgcore.vocabulary import plain_name
 
 
@@ -31,7 +31,7 @@ def reference_facts(
         found = [
             rival.predicate
             if rival.source == ends[0] or grader.lexicon.predicates.is_symmetric(rival.concept)
-            else f"{rival.predicate} (reversed)"
+            else rival.predicate + REVERSED
             for rival in (generated.relations_by_pair[frozenset(ends)] if links else ())
         ]
         if -1 in ends:

@@ -1,60 +1,97 @@
-"""G, U, CCTA and AW-CCTA, as functions of the fact table. Each is a mean over facts."""
+"""What each fact adds to each metric. Every formula on a single fact is here, once."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from sgcore.fact_table import SIDES
+from sgcore.fact_table import SIDES, check_scores
 from sgcore.facts import PASS_MARK
-from sgcore.run import Estimate, FactCounts
+from sgcore.protocols import Floats
+from sgcore.run import FactCounts
 
-RESAMPLES = 1000
-SEED = 0
-# Resampling a handful of scenes gives an interval that is far too narrow to mean 95%.
-MIN_SCENES = 10
+QUADRANTS = ("AC", "AH", "GD", "UD")
+OUTCOMES = ("same_correct", "same_wrong", "different_wrong", "one_sided", "missing")
+# Both answers are wrong, and nothing says whether they mean the same.
+UNCOMPARED = "uncompared"
+
+# The objects were drawn, but the drawing holds no answer to the question.
+SILENT_CAUSES = ("missing_attribute", "missing_relation")
+
+
+def agreement(g: Floats, u: Floats) -> Floats:
+    return 1 - np.abs(g - u)
+
+
+def weighted_agreement(g: Floats, u: Floats) -> Floats:
+    return agreement(g, u) * (g + u) / 2
+
+
+def pair_scores(g: Floats, u: Floats) -> dict[str, Floats]:
+    """The metrics that need nothing but the two scores. NaN in either gives NaN."""
+    lacking = np.where(np.isnan(g + u), np.nan, 0)
+    high_g, high_u = g >= PASS_MARK, u >= PASS_MARK
+    quadrants = high_g & high_u, ~high_g & ~high_u, high_g & ~high_u, ~high_g & high_u
+    return {
+        "ccta": agreement(g, u),
+        "aw_ccta": weighted_agreement(g, u),
+        "g_paired": g + lacking,
+        "u_paired": u + lacking,
+    } | {f"quadrant/{name}": np.where(holds, 1, 0) + lacking for name, holds in zip(QUADRANTS, quadrants, strict=True)}
 
 
 def is_paired(table: pd.DataFrame) -> pd.Series:
     return table["pairing"].isin(("native", "derived")) & table["g"].notna() & table["u"].notna()
 
 
+def is_matched(table: pd.DataFrame) -> pd.Series:
+    """The drawing has every object that the fact is about."""
+    return table["g_status"] == "scored"
+
+
+def has_responded(table: pd.DataFrame, side: str) -> pd.Series:
+    return (table[f"{side}_status"] == "scored") & ~table[f"{side}_cause"].isin(SILENT_CAUSES)
+
+
+def has_failed(table: pd.DataFrame, sides: Sequence[str] = SIDES) -> pd.Series:
+    """A side with no score has not failed."""
+    return (table[list(sides)] < PASS_MARK).any(axis=1)
+
+
+def has_two_wrong_answers(table: pd.DataFrame) -> pd.Series:
+    responded = has_responded(table, "g") & has_responded(table, "u")
+    return is_paired(table) & responded & (table["g"] < PASS_MARK) & (table["u"] < PASS_MARK)
+
+
+def outcomes(table: pd.DataFrame) -> pd.Categorical:
+    """Null for a fact that is not paired."""
+    right = (table[list(SIDES)] >= PASS_MARK).sum(axis=1)
+    same = table["same_answer"]
+    first_that_holds = {
+        "missing": ~(has_responded(table, "g") & has_responded(table, "u")),
+        "same_correct": right == 2,
+        "one_sided": right == 1,
+        UNCOMPARED: same.isna(),
+        "same_wrong": same.fillna(False).astype(bool),
+    }
+    codes = np.select(list(first_that_holds.values()), range(len(first_that_holds)), len(first_that_holds))
+    return pd.Categorical.from_codes(np.where(is_paired(table), codes, -1), [*first_that_holds, "different_wrong"])
+
+
 def fact_scores(table: pd.DataFrame) -> pd.DataFrame:
-    """One column a metric; NaN where a fact does not enter it."""
-    paired = is_paired(table)
-    g, u = table["g"].where(paired), table["u"].where(paired)
-    agreement = 1 - (g - u).abs()
+    """A column for each metric that is a mean, with NaN where a fact does not enter it; and the units of averaging."""
+    check_scores(table)
+    g, u = (table[side].to_numpy(dtype=float) for side in SIDES)
+    unpaired = np.where(is_paired(table), 0, np.nan)
+    outcome = outcomes(table)
     return pd.DataFrame(
-        {
-            "g": table["g"],
-            "u": table["u"],
-            "ccta": agreement,
-            "aw_ccta": agreement * (g + u) / 2,
-            "g_paired": g,
-            "u_paired": u,
-        }
+        {"g": g, "u": u, "coverage": np.where(np.isnan(g), np.nan, has_responded(table, "g"))}
+        | pair_scores(g + unpaired, u)
+        | {f"outcome/{name}": (outcome == name) + unpaired for name in (*OUTCOMES, UNCOMPARED)}
+        # Sorted, so that the order of the rows cannot change an interval.
+        | {unit: pd.factorize(table[unit], sort=True)[0] for unit in ("scene", "kind")},
+        copy=False,
     )
-
-
-def estimate_metrics(table: pd.DataFrame) -> dict[str, Estimate]:
-    scores = fact_scores(table)
-    return {name: _estimate(scores[name], table["item"]) for name in scores}
-
-
-def _estimate(scores: pd.Series, scenes: pd.Series) -> Estimate:
-    """Facts of one scene fail together, so the bootstrap draws scenes."""
-    per_scene = scores.dropna().groupby(scenes).agg(["sum", "count"]).to_numpy(dtype=float)
-    if not len(per_scene):
-        return Estimate()
-    total, count = per_scene.sum(axis=0)
-    if len(per_scene) < MIN_SCENES:
-        return Estimate(value=total / count)
-    random = np.random.default_rng(SEED)
-    draws = np.array(
-        [per_scene[random.integers(len(per_scene), size=len(per_scene))].sum(axis=0) for _ in range(RESAMPLES)]
-    )
-    low, high = np.percentile(draws[:, 0] / draws[:, 1], (2.5, 97.5))
-    return Estimate(value=total / count, low=low, high=high)
 
 
 def count_facts(table: pd.DataFrame) -> FactCounts:
@@ -62,12 +99,9 @@ def count_facts(table: pd.DataFrame) -> FactCounts:
         total=len(table),
         paired=is_paired(table).sum(),
         unscored=((table["g_status"] == "unscored") | (table["u_status"] == "unscored")).sum(),
-        unasked=table["question"].isna().sum(),
+        unasked=(table["question"].isna() & (table["u_status"] == "not_measured")).sum(),
         g_measured=table["g"].count(),
         u_measured=table["u"].count(),
+        matched=is_matched(table).sum(),
+        scenes=table["scene"].nunique(),
     )
-
-
-def has_failed(table: pd.DataFrame, sides: Sequence[str] = SIDES) -> pd.Series:
-    """A side with no score has not failed."""
-    return (table[list(sides)] < PASS_MARK).any(axis=1)

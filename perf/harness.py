@@ -1,5 +1,8 @@
 """What the measurements share."""
 
+import os
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from importlib.resources import files
@@ -18,6 +21,14 @@ def timed(work: Callable[[], T]) -> tuple[float, T]:
     start = time.perf_counter()
     result = work()
     return time.perf_counter() - start, result
+
+
+def command_peak_mb(*arguments: str | Path) -> tuple[float, float]:
+    """Seconds and peak memory of an sgeval command."""
+    process = subprocess.Popen([sys.executable, "-m", "sgeval", *arguments], stdout=subprocess.DEVNULL)
+    seconds, (_, status, usage) = timed(lambda: os.wait4(process.pid, 0))
+    assert status == 0
+    return seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def hardware(device: str) -> str:

@@ -3,9 +3,6 @@
 XTC-Bench calls the encoder once for each attribute value, and once each for a graph's labels and edges, with no cache.
 """
 
-import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from random import Random
@@ -15,7 +12,7 @@ import numpy as np
 
 from matching.refined import RefinedMatcher
 from matching.xtc import Texts, XtcMatcher
-from perf.harness import report_target, timed
+from perf.harness import command_peak_mb, report_target, timed
 from perf.planting import SHAPES, Planted, plant, random_scene, uniform_scene
 from sgcore.json_files import write_records
 from sgcore.lexicon import default_lexicon
@@ -55,7 +52,7 @@ def xtc_seconds(cases: list[Planted]) -> tuple[float, float]:
     return timed(embed)[0] / len(cases), timed(match)[0] / len(cases)
 
 
-def command_peak_mb(count: int, random: Random) -> tuple[float, float]:
+def match_peak_mb(count: int, random: Random) -> tuple[float, float]:
     """Seconds and peak memory of `sgeval match`, with the generated graphs in the reverse order."""
     with tempfile.TemporaryDirectory() as folder:
         reference, generated, matches = (
@@ -64,11 +61,7 @@ def command_peak_mb(count: int, random: Random) -> tuple[float, float]:
         cases = ten_object_pairs(200, random)
         for path, side, ids in ((reference, "reference", range(count)), (generated, "generated", range(count)[::-1])):
             write_records(path, (getattr(cases[n % 200], side).model_copy(update={"id": str(n)}) for n in ids))
-        command = [sys.executable, "-m", "sgeval", "match", reference, generated, "-o", matches]
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-        seconds, (_, status, usage) = timed(lambda: os.wait4(process.pid, 0))
-        assert status == 0
-    return seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+        return command_peak_mb("match", reference, generated, "-o", matches)
 
 
 @click.command(help=__doc__)
@@ -76,7 +69,7 @@ def command_peak_mb(count: int, random: Random) -> tuple[float, float]:
 def main(pairs: int) -> None:
     random = Random(0)
     # First, while this process is small: a child's peak starts from its parent's.
-    (_, few), (seconds, many) = (command_peak_mb(count, random) for count in (pairs, 10 * pairs))
+    (_, few), (seconds, many) = (match_peak_mb(count, random) for count in (pairs, 10 * pairs))
     report_target(f"{10 * pairs} pairs in {seconds:.0f} s and {many:.0f} MB; {pairs} in {few:.0f} MB", many < 1.1 * few)
 
     for size, count in ((10, 200), (100, 10), (1000, 2)):

@@ -1,6 +1,8 @@
 """Facts as a data frame, and as `facts.parquet`."""
 
-from collections.abc import Iterable
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, get_args
 
@@ -20,20 +22,43 @@ _SIDE_COLUMNS = {
     side if field == "score" else f"{side}_{field}": (side, field) for side in SIDES for field in Side.model_fields
 }
 _SHARED_COLUMNS = [name for name in Fact.model_fields if name not in SIDES]
+_TYPES = {"g": pa.float64(), "u": pa.float64(), "same_answer": pa.bool_()}
 _SCHEMA = pa.schema(
-    [(name, pa.float64() if name in SIDES else pa.string()) for name in (*_SHARED_COLUMNS, *_SIDE_COLUMNS, "cause")],
+    [(name, _TYPES.get(name, pa.string())) for name in (*_SHARED_COLUMNS, *_SIDE_COLUMNS, "cause")],
     metadata={"format": FORMAT},
 )
+COLUMNS: list[str] = _SCHEMA.names
 
 
 def as_table(facts: Iterable[Fact]) -> pd.DataFrame:
-    rows = [
-        {name: getattr(fact, name) for name in _SHARED_COLUMNS}
-        | {name: getattr(getattr(fact, side), field) for name, (side, field) in _SIDE_COLUMNS.items()}
-        | {"cause": fact.g.cause or fact.u.cause}
-        for fact in facts
+    listed = list(facts)
+    return from_columns(
+        {name: [getattr(fact, name) for fact in listed] for name in _SHARED_COLUMNS}
+        | side_columns("g", [fact.g for fact in listed])
+        | side_columns("u", [fact.u for fact in listed])
+    )
+
+
+def side_columns(side: str, values: Sequence[object]) -> dict[str, list[Any]]:
+    """Of anything that has a `Side`'s fields."""
+    return {name: list(map(attrgetter(field), values)) for name, (of, field) in _SIDE_COLUMNS.items() if of == side}
+
+
+def from_columns(columns: Mapping[str, Any]) -> pd.DataFrame:
+    """For sources too large to make a `Fact` of each row. A text stands for a whole column of it."""
+    size = len(columns["fact"])
+    arrays = [
+        pa.repeat(pa.scalar(values, field.type), size)
+        if (values := columns.get(field.name)) is None or isinstance(values, str)
+        else pa.array(values, field.type, from_pandas=True)
+        for field in _SCHEMA
     ]
-    return pa.Table.from_pylist(rows, schema=_SCHEMA).to_pandas()
+    table = _as_frame(pa.Table.from_arrays(arrays, schema=_SCHEMA))
+    return table.assign(scene=table["scene"].fillna(table["item"]), cause=table["g_cause"].fillna(table["u_cause"]))
+
+
+def _as_frame(stored: pa.Table) -> pd.DataFrame:
+    return stored.to_pandas(types_mapper={pa.bool_(): pd.BooleanDtype()}.get, ignore_metadata=True)
 
 
 def write_table(path: Path, table: pd.DataFrame) -> None:
@@ -42,27 +67,37 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
         pq.write_table(stored.replace_schema_metadata(_SCHEMA.metadata), file)
 
 
-def read_table(path: Path) -> pd.DataFrame:
+def read_parquet(path: Path) -> pa.Table:
     try:
-        stored = pq.read_table(path)
+        return pq.ParquetFile(path).read()
     except (OSError, pa.ArrowException) as error:
-        raise InputError(f"{path}: cannot be read as Parquet ({error}). Run sgeval eval again.") from error
+        raise InputError(f"{path}: cannot be read as Parquet ({error}). Write the file again.") from error
+
+
+def read_table(path: Path) -> pd.DataFrame:
+    stored = read_parquet(path)
     try:
         check_format((stored.schema.metadata or {}).get(b"format", b"").decode(), FORMAT)
-        table = stored.to_pandas()
-        _check_table(table)
     except ValueError as error:
         raise InputError(f"{path}: {error}.") from None
+    try:
+        if absent := [name for name in COLUMNS if name not in stored.column_names]:
+            raise InputError(f"the column {absent[0]!r} is missing.")
+        table = _as_frame(stored)
+        check_table(table)
+    except InputError as error:
+        raise InputError(f"{path}: {error} Score the run again.") from None
     return table
 
 
-def _check_table(table: pd.DataFrame) -> None:
-    if absent := [name for name in _SCHEMA.names if name not in table]:
-        raise ValueError(f"the column {absent[0]!r} is missing. Run sgeval eval again")
-    faults = {
-        "an unknown pairing": ~table["pairing"].isin(get_args(Pairing)),
-        "the id of an earlier row": table.duplicated(["benchmark", "model", "fact"]),
-    }
+def check_table(table: pd.DataFrame) -> None:
+    _refuse(table, ~table["pairing"].isin(get_args(Pairing)), "an unknown pairing")
+    _refuse(table, table.duplicated(["benchmark", "model", "fact"]), "the id of an earlier row")
+    check_scores(table)
+
+
+def check_scores(table: pd.DataFrame) -> None:
+    """NaN stands for null in a data frame, so only the status tells a lost score from one that was never due."""
     for side in SIDES:
         score, status = table[side], table[f"{side}_status"]
         fits = (
@@ -70,11 +105,18 @@ def _check_table(table: pd.DataFrame) -> None:
             | ((status == "no_output") & (score == 0))
             | (status.isin(("unscored", "not_measured")) & score.isna())
         )
-        faults[f"an unknown {side}_status"] = ~status.isin(get_args(Status))
-        faults[f"a {side} that is outside [0, 1] or does not fit its status"] = ~fits
-    for fault, rows in faults.items():
-        if rows.any():
-            raise ValueError(f"fact {table['fact'][rows].iloc[0]} has {fault}. Run sgeval eval again")
+        if not fits.all():
+            _refuse(table, ~status.isin(get_args(Status)), f"an unknown {side}_status")
+            _refuse(table, ~fits, f"a {side} that is outside [0, 1] or does not fit its status")
+
+
+def _refuse(table: pd.DataFrame, rows: pd.Series, fault: str) -> None:
+    if rows.any():
+        raise InputError(f"fact {table['fact'][rows].iloc[0]} has {fault}.")
+
+
+def digest_table(table: pd.DataFrame) -> str:
+    return hashlib.sha256(pd.util.hash_pandas_object(table, index=False).to_numpy().astype("<u8")).hexdigest()
 
 
 def as_rows(table: pd.DataFrame) -> list[dict[str, Any]]:

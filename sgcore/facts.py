@@ -43,12 +43,16 @@ class Side(Record):
 
 
 class Fact(Record):
-    """`label` is the class of the fact's subject; `key` and `predicate` are set for attributes and relations."""
+    """`label` is the class of the fact's subject; `key` and `predicate` are set for attributes and relations.
+
+    `scene` is the unit of resampling, by default the item. `same_answer` says whether two wrong answers mean the same.
+    """
 
     benchmark: Text
     model: Text
     task: Text
     item: Text
+    scene: Text | None = None
     fact: Text
     kind: Text
     statement: str
@@ -58,5 +62,6 @@ class Fact(Record):
     key: str | None = None
     predicate: str | None = None
     pairing: Pairing
+    same_answer: bool | None = None
     g: Side
     u: Side

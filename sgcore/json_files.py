@@ -4,8 +4,9 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TextIO, TypeVar
 
 from sgcore.atomic import atomic_write
 from sgcore.errors import InputError
@@ -100,15 +101,21 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
 
 def read_entries(path: Path) -> Iterator[tuple[str, Any]]:
     """Holds one line at a time, for as long as each line is whole JSON."""
+    with open_text(path) as lines:
+        for number, line in enumerate(lines, 1):
+            try:
+                entries: Iterable[tuple[str, Any]] = list(parse_entries(line, path, number))
+            except InputError:  # an entry of several lines, or else a fault that is met again
+                entries = parse_entries(line + lines.read(), path, number)
+            yield from entries
+
+
+@contextmanager
+def open_text(path: Path, newline: str = "\n") -> Iterator[TextIO]:
+    """In the encodings of `decode_text`."""
     try:
         with path.open("rb") as file:
-            lines = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]), newline="\n")
-            for number, line in enumerate(lines, 1):
-                try:
-                    entries: Iterable[tuple[str, Any]] = list(parse_entries(line, path, number))
-                except InputError:  # an entry of several lines, or else a fault that is met again
-                    entries = parse_entries(line + lines.read(), path, number)
-                yield from entries
+            yield io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]), newline=newline)
     except UnicodeError:
         if path.is_file():
             decode_text(read_bytes(path), path)  # names the line

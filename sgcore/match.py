@@ -9,6 +9,9 @@ from pydantic import NonNegativeInt
 from sgcore.protocols import Kind
 from sgcore.records import Record, Score, Text
 
+# Follows a predicate that was found running the other way.
+REVERSED = " (reversed)"
+
 
 @dataclass(slots=True)
 class MatchFact:

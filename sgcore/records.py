@@ -35,8 +35,27 @@ def check_format(found: object, expected: str) -> None:
     raise ValueError(f"its format is {found!r}, where {expected} is needed. Check that this is the right file")
 
 
-class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="allow", coerce_numbers_to_str=True, allow_inf_nan=False)
+def whole_characters(text: str) -> str:
+    """A reply that was cut off in the middle of an emoji is still an answer."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+class Row(BaseModel):
+    """An entry of another tool's file, checked at little cost. Fields that we have no use for are passed over."""
+
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    @classmethod
+    def parse(cls, data: object, place: str) -> Self:
+        """Validate, and turn a fault into an error that names `place` and the field."""
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            raise InputError(f"{place}: {_describe(error)}") from None
+
+
+class Record(Row):
+    model_config = ConfigDict(extra="allow")
 
     # Other tools' names for our fields. Passed over as unknown fields, they would silently empty a record.
     foreign_names: ClassVar[dict[str, str]] = {}
@@ -60,14 +79,6 @@ class Record(BaseModel):
             for name, value in data.items()
             if value is not None or name not in fields or fields[name].is_required()
         }
-
-    @classmethod
-    def parse(cls, data: object, place: str) -> Self:
-        """Validate, and turn a fault into an error that names `place` and the field."""
-        try:
-            return cls.model_validate(data)
-        except ValidationError as error:
-            raise InputError(f"{place}: {_describe(error)}") from None
 
 
 def _describe(error: ValidationError) -> str:

@@ -28,6 +28,26 @@ class FactCounts(Record):
     unasked: NonNegativeInt = 0
     g_measured: NonNegativeInt = 0
     u_measured: NonNegativeInt = 0
+    matched: NonNegativeInt = 0
+    scenes: NonNegativeInt = 0
+
+    def behind(self, metric: str) -> int:
+        """How many facts a metric is computed from."""
+        return {"g": self.g_measured, "coverage": self.g_measured, "u": self.u_measured}.get(metric, self.paired)
+
+
+class Slice(Record):
+    facts: FactCounts
+    metrics: dict[str, Estimate]
+
+
+class Cost(Record):
+    """What one cause takes from its own side's score, and from AW-CCTA."""
+
+    side: str
+    cause: str
+    facts: NonNegativeInt
+    costs: dict[str, Estimate]
 
 
 class Summary(Record):
@@ -38,6 +58,9 @@ class Summary(Record):
     facts: FactCounts
     metrics: dict[str, Estimate]
     native: dict[str, float | None] = {}
+    corrected: dict[str, float | None] = {}
+    by: dict[str, dict[str, Slice]] = {}
+    attribution: list[Cost] = []
     warnings: list[str] = []
     failures: dict[str, str] = {}
 
@@ -102,7 +125,7 @@ class RunFolder:
     def read_facts(self) -> pd.DataFrame:
         """An interrupted run may still hold an earlier run's table, so its state is checked first."""
         if not self.record.is_file():
-            raise InputError(f"{self.path}: no run.json here. Pass the folder that sgeval eval wrote.")
+            raise InputError(f"{self.path}: no run.json here. Pass the folder that sgeval eval or score wrote.")
         if read_record(self.record, RunRecord).state != "complete":
-            raise InputError(f"{self.path}: this run did not finish. Repeat its sgeval eval command to resume it.")
+            raise InputError(f"{self.path}: this run did not finish. Repeat its command to resume it.")
         return read_table(self.facts)

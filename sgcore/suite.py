@@ -12,14 +12,19 @@ from sgcore.graph_files import read_graphs
 from sgcore.hashing import digest_json
 from sgcore.json_files import read_record, read_records, write_record, write_records
 from sgcore.protocols import Kind
-from sgcore.records import Record, Text
+from sgcore.records import Record, Text, whole_characters
 
 Unasked = Literal["ambiguous", "gives_answer_away"]
+OWN_BENCHMARK = "scenegraph"
+
+
+def check_ask_about(image: str | None) -> None:
+    if image not in (None, "reference", "generated"):
+        raise InputError(f"ask_about is {image!r}. Choose reference or generated.")
 
 
 def _without_half_characters(answer: object) -> object:
-    """A reply that was cut off in the middle of an emoji is still an answer."""
-    return answer.encode(errors="replace").decode() if isinstance(answer, str) else answer
+    return whole_characters(answer) if isinstance(answer, str) else answer
 
 
 class Prompt(Record):
@@ -40,11 +45,13 @@ class SuiteFact(Record):
     key: Text | None = None
     gold: Annotated[list[Text], Field(min_length=1)]
     question: Text | None = None
+    options: dict[Text, Text] = {}
     unasked: Unasked | None = None
 
 
 class SuiteRecord(Record):
     format: str = "sgeval-suite/1"
+    benchmark: Text = OWN_BENCHMARK
     items: NonNegativeInt
     facts: NonNegativeInt
     questions: NonNegativeInt
@@ -83,11 +90,14 @@ class Suite:
     prompts: list[Prompt]
     facts: list[SuiteFact]
     image_digests: dict[str, str] = field(default_factory=dict)
+    benchmark: str = OWN_BENCHMARK
+    warnings: list[str] = field(default_factory=list)
 
     @property
     def record(self) -> SuiteRecord:
         reasons = [fact.unasked for fact in self.facts if fact.unasked]
         return SuiteRecord(
+            benchmark=self.benchmark,
             items=len(self.graphs),
             facts=len(self.facts),
             questions=sum(fact.question is not None for fact in self.facts),
@@ -111,13 +121,16 @@ def write_suite(folder: Path, suite: Suite) -> None:
 
 def read_suite(folder: Path) -> Suite:
     if not (folder / "suite.json").is_file():
-        raise InputError(f"{folder}: no suite.json here. Pass the folder that sgeval build wrote.")
+        raise InputError(
+            f"{folder}: no suite.json here. Pass the folder that sgeval build wrote, or an XTC-Bench bundle."
+        )
     record = read_record(folder / "suite.json", SuiteRecord)
     suite = Suite(
         read_graphs(folder / "graphs.jsonl"),
         read_records(folder / "prompts.jsonl", Prompt),
         read_records(folder / "questions.jsonl", SuiteFact),
         record.images,
+        record.benchmark,
     )
     facts = {fact.fact for fact in suite.facts}
     if (len(suite.graphs), len(suite.facts), len(facts)) != (record.items, record.facts, record.facts):

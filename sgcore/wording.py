@@ -1,15 +1,28 @@
 """Small pieces of messages."""
 
+import re
 from collections.abc import Sequence
 
 import inflection
 
-_SHOWN = 5
+from sgcore.hashing import digest_json
+
+_UNFIT_FOR_A_NAME = re.compile(r'[\\/:*?"<>|\x00-\x1f]|^\.')
 
 
-def some_of(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _SHOWN} more" if len(names) > _SHOWN else ""
-    return ", ".join(names[:_SHOWN]) + more
+def some_of(names: Sequence[str], shown: int = 5) -> str:
+    more = f" and {len(names) - shown} more" if len(names) > shown else ""
+    return ", ".join(names[:shown]) + more
+
+
+def as_score(value: float | None) -> str:
+    return "-" if value is None else f"{value:z.3f}"
+
+
+def as_file_name(text: str) -> str:
+    """Different texts give different names, and none leaves its folder."""
+    name = _UNFIT_FOR_A_NAME.sub("_", text)[:100]
+    return name if name == text else f"{name}-{digest_json(text)[:8]}"
 
 
 def count_of(number: int, noun: str) -> str:

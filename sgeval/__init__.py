@@ -9,12 +9,28 @@ if _typing.TYPE_CHECKING:
 
     import networkx as nx
 
+    from sgcore.errors import SgevalError
     from sgcore.graph import Graph
+    from sgeval.api import extract, load_run, match, score
+    from sgeval.results import Run
 
 __version__ = "0.1.0"
-__all__ = ["__version__", "from_networkx", "to_networkx"]
+__all__ = ["Run", "SgevalError", "__version__", "extract", "from_networkx", "load_run", "match", "score", "to_networkx"]
 
 _refuse_shadowed_packages()
+
+
+def __getattr__(name: str) -> _typing.Any:
+    """Loaded on first use, so that `sgeval --help` need not wait for pandas."""
+    if name not in __all__:
+        raise AttributeError(f"module 'sgeval' has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module("sgcore.errors" if name == "SgevalError" else "sgeval.api"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def to_networkx(graph: "Graph | Mapping[str, _typing.Any]") -> "nx.MultiDiGraph":

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchmarks.scenegraph.build import build_suite
+from benchmarks.xtc.bundle import read_bundle
+from benchmarks.xtc.directory import is_bundle
 from sgcore.atomic import atomic_write
 from sgcore.errors import InputError
 from sgcore.formats.notes import Notes
@@ -29,7 +31,13 @@ class Built:
 def build_folder(
     source: Path, folder: Path, root: Path | None, force: bool, lexicon: Lexicon, form: str | None = None
 ) -> Built:
-    """Image paths are relative to `root`, or else to the graph file."""
+    """Image paths are relative to `root`, or else to the graph file. An XTC-Bench bundle keeps its own wording."""
+    if is_bundle(source):
+        bundle = read_bundle(source)
+        images = {graph.id: path for graph in bundle.graphs if (path := image_path(graph, source))}
+        suite = replace(bundle, graphs=[_with_own_image(graph, images.get(graph.id)) for graph in bundle.graphs])
+        _write(folder, source, suite, images, force)
+        return Built(suite, bundle.warnings)
     notes = Notes()
     graphs = [graph for _, graph in iter_with_formats(source, form, notes, seeks_images=root is None)]
     usable = [graph for graph in graphs if graph.nodes]
@@ -44,13 +52,17 @@ def build_folder(
     images = {graph.id: path for graph in usable if (path := image_path(graph, root)) and path.is_file()}
     suite = build_suite([_with_own_image(graph, images.get(graph.id)) for graph in usable], lexicon)
     suite = replace(suite, image_digests={item: digest_file(path) for item, path in images.items()})
+    _write(folder, source, suite, images, force)
+    return Built(suite, notes.messages() + _warnings(graphs, images, root))
+
+
+def _write(folder: Path, source: Path, suite: Suite, images: dict[str, Path], force: bool) -> None:
     _check_free(folder, source, suite, force)
     for graph in suite.graphs:
         if copy := image_path(graph, folder):
             with atomic_write(copy) as file:
                 file.write(read_bytes(images[graph.id]))
     write_suite(folder, suite)
-    return Built(suite, notes.messages() + _warnings(graphs, images, root))
 
 
 def _with_own_image(graph: Graph, image: Path | None) -> Graph:

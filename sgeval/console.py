@@ -44,10 +44,6 @@ def show_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     console.print(table)
 
 
-def as_score(value: float | None) -> str:
-    return "-" if value is None else f"{value:.3f}"
-
-
 @contextmanager
 def progress(activity: str, total: int) -> Iterator[Callable[[], None]]:
     """Yields a function to call after each step. A log file gets a line a step, where a terminal gets a bar."""

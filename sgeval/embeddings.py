@@ -64,3 +64,7 @@ class CachedEmbedder:
                 f"{path}: cannot be used ({error}). Delete it, or set SGEVAL_CACHE to another folder."
             ) from error
         return np.array([np.frombuffer(known[text], dtype="<f4") for text in texts], dtype=np.float32)
+
+
+def embedder_named(name: str | None) -> CachedEmbedder | None:
+    return None if name == "none" else CachedEmbedder(name or DEFAULT_EMBEDDER)

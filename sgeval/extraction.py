@@ -1,6 +1,6 @@
 """Extraction as a job: resumable, written as it goes, and not stopped by one bad image."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,9 +11,10 @@ from sgcore.errors import ImageError, InputError, SgevalError
 from sgcore.graph import Graph, Provenance
 from sgcore.graph_files import image_reference
 from sgcore.hashing import digest_file
-from sgcore.images import load_image, save_png
+from sgcore.images import find_images, load_image, save_png
 from sgcore.journal import Journal, read_journal
 from sgcore.json_files import write_records
+from sgcore.wording import count_of, some_of
 from sgeval.console import progress
 from sgeval.drawing.overlays import draw_overlay
 from sgeval.presets import ReadyExtractor
@@ -28,6 +29,18 @@ class ExtractionReport:
     empty: list[str] = field(default_factory=list)
     unreadable: dict[str, str] = field(default_factory=dict)
     failed: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def warnings(self) -> list[str]:
+        found = f"nothing was found in {count_of(len(self.empty), 'image')}: {some_of(self.empty)}"
+        return [found] if self.empty else []
+
+
+def images_to_extract(sources: Sequence[Path], overlays: Path | None) -> dict[str, Path]:
+    found = find_images(sources, skip=overlays)
+    if not found:
+        raise InputError(f"{some_of(list(map(str, sources)))}: no images here. Pass image files, or folders of them.")
+    return found
 
 
 class ExtractionJob:

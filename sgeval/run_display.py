@@ -1,59 +1,93 @@
 """A run's summary and facts, as tables in the terminal."""
 
 from collections.abc import Mapping
+from itertools import groupby
 from typing import Any
 
 import pandas as pd
 
-from metrics.scores import MIN_SCENES
 from sgcore.fact_table import as_rows
-from sgcore.run import Summary
-from sgcore.wording import count_of
-from sgeval.console import as_score, say, show_table
+from sgcore.run import Estimate, Slice, Summary
+from sgcore.wording import as_score
+from sgeval.comparing import RunComparison
+from sgeval.console import say, show_table
+from sgeval.summary_tables import HEADERS, TITLES, as_interval, metric_rows, notes
 
 _NO_SCORE = {"unscored": "unscored", "not_measured": "-"}
+_SLICED = ("g", "u", "ccta", "aw_ccta", "sa")
+_NATIVE = ("g", "u", "ccta", "aw_ccta")
 
 
 def show_summary(summary: Summary) -> None:
-    counts, metrics = summary.facts, summary.metrics
-    shown = [
-        ("G (generation)", "g", counts.g_measured),
-        ("U (understanding)", "u", counts.u_measured),
-        ("CCTA", "ccta", counts.paired),
-        ("AW-CCTA", "aw_ccta", counts.paired),
-    ]
-    # G and U can be set against each other only over the same facts.
-    shown += [
-        (f"{side.upper()} on paired facts", f"{side}_paired", counts.paired)
-        for side, measured in (("g", counts.g_measured), ("u", counts.u_measured))
-        if 0 < counts.paired < measured
-    ]
-    rows = []
-    for title, name, count in shown:
-        estimate = metrics[name]
-        interval = "-" if estimate.low is None else f"{as_score(estimate.low)} to {as_score(estimate.high)}"
-        rows.append(
-            (title, "not measured" if estimate.value is None else as_score(estimate.value), interval, str(count))
-        )
     say(summary.model, "bold")
-    show_table(("Metric", "Value", "95% interval", "Facts"), rows)
-    say(
-        f"{count_of(counts.total, 'fact')}: {counts.paired} paired, {counts.unasked} with no fair question, "
-        f"{counts.unscored} unscored."
-    )
-    if any(estimate.value is not None and estimate.low is None for estimate in metrics.values()):
-        say(f"An interval needs at least {MIN_SCENES} scenes.")
+    show_table(HEADERS, metric_rows(summary))
+    for line in notes(summary):
+        say(line)
+    for column, groups in summary.by.items():
+        if len(groups) > 1:
+            show_slices(column, groups, intervals=False)
+    if summary.attribution:
+        show_table(
+            ("Cause", "Facts", "Costs G", "Costs U", "Costs AW-CCTA"),
+            (
+                (
+                    cost.cause.replace("_", " "),
+                    str(cost.facts),
+                    *(as_score(cost.costs.get(name, Estimate()).value) for name in ("g", "u", "aw_ccta")),
+                )
+                for cost in summary.attribution
+            ),
+        )
+    if summary.native:
+        figures = ", ".join(f"{TITLES[name]} {as_score(summary.native[name])}" for name in _NATIVE)
+        say(f"By the benchmark's own arithmetic, on {summary.native['num_facts']:.0f} facts: {figures}")
     say(f"Signature: {summary.signature}", "dim")
+
+
+def show_slices(column: str, groups: Mapping[str, Slice], intervals: bool = True) -> None:
+    def cell(estimate: Estimate) -> str:
+        shows_interval = intervals and estimate.low is not None
+        return as_score(estimate.value) + (f" ({estimate.low:.2f}-{estimate.high:.2f})" if shows_interval else "")
+
+    show_table(
+        (column.capitalize(), "Facts", *(TITLES[name] for name in _SLICED)),
+        (
+            (group, str(found.facts.total), *(cell(found.metrics[name]) for name in _SLICED))
+            for group, found in groups.items()
+        ),
+    )
+
+
+def show_tests(comparison: RunComparison) -> None:
+    for (first, second), tests in groupby(comparison.tests, lambda test: (test.first, test.second)):
+        show_table(
+            ("Metric", first, second, "Difference", "95% interval", "p", "p (Holm)", "Facts"),
+            (
+                (
+                    TITLES[test.metric],
+                    *map(as_score, (test.first_value, test.second_value, test.difference.value)),
+                    as_interval(test.difference),
+                    *("-" if p is None else f"{p:.4f}" for p in (test.p, test.p_holm)),
+                    str(test.facts),
+                )
+                for test in tests
+            ),
+        )
+    for signature in dict.fromkeys(comparison.signatures.values()):
+        say(f"Signature: {signature}", "dim")
 
 
 def show_facts(table: pd.DataFrame) -> None:
     show_table(
         ("Item", "Fact", "g", "Drawn", "u", "Answered"),
-        ((row["item"], row["statement"], *_side_cells(row, "g"), *_side_cells(row, "u")) for row in as_rows(table)),
+        (
+            (row["item"], row["statement"] or row["question"] or row["fact"], *_cells(row, "g"), *_cells(row, "u"))
+            for row in as_rows(table)
+        ),
     )
 
 
-def _side_cells(row: Mapping[str, Any], side: str) -> tuple[str, str]:
+def _cells(row: Mapping[str, Any], side: str) -> tuple[str, str]:
     score = _NO_SCORE.get(row[f"{side}_status"]) or f"{row[side]:.1f}"
     why = row[f"{side}_reason"] or (row[f"{side}_cause"] or "").replace("_", " ")
     return score, " ".join(filter(None, (row[f"{side}_answer"], f"({why})" if why else "")))

@@ -8,7 +8,7 @@ from benchmarks.scenegraph.questions import Questioner
 from benchmarks.scenegraph.statements import list_statements
 from matching.scene import read_scene
 from sgcore.graph import Graph
-from sgcore.hashing import digest_json
+from sgcore.hashing import fact_id
 from sgcore.lexicon import Lexicon
 from sgcore.suite import Prompt, Suite, SuiteFact
 
@@ -25,12 +25,19 @@ def build_suite(graphs: Sequence[Graph], lexicon: Lexicon) -> Suite:
             objects = [scene.objects[position] for position in statement.about]
             nodes = [item.node.id for item in objects]
             gold = [english.noun(objects[0])] if statement.kind == "object" else list(statement.values)
-            content = [graph.id, statement.kind, nodes, [item.node.label for item in objects], statement.key, gold]
+            content = [
+                graph.id,
+                statement.kind,
+                *nodes,
+                *(item.node.label for item in objects),
+                statement.key or "",
+                *gold,
+            ]
             question, unasked = questioner.ask(statement)
             facts.append(
                 SuiteFact(
                     item=graph.id,
-                    fact=digest_json(content)[:16],
+                    fact=fact_id(*content),
                     kind=statement.kind,
                     statement=narrator.sentence(statement),
                     nodes=nodes,

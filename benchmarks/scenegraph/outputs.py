@@ -1,12 +1,15 @@
 """An OUTPUTS folder, from any source: `images/<item>.<ext>` and `answers.jsonl`."""
 
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from sgcore.errors import InputError
+from sgcore.hashing import digest_file
 from sgcore.images import find_images
 from sgcore.json_files import read_entries
-from sgcore.suite import ModelAnswer, Suite
+from sgcore.suite import ModelAnswer, Suite, SuiteFact
 from sgcore.wording import some_of
 
 IMAGES = "images"
@@ -19,27 +22,45 @@ class Outputs:
 
     images: dict[str, Path] | None
     answers: dict[str, ModelAnswer] | None
+    ask_about: str | None
     warnings: list[str]
 
 
-def read_outputs(folder: Path, suite: Suite) -> Outputs:
+def read_outputs(folder: Path, suite: Suite, ask_about: str | None = None) -> Outputs:
+    """`ask_about` is the image that the model was questioned on, for answers that do not say."""
     warnings: list[str] = []
-    images = _read_images(folder / IMAGES, suite, warnings) if (folder / IMAGES).is_dir() else None
-    answers = _read_answers(folder / ANSWERS, suite, warnings) if (folder / ANSWERS).exists() else None
+    images = read_images(folder / IMAGES, suite, warnings) if (folder / IMAGES).is_dir() else None
+    answers = _read_answers(folder / ANSWERS, suite, images or {}, warnings) if (folder / ANSWERS).exists() else None
     if images is None and answers is None:
         raise InputError(f"{folder}: holds neither {IMAGES}/ nor {ANSWERS}. Put the model's outputs there.")
     if images is None:
         warnings.append(f"the outputs have no {IMAGES}/ folder, so G is not measured")
     if answers is None:
         warnings.append(f"the outputs have no {ANSWERS}, so U is not measured")
-    return Outputs(images, answers, warnings)
+    recorded = {str(a.settings["ask_about"]) for a in (answers or {}).values() if a.settings.get("ask_about")}
+    if len(recorded) > 1:
+        raise InputError(f"{folder / ANSWERS}: mixes answers about reference and generated images. Keep one sort.")
+    if ask_about and recorded - {ask_about}:
+        raise InputError(
+            f"{folder / ANSWERS}: its answers are about the {min(recorded)} images. Leave out --ask-about, "
+            f"or ask again with sgeval run --ask-about {ask_about}."
+        )
+    return Outputs(images, answers, min(recorded, default=ask_about), warnings)
 
 
-def _read_images(folder: Path, suite: Suite, warnings: list[str]) -> dict[str, Path]:
+def digests_of(images: Mapping[str, Path]) -> dict[str, str]:
+    return {item: digest_file(path) for item, path in images.items() if path.is_file()}
+
+
+def read_images(folder: Path, suite: Suite, warnings: list[str]) -> dict[str, Path]:
     found = find_images([folder])
     items = [graph.id for graph in suite.graphs]
-    images = {item: found[item] for item in items if item in found}
-    strays = [path.name for item, path in found.items() if item not in images]
+    find_item, images, strays = _item_finder(suite), dict[str, Path](), []
+    for name, path in found.items():
+        if (item := find_item(name)) is None:
+            strays.append(path.name)
+        elif images.setdefault(item, path) != path:
+            raise InputError(f"{images[item]} and {path} are both the image of item {item!r}. Keep one of them.")
     if strays and not images:
         raise InputError(
             f"{folder}: no image is named after an item of the suite (found {some_of(strays)}). "
@@ -52,36 +73,51 @@ def _read_images(folder: Path, suite: Suite, warnings: list[str]) -> dict[str, P
     return images
 
 
-def _read_answers(path: Path, suite: Suite, warnings: list[str]) -> dict[str, ModelAnswer]:
+def _item_finder(suite: Suite) -> Callable[[str], str | None]:
+    """COCO pads its file names with zeros, and XTC-Bench's ids have none."""
+    items = {graph.id for graph in suite.graphs}
+    unpadded = {item.lstrip("0"): item for item in items if item.isdecimal()}
+    if len(unpadded) < sum(item.isdecimal() for item in items):
+        unpadded = {}
+    return lambda name: name if name in items else unpadded.get(name.lstrip("0")) if name.isdecimal() else None
+
+
+def _read_answers(path: Path, suite: Suite, images: Mapping[str, Path], warnings: list[str]) -> dict[str, ModelAnswer]:
+    find_item, drawn = _item_finder(suite), digests_of(images)
     asked = {fact.fact: fact for fact in suite.facts if fact.question}
-    by_text = {(fact.item, fact.question): fact for fact in asked.values()}
+    by_text: dict[tuple[str | None, str | None], list[SuiteFact]] = defaultdict(list)
+    for known in asked.values():
+        by_text[known.item, known.question].append(known)
     answers: dict[str, ModelAnswer] = {}
     strays = []
     for place, entry in read_entries(path):
         answer = ModelAnswer.parse(entry, place)
         if not (answer.fact or (answer.item and answer.question)):
             raise InputError(f'{place}: names no question. Give it "fact", or both "item" and "question".')
-        fact = asked.get(answer.fact) if answer.fact else by_text.get((answer.item or "", answer.question))
+        item = answer.item and (find_item(answer.item) or answer.item)
+        # A bundle may put one question twice.
+        twins = [] if answer.fact else by_text[item, answer.question]
+        fact = twins[0] if twins else asked.get(answer.fact or "")
+        shown = drawn if answer.settings.get("ask_about") == "generated" else suite.image_digests
         if fact is None:
             strays.append(place.rpartition(", ")[2])
-        elif answer.question not in (None, fact.question) or answer.item not in (None, fact.item):
+        elif answer.question not in (None, fact.question) or item not in (None, fact.item):
             raise InputError(
                 f"{place}: answers another question than the suite's for fact {fact.fact} "
                 f"({fact.question!r}, of item {fact.item!r}). Ask the model again with this suite."
             )
-        elif answer.image_sha256 not in (None, suite.image_digests.get(fact.item)):
-            raise InputError(
-                f"{place}: is about another image than the suite's for item {fact.item!r}. Ask the model again."
-            )
+        elif answer.image_sha256 not in (None, shown.get(fact.item, answer.image_sha256)):
+            raise InputError(f"{place}: is about another image than item {fact.item!r} now has. Ask the model again.")
         elif answers.setdefault(fact.fact, answer).answer != answer.answer:
             raise InputError(f"{place}: a second, different answer to fact {fact.fact}. Keep one of them.")
+        answers |= {twin.fact: answer for twin in twins}
     if strays and not answers:
         raise InputError(f"{path}: none of its answers belongs to a question of this suite. Check the suite's path.")
     if len(models := sorted({answer.model for answer in answers.values() if answer.model})) > 1:
         raise InputError(f"{path}: mixes the answers of {some_of(models)}. Keep one model in each outputs folder.")
     if strays:
         warnings.append(f"answers that belong to no question were ignored: {some_of(strays)} of {ANSWERS}")
-    if unanswered := len(asked) - len(answers):
+    if unanswered := len(asked) - sum(bool(a.answer or a.error) for a in answers.values()):
         warnings.append(f"{unanswered} of {len(asked)} questions have no answer, and score u = 0")
     if cut := sum(answer.truncated for answer in answers.values()):
         warnings.append(

@@ -2,33 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 
-from benchmarks.scenegraph.generation import beyond_reach, look_up
+from benchmarks.protocol import Scored
+from benchmarks.scenegraph.generation import Drawing, beyond_reach
 from benchmarks.scenegraph.sides import with_sides
-from benchmarks.scenegraph.understanding import judge_answer
+from benchmarks.scenegraph.understanding import judge_answer, request_for
 from extractors.reach import Reach
+from matching.grading import Grader
 from matching.refined import RefinedMatcher
+from metrics.same_answer import compare_wrong_answers, means_the_same
+from sgcore.fact_table import as_table
 from sgcore.facts import Fact, Side
 from sgcore.graph import Graph
 from sgcore.lexicon import Lexicon
-from sgcore.match import Match
 from sgcore.protocols import Judge
-from sgcore.run import JudgeReply
 from sgcore.suite import ModelAnswer, Suite, SuiteFact
 from sgcore.wording import some_of
 
-BENCHMARK = "scenegraph"
-
 _NOT_MEASURED = Side(status="not_measured")
-
-
-@dataclass
-class Scored:
-    facts: list[Fact] = field(default_factory=list)
-    matches: list[Match] = field(default_factory=list)
-    replies: list[JudgeReply] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
 
 
 def score_suite(
@@ -38,39 +29,60 @@ def score_suite(
     answers: Mapping[str, ModelAnswer] | None,
     judge: Judge,
     lexicon: Lexicon,
+    reach: Reach | None,
+    task: str,
 ) -> Scored:
-    """`drawings` holds each item's graph, or else the g that all its facts get. None leaves a side not measured."""
+    """`drawings` holds each item's graph, or else the g that all its facts get. None leaves a side not measured.
+
+    `reach` is that of the extractor which made the drawings' graphs; None if it made the references too.
+    """
     by_item: dict[str, list[SuiteFact]] = defaultdict(list)
     for fact in suite.facts:
         by_item[fact.item].append(fact)
-    reach, matcher, scored = Reach(lexicon), RefinedMatcher(lexicon), Scored()
+    matcher, grader = RefinedMatcher(lexicon), Grader(lexicon)
+    facts, asked, matches, replies = [], [], [], []
     for reference in suite.graphs:
-        facts, labels = by_item[reference.id], {node.id: node.label for node in reference.nodes}
+        labels = {node.id: node.label for node in reference.nodes}
         drawing = _NOT_MEASURED if drawings is None else drawings.get(reference.id, Side.no_output("no_image"))
         if isinstance(drawing, Graph):
-            scored.matches.append(matcher.match(reference, with_sides(drawing, reference, lexicon)))
-            sides = look_up(facts, scored.matches[-1], lexicon)
+            drawing = with_sides(drawing, reference, lexicon)
+            matches.append(matcher.match(reference, drawing))
+            sides = list(map(Drawing(reference, drawing, matches[-1], grader).look_up, by_item[reference.id]))
         else:
-            sides = [drawing] * len(facts)
-        for fact, looked_up in zip(facts, sides, strict=True):
-            reason = drawings is not None and beyond_reach(fact, labels, reach)
+            sides = [drawing] * len(by_item[reference.id])
+        for fact, looked_up in zip(by_item[reference.id], sides, strict=True):
+            reason = reach and drawings is not None and beyond_reach(fact, labels, reach)
             g = Side(status="unscored", reason=reason) if reason else looked_up
             u, reply = (
                 (_NOT_MEASURED, None) if answers is None else judge_answer(fact, labels, answers.get(fact.fact), judge)
             )
-            scored.facts.append(_fact(fact, model, labels[fact.nodes[0]], g, u))
-            scored.replies += [reply] if reply else []
+            facts.append(_fact(fact, suite.benchmark, model, task, labels[fact.nodes[0]], g, u))
+            asked.append((fact, labels))
+            replies += [reply] if reply else []
+
+    def same_answer(row: int) -> bool | None:
+        (fact, labels), g, u = asked[row], facts[row].g, facts[row].u
+        return means_the_same(request_for(fact, labels, u.answer or ""), g.answer or "", fact.options, judge, lexicon)
+
+    scored = Scored(
+        compare_wrong_answers(as_table(facts), same_answer),
+        failures={fact.fact: fact.u.reason or "" for fact in facts if fact.u.status == "unscored"},
+        references=suite.graphs,
+        generated=[drawing for drawing in (drawings or {}).values() if isinstance(drawing, Graph)],
+        matches=matches,
+        replies=replies,
+    )
     named = sorted({node.label for graph in suite.graphs for node in graph.nodes})
-    if drawings and (finer := list(filter(reach.is_finer, named))):
+    if reach and drawings and (finer := list(filter(reach.is_finer, named))):
         scored.warnings.append(f"the extractor confirms only the general class of these labels: {some_of(finer)}")
     return scored
 
 
-def _fact(fact: SuiteFact, model: str, label: str, g: Side, u: Side) -> Fact:
+def _fact(fact: SuiteFact, benchmark: str, model: str, task: str, label: str, g: Side, u: Side) -> Fact:
     return Fact(
-        benchmark=BENCHMARK,
+        benchmark=benchmark,
         model=model,
-        task=BENCHMARK,
+        task=task,
         item=fact.item,
         fact=fact.fact,
         kind=fact.kind,

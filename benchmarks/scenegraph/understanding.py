@@ -2,11 +2,18 @@
 
 from collections.abc import Mapping
 
-from sgcore.facts import Side
+from metrics.parsers.choice import read_choice
+from metrics.rules.claims import by_rule
+from sgcore.facts import TOP_GRADE, Side
 from sgcore.protocols import Judge, JudgeRequest
 from sgcore.run import JudgeReply
 from sgcore.suite import ModelAnswer, SuiteFact
 from sgcore.vocabulary import plain_name
+
+
+def request_for(fact: SuiteFact, labels: Mapping[str, str], answer: str) -> JudgeRequest:
+    names = [plain_name(labels[node]) for node in fact.nodes]
+    return JudgeRequest(fact.kind, fact.question or "", tuple(fact.gold), answer, *names)
 
 
 def judge_answer(
@@ -19,8 +26,11 @@ def judge_answer(
     if answer is None or not (answer.answer or "").strip():
         return Side.no_output("no_answer"), None
     text = answer.answer or ""
-    names = [plain_name(labels[node]) for node in fact.nodes]
-    verdict = judge.judge(JudgeRequest(fact.kind, fact.question, tuple(fact.gold), text, *names))
+    if fact.options:
+        letter = read_choice(text, fact.options)
+        verdict = by_rule(TOP_GRADE * (fact.options.get(letter or "") in fact.gold), f"chooses {letter or 'no option'}")
+    else:
+        verdict = judge.judge(request_for(fact, labels, text))
     reply = JudgeReply(fact=fact.fact, answer=text, judge=verdict.judge, grade=verdict.grade, reply=verdict.reply)
     if verdict.grade is None:
         return Side(status="unscored", answer=text, reason=verdict.reply), reply

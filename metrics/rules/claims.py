@@ -9,6 +9,8 @@ from sgcore.lexicon.concepts import Mention
 from sgcore.protocols import Verdict
 from sgcore.words import Phrase
 
+RULES = "rules"
+
 _HEDGED_GRADE = 2
 _LISTED_GRADE = 1
 
@@ -23,7 +25,7 @@ class Claim:
 
 
 def by_rule(grade: int | None, why: str) -> Verdict:
-    return Verdict(grade, "rules", why)
+    return Verdict(grade, RULES, why)
 
 
 def claims_of(

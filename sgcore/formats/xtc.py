@@ -85,15 +85,17 @@ def _flatten(scene: _Scene, name: str, place: str, notes: Notes) -> Fields:
             raise InputError(f"{place}: member {min(strays)!r} of box {index} is not among its seg_ids. Add it there.")
         outline = grown(box.bbox_xyxy, 1) if box.bbox_xyxy else None
         if len(ids) == 1:
-            attributes = _facts(box.attributes or recorded.get(ids[0], {}))
+            attributes = without_commentary(box.attributes or recorded.get(ids[0], {}))
             nodes.append(
                 {"id": ids[0], "label": box.label, "box": outline, "score": box.score, "attributes": attributes}
             )
             continue
         # A group's own `attributes` are a copy of one member's, and true of that member only.
-        if _facts(box.attributes) and not recorded:
+        if without_commentary(box.attributes) and not recorded:
             notes.add("left out a merged group's attributes, as no member_attributes say whose they are", name)
-        nodes += [{"id": one, "label": box.label, "attributes": _facts(recorded.get(one, {}))} for one in ids]
+        nodes += [
+            {"id": one, "label": box.label, "attributes": without_commentary(recorded.get(one, {}))} for one in ids
+        ]
         groups.append({"id": f"g{len(groups) + 1}", "label": box.label, "members": ids, "box": outline})
     edges = [
         edge
@@ -103,7 +105,7 @@ def _flatten(scene: _Scene, name: str, place: str, notes: Notes) -> Fields:
     return {"nodes": nodes, "edges": edges, "groups": groups}
 
 
-def _facts(attributes: Fields) -> Fields:
+def without_commentary(attributes: Fields) -> Fields:
     return {key: values for key, values in attributes.items() if key != _COMMENTARY}
 
 

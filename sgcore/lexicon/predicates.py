@@ -58,6 +58,12 @@ class Predicates(Concepts):
     def is_symmetric(self, concept: Phrase) -> bool:
         return concept in self._symmetric
 
+    def inverse(self, concept: Phrase) -> Phrase | None:
+        """The same relation, told from its other end, if there is a word for that."""
+        if self.is_symmetric(concept):
+            return concept
+        return self._forward.get(concept) or next((back for back, f in self._forward.items() if f == concept), None)
+
     def oriented(self, concept: Phrase, backwards: bool = False) -> Link:
         """One spelling for each relation: "A behind B" becomes "in front of", backwards."""
         if self._is_passive(concept):

@@ -16,6 +16,7 @@ from sgeval.cli import options
     metavar="MODEL",
     help="The language model for answers beyond the rules (default: google/flan-t5-base), or 'rules' for none.",
 )
+@options.stated_ask_about
 @options.lexicon
 @options.overlay
 @options.extractor_options
@@ -27,6 +28,7 @@ def command(
     output: Path,
     model: str | None,
     judge: str | None,
+    ask_about: str | None,
     lexicon_files: tuple[Path, ...],
     overlay: Path | None,
     preset: str,
@@ -37,7 +39,8 @@ def command(
 ) -> None:
     """Score a model's images and answers: G, U, CCTA and AW-CCTA.
 
-    OUTPUTS holds images/<item>.<ext> and answers.jsonl. If one of the two is absent, that side is not measured.
+    SUITE comes from sgeval build, or is an XTC-Bench bundle. OUTPUTS holds images/<item>.<ext> and answers.jsonl.
+    If one of the two is absent, that side is not measured.
 
     \b
     Example:
@@ -46,15 +49,15 @@ def command(
     from benchmarks.scenegraph.outputs import read_outputs
     from sgcore.lexicon import load_lexicon
     from sgcore.run import RunFolder
-    from sgcore.suite import read_suite
     from sgeval.console import warn
     from sgeval.evaluation import Evaluation
     from sgeval.judges import DEFAULT_JUDGE, RULES_ONLY, prepare_judge
     from sgeval.presets import read_settings
     from sgeval.run_display import show_summary
+    from sgeval.suites import open_suite
 
-    loaded, settings, lexicon = read_suite(suite), read_settings(config, flags), load_lexicon(lexicon_files)
-    found = read_outputs(outputs, loaded)
+    loaded, settings, lexicon = open_suite(suite), read_settings(config, flags), load_lexicon(lexicon_files)
+    found = read_outputs(outputs, loaded, ask_about)
     answerer = next((answer.model for answer in (found.answers or {}).values() if answer.model), None)
     evaluation = Evaluation(
         suite=loaded,

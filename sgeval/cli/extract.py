@@ -31,21 +31,16 @@ def command(
     Example:
       sgeval extract photos/ -o graphs.jsonl --overlay overlays/
     """
-    from sgcore.errors import InputError
-    from sgcore.images import find_images
-    from sgcore.wording import count_of, some_of
     from sgeval.console import say, warn
-    from sgeval.extraction import ExtractionJob
+    from sgeval.extraction import ExtractionJob, images_to_extract
     from sgeval.presets import read_settings
 
-    found = find_images(images, skip=overlay)
-    if not found:
-        raise InputError(f"{some_of(list(map(str, images)))}: no images here. Pass image files, or folders of them.")
+    found = images_to_extract(images, overlay)
     ready = options.announced_extractor(preset, read_settings(config, flags))
     report = ExtractionJob(found, output, ready, overlay).run(force)
     failures = report.unreadable | report.failed
-    if report.empty:
-        warn(f"nothing was found in {count_of(len(report.empty), 'image')}: {some_of(report.empty)}")
+    for warning in report.warnings:
+        warn(warning)
     if as_json:
         counts = {"images": len(found), "extracted": report.extracted, "skipped": report.skipped}
         options.print_json({"output": str(output), **counts, "empty": report.empty, "failures": failures})

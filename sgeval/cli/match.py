@@ -61,7 +61,7 @@ def command(
     from sgeval.comparison.display import MOST_PAIRS_SHOWN, show_comparison, write_document
     from sgeval.comparison.job import MatchJob, Source
     from sgeval.console import warn
-    from sgeval.embeddings import DEFAULT_EMBEDDER, CachedEmbedder
+    from sgeval.embeddings import embedder_named
 
     if len(forms) > 2:
         raise click.UsageError("Give --from once for both inputs, or twice.")
@@ -72,7 +72,7 @@ def command(
         Source(generated, forms[-1] if forms else None),
         method,
         load_lexicon(lexicon_files),
-        None if embedder == "none" else CachedEmbedder(embedder or DEFAULT_EMBEDDER),
+        embedder_named(embedder),
         overlay,
     )
     first_matches = []

@@ -25,6 +25,11 @@ overlay = click.option("--overlay", type=FOLDER, help="Draw each extracted graph
 lexicon = click.option(
     "--lexicon", "lexicon_files", type=FILE, multiple=True, help="A TOML file of more synonyms and kinds. Repeatable."
 )
+balanced = click.option("--balanced", is_flag=True, help="Weigh scenes equally, and the kinds within each scene.")
+IMAGE_ROLES = click.Choice(["reference", "generated"])
+stated_ask_about = click.option(
+    "--ask-about", type=IMAGE_ROLES, help="The image that the model was questioned on, for the signature."
+)
 device = click.option("--device", help="auto (the default), cpu, cuda, cuda:N or mps.")
 dtype = click.option(
     "--dtype",

@@ -9,6 +9,12 @@ from sgeval.cli import options
 @click.argument("suite", type=options.EXISTING_FOLDER)
 @click.option("--model", required=True, metavar="MODEL", help="A transformers image-text model, by name or folder.")
 @click.option("-o", "--output", required=True, type=options.FOLDER, help="The outputs folder, for answers.jsonl.")
+@click.option(
+    "--ask-about",
+    type=options.IMAGE_ROLES,
+    default="reference",
+    help="Question the model on the reference image (the default), or on its own drawing in OUTPUT/images.",
+)
 @click.option("--max-tokens", type=click.IntRange(min=1), default=48, show_default=True, help="The longest answer.")
 @click.option(
     "--no-tiling", is_flag=True, help="Show a model that cuts images into tiles one tile: faster, but coarser."
@@ -21,6 +27,7 @@ def command(
     suite: Path,
     model: str,
     output: Path,
+    ask_about: str,
     max_tokens: int,
     no_tiling: bool,
     device: str | None,
@@ -28,23 +35,25 @@ def command(
     force: bool,
     as_json: bool,
 ) -> None:
-    """Have a model answer a suite's questions about the reference images.
+    """Have a model answer a suite's questions.
 
-    A rerun asks only what is unanswered. Put the model's drawings of prompts.jsonl beside the answers, as
-    images/<item>.png.
+    SUITE comes from sgeval build, or is an XTC-Bench bundle. A rerun asks only what is unanswered. Put the model's
+    drawings of the prompts beside the answers, as images/<item>.png.
 
     \b
     Example:
       sgeval run suite/ --model HuggingFaceTB/SmolVLM-500M-Instruct -o outputs/
     """
-    from sgcore.suite import read_suite
-    from sgeval.answering import answer_suite, check_has_images, prepare_examinee
-    from sgeval.console import say
+    from sgeval.answering import answer_suite, find_pictures, prepare_examinee
+    from sgeval.console import say, warn
+    from sgeval.suites import open_suite
 
-    loaded = read_suite(suite)
-    check_has_images(loaded, suite)
+    loaded = open_suite(suite)
+    pictures = find_pictures(loaded, suite, output, ask_about)
+    for warning in loaded.warnings + pictures.warnings:
+        warn(warning)
     examinee = prepare_examinee(model, device or "auto", dtype or "auto", not no_tiling, max_tokens)
-    report = answer_suite(loaded, suite, examinee, output, force)
+    report = answer_suite(loaded, pictures, examinee, output, force)
     if as_json:
         options.print_json({"output": str(output), **vars(report)})
     else:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import IO
 
 from sgcore.match import Match
-from sgcore.wording import count_of
+from sgcore.wording import as_score, count_of
 from sgeval.comparison.totals import Comparison
-from sgeval.console import as_score, say, show_table
+from sgeval.console import say, show_table
 from sgeval.match_wording import described
 
 MOST_PAIRS_SHOWN = 10

@@ -1,7 +1,6 @@
 """Matching two graph files."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -13,10 +12,10 @@ from matching.xtc import XtcMatcher
 from sgcore.errors import ImageError, InputError
 from sgcore.graph import Graph
 from sgcore.graph_files import image_path, iter_graphs
-from sgcore.hashing import digest_json
 from sgcore.images import load_image, save_png
 from sgcore.lexicon import Lexicon
 from sgcore.match import Match
+from sgcore.wording import as_file_name
 from sgeval import __version__
 from sgeval.comparison.pairing import pair_by_id
 from sgeval.comparison.totals import Comparison, Totals
@@ -24,13 +23,18 @@ from sgeval.embeddings import CachedEmbedder
 
 # Pairs whose texts are embedded together.
 _BATCH = 128
-_UNFIT_FOR_A_NAME = re.compile(r'[\\/:*?"<>|\x00-\x1f]|^\.')
 
 
 @dataclass(frozen=True)
 class Source:
+    """With `graphs`, the path is only a name for messages."""
+
     path: Path
     form: str | None = None
+    graphs: Sequence[Graph] | None = None
+
+    def read(self, warn: Callable[[str], None]) -> Iterator[Graph]:
+        return iter_graphs(self.path, self.form, warn) if self.graphs is None else iter(self.graphs)
 
     @property
     def folder(self) -> Path:
@@ -50,7 +54,7 @@ class MatchJob:
     def matches(self) -> Iterator[Match]:
         """One for each reference graph. A graph on one side only meets an empty one, so it counts against the score."""
         matcher = self._matcher()
-        sides = (iter_graphs(side.path, side.form, self.totals.notes.add) for side in (self.reference, self.generated))
+        sides = (side.read(self.totals.notes.add) for side in (self.reference, self.generated))
         pairs = pair_by_id(*sides)
         while batch := list(islice(pairs, _BATCH)):
             filled = [(wanted or _empty_like(drawn), drawn or _empty_like(wanted)) for wanted, drawn in batch]
@@ -70,8 +74,10 @@ class MatchJob:
         return self.totals.comparison("|".join([*parts, f"embedder:{embedder}"]))
 
     def _matcher(self) -> RefinedMatcher | XtcMatcher:
-        if self.method != XtcMatcher.name:
+        if self.method == "refined":
             return RefinedMatcher(self.lexicon, self.embedder)
+        if self.method != XtcMatcher.name:
+            raise InputError(f"there is no method {self.method!r}. Choose refined or xtc.")
         if self.embedder is None:
             raise InputError("--method xtc compares embeddings, so it cannot go with --embedder none.")
         return XtcMatcher(self.lexicon, self.embedder)
@@ -79,14 +85,11 @@ class MatchJob:
     def _draw(self, graphs: tuple[Graph, Graph], match: Match, folder: Path) -> None:
         from sgeval.drawing.overlays import draw_pair
 
-        name = _UNFIT_FOR_A_NAME.sub("_", match.id)[:100]
-        if name != match.id:
-            name += f"-{digest_json(match.id)[:8]}"
         images = [
             self._image(graph, side) for graph, side in zip(graphs, (self.reference, self.generated), strict=True)
         ]
         # The ending keeps an overlay from replacing a source image of the same id.
-        save_png(draw_pair(images, graphs, match), folder / f"{name}.match.png")
+        save_png(draw_pair(images, graphs, match), folder / f"{as_file_name(match.id)}.match.png")
 
     def _image(self, graph: Graph, source: Source) -> Image | None:
         path = image_path(graph, source.folder)

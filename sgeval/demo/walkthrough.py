@@ -8,15 +8,17 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.scenegraph.outputs import IMAGES, read_outputs
-from metrics.scores import estimate_metrics, has_failed
+from metrics.estimates import estimate_metrics
+from metrics.scores import has_failed
 from sgcore.errors import InputError, SgevalError
 from sgcore.graph_files import read_graphs
 from sgcore.images import load_image, save_png
 from sgcore.lexicon import default_lexicon
 from sgcore.run import RunFolder, Summary
-from sgeval.answering import answer_suite, prepare_examinee
+from sgcore.wording import as_score
+from sgeval.answering import answer_suite, find_pictures, prepare_examinee
 from sgeval.building import build_folder, describe_suite
-from sgeval.console import as_score, say, show_table, warn
+from sgeval.console import say, show_table, warn
 from sgeval.demo.edits import Edit
 from sgeval.evaluation import Evaluation
 from sgeval.extraction import ExtractionJob
@@ -56,7 +58,7 @@ def run_demo(folder: Path, ready: ReadyExtractor, force: bool) -> Summary:
     settings = ready.settings
     say(f"\n4. Have {settings.vlm} answer the questions about the photos", "bold")
     examinee = prepare_examinee(settings.vlm, settings.device, settings.dtype, tiling=False, max_tokens=_MAX_TOKENS)
-    answer_suite(suite, folder / "suite", examinee, outputs, force)
+    answer_suite(suite, find_pictures(suite, folder / "suite", outputs, "reference"), examinee, outputs, force)
 
     say("\n5. Extract from the stand-ins, match, judge and score", "bold")
     run, lexicon = RunFolder(folder / "run"), default_lexicon()

@@ -1,0 +1,191 @@
+"""Anyone's table of g and u: CSV, Parquet or a data frame."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from benchmarks.protocol import Origin, Scored
+from metrics.same_answer import compare_wrong_answers, means_the_same
+from sgcore.csv_files import column_name, read_rows
+from sgcore.errors import InputError
+from sgcore.fact_table import COLUMNS, SIDES, check_table, digest_table, from_columns, read_parquet
+from sgcore.facts import PASS_MARK
+from sgcore.hashing import fact_id
+from sgcore.lexicon import Lexicon
+from sgcore.protocols import KINDS, Judge, JudgeRequest
+from sgcore.wording import some_of
+
+BENCHMARK = "table"
+
+_OTHER_NAMES = {"item": ("image_id", "image", "item_id", "scene", "scene_id"), "fact": ("fact_id",)}
+_IDENTITY = ["task", "item", "kind", "statement", "question", "gold", "label", "key", "predicate"]
+_TRUTHS = {"true": 1, "false": 0}
+_FAULTS = {"g": "wrong_drawing", "u": "wrong_answer"}
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Every column as text, with null for an empty cell. `place` names a row by its position."""
+
+    name: str
+    columns: pd.DataFrame
+    place: Callable[[int], str]
+
+
+def read_cells(source: Path | pd.DataFrame) -> Cells:
+    if isinstance(source, pd.DataFrame):
+        # A data frame has only NaN for an empty number, so a status column must say that it is meant.
+        return _typed_cells("the data frame", ((str(name), _from_frame(source[name])) for name in source))
+    if source.is_file() and source.suffix.lower() in (".parquet", ".pq"):
+        stored = read_parquet(source)
+        return _typed_cells(str(source), zip(stored.column_names, stored.columns, strict=True))
+    lines, columns = list[int](), dict[str, list[str | None]]()
+    for place, row in read_rows(source, SIDES):
+        for name in row.keys() - columns.keys():
+            columns[name] = [None] * len(lines)
+        lines.append(int(place.rpartition(" ")[2]))
+        for name, cells in columns.items():
+            cells.append(row.get(name) or None)
+    frame = pd.DataFrame({name: pd.array(columns.pop(name), dtype="string") for name in sorted(columns)})
+    return Cells(str(source), frame, lambda row: f"{source}, line {lines[row]}")
+
+
+def _from_frame(column: pd.Series) -> pa.Array:
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind == "f" and column_name(str(column.name)) in SIDES:
+        return pa.array(column.to_numpy(), from_pandas=False)
+    return pa.array(column.astype("string"))
+
+
+def _typed_cells(name: str, columns: Iterable[tuple[str, pa.Array]]) -> Cells:
+    texts = {}
+    for title, values in columns:
+        if column_name(title) in texts:
+            raise InputError(f"{name}: two columns are named {column_name(title)}. Rename one.")
+        if not pa.types.is_nested(values.type):
+            text = values.cast(pa.string()).to_pandas().astype("string").str.strip()
+            texts[column_name(title)] = text.where(text != "")
+    if absent := [side for side in SIDES if side not in texts]:
+        raise InputError(f"{name}: has no {' and '.join(absent)} column (it has {some_of(list(texts))}). Rename them.")
+    return Cells(name, pd.DataFrame(texts), lambda row: f"{name}, row {row + 1}")
+
+
+@dataclass(frozen=True)
+class ScoreTable:
+    """The judge only compares pairs of wrong answers, where the table has them."""
+
+    cells: Cells
+    default_model: str
+    judge: Judge
+    judge_name: str
+    lexicon: Lexicon
+    name: str = BENCHMARK
+
+    def models(self) -> list[str]:
+        return sorted(self._table["model"].unique())
+
+    def origin(self, model: str) -> Origin:
+        table = self._rows_of(model)
+        data = digest_table(table[["fact"]].sort_values("fact"))
+        signature = {"data": data[:12], "judge": "given", "sa": self.judge_name, "lexicon": self.lexicon.digest[:12]}
+        return Origin(signature, {"table": digest_table(table)})
+
+    def score(self, model: str) -> Scored:
+        table, given = self._rows_of(model), self._given
+        texts = table[["kind", "question", "label", "g_answer", "u_answer"]].fillna("")
+
+        def same_answer(row: int) -> bool | None:
+            kind, question, label, drawn, answer = texts.iloc[row]
+            request = JudgeRequest(kind if kind in KINDS else "attribute", question, (), answer, label)
+            return means_the_same(request, drawn, {}, self.judge, self.lexicon) if drawn and answer else None
+
+        has_answers = {"g_answer", "u_answer"} <= set(given)
+        scored = Scored(compare_wrong_answers(table, same_answer) if has_answers else table)
+        if "item" not in given:
+            scored.warnings.append(
+                "there is no item column, so each row is taken as a scene of its own. "
+                "If rows share images, the intervals are too narrow"
+            )
+        if unknown := [name for name in given if name and name not in COLUMNS]:
+            scored.warnings.append(f"these columns were not used: {some_of(unknown)}")
+        return scored
+
+    def _rows_of(self, model: str) -> pd.DataFrame:
+        return self._table[self._table["model"] == model].reset_index(drop=True)
+
+    @cached_property
+    def _given(self) -> pd.DataFrame:
+        given = self.cells.columns
+        if given.empty:
+            raise InputError(f"{self.cells.name}: has no rows. Add a row for each fact.")
+        for ours, others in _OTHER_NAMES.items():
+            if ours not in given and (other := next((name for name in others if name in given), None)):
+                given = given.rename(columns={other: ours})
+        for name in given.columns.intersection(["model", "item", "scene", "fact"]):
+            self._refuse(given[name].isna(), name, "Fill the column in every row, or remove it.")
+            given = given.assign(**{name: given[name].str.replace(r"^(\d+)[.,]0+$", r"\1", regex=True)})
+        return given
+
+    @cached_property
+    def _table(self) -> pd.DataFrame:
+        given = self._given.reindex(columns=COLUMNS).astype("string")
+        defaults = {"model": self.default_model, "task": BENCHMARK, "kind": "fact", "statement": "", "gold": ""}
+        given = given.fillna(defaults | {"pairing": "native"}).assign(benchmark=BENCHMARK)
+        for name in ("kind", "pairing", "g_status", "u_status"):
+            given[name] = given[name].str.lower()
+        given["item"] = given["item"].fillna((given.groupby("model").cumcount() + 1).astype("string"))
+        given["fact"] = self._fact_ids(given)
+        for side in SIDES:
+            given = given.assign(**self._side(side, given))
+        same = self._numbers(given["same_answer"])
+        self._refuse(given["same_answer"].notna() & ~same.isin((0, 1)), "same_answer", "Write true or false.")
+        table = from_columns(dict(given.assign(same_answer=same.astype("boolean")).items()))
+        try:
+            check_table(table)
+        except InputError as error:
+            raise InputError(f"{self.cells.name}: {error} Mend that row.") from None
+        return table
+
+    def _fact_ids(self, given: pd.DataFrame) -> pd.Series:
+        """Ids that restart in each item are made whole. Rows that nothing else tells apart go by their order."""
+        if "fact" in self._given and not given.duplicated(["model", "fact"]).any():
+            return given["fact"]
+        content = given[[*_IDENTITY, "fact"]].fillna("")
+        ids = pd.Series([fact_id(*row) for row in content.itertuples(index=False)], dtype="string")
+        repeats = ids.groupby([given["model"], ids]).cumcount()
+        if "fact" in self._given:
+            self._refuse(repeats > 0, "fact", "An earlier row of the same item has that id. Keep one of them.")
+        return ids.where(repeats == 0, ids + "-" + (repeats + 1).astype("string"))
+
+    def _side(self, side: str, given: pd.DataFrame) -> dict[str, pd.Series]:
+        score, status = self._numbers(given[side]), given[f"{side}_status"]
+        is_null = given[side].isna() | (status.isin(("unscored", "not_measured")) & score.isna())
+        remedy = "Scores are fractions from 0 to 1; leave the cell empty if there is none."
+        self._refuse(~is_null & ~score.between(0, 1), side, remedy)
+        status = status.fillna(is_null.map({True: "not_measured" if is_null.all() else "unscored", False: "scored"}))
+        cause, reason = given[f"{side}_cause"], given[f"{side}_reason"]
+        return {
+            side: score,
+            f"{side}_status": status,
+            f"{side}_cause": cause.mask(cause.isna() & (status == "no_output"), "no_output").mask(
+                cause.isna() & (status == "scored") & (score < PASS_MARK), _FAULTS[side]
+            ),
+            f"{side}_reason": reason.mask(reason.isna() & (status == "unscored"), "the table has no score"),
+        }
+
+    def _numbers(self, cells: pd.Series) -> pd.Series:
+        """NaN where a cell is empty or no number."""
+        plain = cells.str.lower().str.replace(",", ".").replace({name: str(value) for name, value in _TRUTHS.items()})
+        return pd.to_numeric(plain, errors="coerce").astype(float)
+
+    def _refuse(self, rows: pd.Series, column: str, remedy: str) -> None:
+        if rows.any():
+            row = int(np.argmax(rows))
+            cell = self.cells.columns[column].iloc[row] if column in self.cells.columns else None
+            raise InputError(
+                f"{self.cells.place(row)}: {column} is {'empty' if pd.isna(cell) else repr(cell)}. {remedy}"
+            )

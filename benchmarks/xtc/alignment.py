@@ -1,0 +1,72 @@
+"""What XTC-Bench's matcher found."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import AliasPath, Field
+
+from benchmarks.xtc.questions import Question, image_key
+from sgcore.json_stream import read_members
+from sgcore.records import Row
+
+
+class _Result(Row):
+    matched_node_pairs: list[list[str]]
+    num_gt_nodes: int | None = None
+
+
+class _Edge(Row):
+    source: str
+    target: str
+    relation: str
+
+
+class _Flattened(Row):
+    edges: list[_Edge] = Field([], validation_alias=AliasPath("prediction", "edges"))
+
+
+@dataclass
+class Alignment:
+    """`partners` maps each scene's reference ids to predicted ones; `crashed` are the scenes that it failed on."""
+
+    partners: dict[str, dict[str, str]] = field(default_factory=dict)
+    crashed: set[str] = field(default_factory=set)
+    reference_nodes: int = 0
+
+    @property
+    def matched_nodes(self) -> int:
+        return sum(map(len, self.partners.values()))
+
+    def holds(self, question: Question) -> bool:
+        partners = self.partners.get(question.item, ())
+        return question.nodes[0] in partners and question.nodes[-1] in partners
+
+    def seems_to_hold(self, question: Question) -> bool:
+        """XTC-Bench's own test, in which a predicted id can pass for a reference id."""
+        partners = self.partners.get(question.item, {})
+        return all(node in partners or node in partners.values() for node in question.nodes)
+
+
+def read_alignment(path: Path) -> Alignment:
+    alignment = Alignment()
+    for name, entry in read_members(path, "per_image_results"):
+        if entry is None:
+            alignment.crashed.add(image_key(name))
+            continue
+        result = _Result.parse(entry, f"{path}, image {name}")
+        alignment.partners[image_key(name)] = {pair[1]: pair[0] for pair in result.matched_node_pairs if pair[1:]}
+        alignment.reference_nodes += result.num_gt_nodes or 0
+    return alignment
+
+
+def read_edges(path: Path, wanted: Collection[tuple[str, str, str]]) -> dict[tuple[str, str, str], list[str]]:
+    """The predicted predicates for each wanted scene, source and target."""
+    scenes = {scene for scene, _, _ in wanted}
+    found: dict[tuple[str, str, str], list[str]] = {}
+    for name, entry in read_members(path, "images") if scenes and path.is_file() else ():
+        if (scene := image_key(name)) in scenes:
+            for edge in _Flattened.parse(entry, f"{path}, image {name}").edges:
+                if (ends := (scene, edge.source, edge.target)) in wanted:
+                    found.setdefault(ends, []).append(edge.relation)
+    return found

@@ -1,0 +1,103 @@
+"""A ground-truth bundle as a suite, with its own prompts and questions."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import AliasChoices, Field
+
+from benchmarks.xtc import BENCHMARK
+from benchmarks.xtc.directory import QUESTIONS
+from benchmarks.xtc.graphs import read_described_graphs, reference_sources
+from benchmarks.xtc.questions import Question, Questions, image_key, read_questions
+from sgcore.errors import InputError
+from sgcore.graph import Graph
+from sgcore.hashing import digest_file
+from sgcore.images import find_images
+from sgcore.json_files import read_entries
+from sgcore.records import Row
+from sgcore.suite import Prompt, Suite, SuiteFact
+
+_PROMPTS = "6_prompt_generation/prompts.json"
+# XTC-Bench rewrites these in reference answers only, so that a faithful drawing would be marked wrong.
+_REWRITTEN = {"lying on": "on", "on back of": "behind"}
+
+
+class _Prompt(Row):
+    image: str = Field(validation_alias=AliasChoices("image_id", "file_name", "key"))
+    text: str = Field(validation_alias=AliasChoices("prompt", "caption", "text"))
+
+
+def read_bundle(folder: Path) -> Suite:
+    questions = read_questions(folder / QUESTIONS)
+    suite = as_suite(folder, questions)
+    found = find_images([folder / "images"]) if (folder / "images").is_dir() else {}
+    items = {graph.id for graph in suite.graphs}
+    images = {image_key(name): path for name, path in found.items() if image_key(name) in items}
+    graphs = [
+        graph.model_copy(update={"image": images[graph.id].relative_to(folder).as_posix()})
+        if graph.id in images
+        else graph
+        for graph in suite.graphs
+    ]
+    return replace(
+        suite,
+        graphs=graphs,
+        prompts=[prompt for prompt in _read_prompts(folder / _PROMPTS) if prompt.item in items],
+        image_digests={item: digest_file(path) for item, path in images.items()},
+        warnings=questions.warnings(),
+    )
+
+
+def as_suite(folder: Path, questions: Questions) -> Suite:
+    """Enough for scoring: no prompts and no images."""
+    sources = reference_sources(folder)
+    graphs = read_described_graphs(sources)
+    nodes = {(item, node.id) for item, graph in graphs.items() for node in graph.nodes}
+    for question in questions.facts:
+        if absent := [node for node in question.nodes if (question.item, node) not in nodes]:
+            raise InputError(
+                f"{questions.path}, question {question.number}: is about segment {absent[0]} of image "
+                f"{question.item}, which {sources[0]} lacks. Use the graphs that the questions were made from."
+            )
+    facts = [
+        SuiteFact(
+            item=question.item,
+            fact=question.fact,
+            kind=question.kind,
+            statement=question.statement,
+            nodes=list(question.nodes),
+            key=question.key,
+            gold=_accepted(question, graphs[question.item]),
+            question=question.text,
+            options=question.lettered_options,
+        )
+        for question in questions.facts
+    ]
+    return Suite(list(graphs.values()), [], facts, benchmark=BENCHMARK)
+
+
+def _accepted(question: Question, graph: Graph) -> list[str]:
+    """The reference answer, taken apart into the values that it lists."""
+    if question.kind == "relation":
+        stated = list(
+            dict.fromkeys([question.gold_text] if question.options else []) | dict.fromkeys(question.predicates)
+        )
+        related = [edge.relation for edge in graph.edges if (edge.source, edge.target) == question.nodes]
+        return (stated or [question.gold]) + [raw for raw in related if _REWRITTEN.get(raw) in stated]
+    node = next(node for node in graph.nodes if node.id == question.nodes[0])
+    values = node.attributes.get(question.key or "", [])
+    return values if values and all(value.lower() in question.gold.lower() for value in values) else [question.gold]
+
+
+def _read_prompts(path: Path) -> list[Prompt]:
+    """A list, or an object keyed by image id."""
+    prompts = []
+    for place, entry in read_entries(path):
+        is_keyed = isinstance(entry, dict) and entry.keys().isdisjoint(("image_id", "file_name"))
+        for key, fields in entry.items() if is_keyed else [(None, entry)]:
+            fields = {"prompt": fields} if isinstance(fields, str) else fields
+            if isinstance(fields, dict):
+                fields = {name: value for name, value in {"key": key, **fields}.items() if value not in (None, "")}
+            prompt = _Prompt.parse(fields, f"{place}, image {key}" if key else place)
+            prompts.append(Prompt(item=image_key(prompt.image), prompt=prompt.text))
+    return prompts

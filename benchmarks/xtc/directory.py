@@ -1,0 +1,92 @@
+"""Where an XTC-Bench run directory keeps what."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from sgcore.errors import InputError
+from sgcore.json_files import read_entries
+from sgcore.wording import some_of
+
+QUESTIONS = "vqa_questions/generated_questions.json"
+GENERATION = "final_graphs_pt"
+UNDERSTANDING = "vqa_outputs"
+DRAWN_GRAPHS = "11_graph_merge_pt"
+
+
+def is_bundle(folder: Path) -> bool:
+    return (folder / QUESTIONS).is_file()
+
+
+@dataclass(frozen=True)
+class RunDirectory:
+    """`task` names it among pooled ones. `chosen` are the files that the user picked where there are several."""
+
+    path: Path
+    task: str
+    chosen: Sequence[Path] = ()
+
+    def models(self) -> list[str]:
+        holders = (self.path / name for name in (GENERATION, UNDERSTANDING, DRAWN_GRAPHS))
+        return sorted({found.name for holder in holders for found in holder.glob("[!._]*") if found.is_dir()})
+
+    def generation_scores(self, model: str) -> Path | None:
+        return self._only(self.path / GENERATION / model, "ige_scored_*.jsonl")
+
+    def understanding_scores(self, model: str) -> Path | None:
+        return self._only(self.path / UNDERSTANDING / model, "scored_*.jsonl")
+
+    def merged_answers(self, model: str) -> Path | None:
+        return self._only(self.path / UNDERSTANDING / model, "merged_*.jsonl")
+
+    def answer_chunks(self, model: str) -> list[Path]:
+        return sorted((self.path / UNDERSTANDING / model).rglob("[!.]*_answers*.jsonl"))
+
+    def alignment(self, model: str) -> Path:
+        return self.path / GENERATION / model / "scene_graphs_matched.json"
+
+    def flattened_graphs(self, model: str) -> Path:
+        return self.path / GENERATION / model / "scene_graphs_for_matching.json"
+
+    def _only(self, folder: Path, pattern: str) -> Path | None:
+        found = sorted(folder.glob(pattern))
+        picked = [path for path in found if any(path.samefile(chosen) for chosen in self.chosen)] or found
+        if len(picked) > 1:
+            raise InputError(
+                f"{folder}: holds {' and '.join(path.name for path in picked)}, and only one can be scored. "
+                "Pick it with --use FILE, or move the others away."
+            )
+        return picked[0] if picked else None
+
+
+def open_directories(paths: Sequence[Path], chosen: Sequence[Path]) -> list[RunDirectory]:
+    """In the order of their names, so that the order of the arguments changes nothing."""
+    resolved = [path.resolve() for path in paths]
+    if twice := [path for path, place in zip(paths, resolved, strict=True) if resolved.count(place) > 1]:
+        raise InputError(f"{twice[-1]}: is given twice, so its facts would count twice. Name each directory once.")
+    depth = 1
+    while len({place.parts[-depth:] for place in resolved}) < len(resolved):
+        depth += 1
+    directories = [
+        RunDirectory(path, "/".join(place.parts[-depth:]), chosen) for path, place in zip(paths, resolved, strict=True)
+    ]
+    for directory in directories:
+        if not directory.models():
+            below = sorted({str(found.parent) for found in directory.path.glob(f"*/{GENERATION}")})
+            raise InputError(
+                f"{directory.path}: no model's folder in {GENERATION}/, {UNDERSTANDING}/ or {DRAWN_GRAPHS}/. "
+                f"Pass an XTC-Bench run directory{f', such as {some_of(below)}' if below else ''}."
+            )
+    for file in chosen:
+        holders = [place / name for place in paths for name in (GENERATION, UNDERSTANDING)]
+        candidates = (found for holder in holders for found in holder.glob("*/*.jsonl"))
+        if not file.is_file() or not any(file.samefile(found) for found in candidates):
+            raise InputError(f"{file}: is no score file of these directories. Pass --use one of the files there.")
+    return sorted(directories, key=lambda directory: directory.task)
+
+
+def judge_of(scores: Path) -> str:
+    """From the judge's summary beside a score file."""
+    summary = scores.with_name(scores.stem.replace("scored", "metrics", 1) + ".json")
+    entries = [entry for _, entry in read_entries(summary)] if summary.is_file() else []
+    return next((str(e["judge_model"]) for e in entries if isinstance(e, dict) and e.get("judge_model")), "unstated")

@@ -1,0 +1,165 @@
+"""One model's finished run: facts from the marks that XTC-Bench's judge gave."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.xtc import BENCHMARK, marks
+from benchmarks.xtc.alignment import Alignment, read_alignment, read_edges
+from benchmarks.xtc.directory import GENERATION, UNDERSTANDING, RunDirectory
+from benchmarks.xtc.graphs import graph_files, read_described_graphs, reference_sources
+from benchmarks.xtc.marks import MarkedSide
+from benchmarks.xtc.questions import Question, Questions
+from benchmarks.xtc.rows import Mark, join, read_rows
+from metrics.same_answer import compare_wrong_answers, means_the_same
+from sgcore.errors import InputError
+from sgcore.fact_table import from_columns, side_columns
+from sgcore.lexicon import Lexicon
+from sgcore.match import REVERSED
+from sgcore.protocols import Judge, JudgeRequest
+from sgcore.vocabulary import plain_name
+from sgcore.wording import count_of, some_of
+
+
+@dataclass
+class Finished:
+    """`as_judged` has the marks as they stand in the files. The node counts are None without the matcher's file."""
+
+    table: pd.DataFrame
+    as_judged: pd.DataFrame
+    warnings: list[str] = field(default_factory=list)
+    matched_nodes: int | None = None
+    counted_nodes: int | None = None
+    all_nodes: int | None = None
+
+
+def score_files(directory: RunDirectory, model: str) -> tuple[Path | None, Path | None]:
+    files = directory.generation_scores(model), directory.understanding_scores(model)
+    if not any(files):
+        raise InputError(
+            f"{directory.path}: {model} has neither {GENERATION}/{model}/ige_scored_*.jsonl nor "
+            f"{UNDERSTANDING}/{model}/scored_*.jsonl. Finish its judging, or pass --rescore to have sgeval judge."
+        )
+    return files
+
+
+def read_finished(
+    directory: RunDirectory, model: str, questions: Questions, judge: Judge, lexicon: Lexicon
+) -> Finished:
+    facts, warnings = questions.facts, list[str]()
+    g_file, u_file = score_files(directory, model)
+    drawn = _read_marks(g_file, questions, "G", warnings)
+    answered = _read_marks(u_file, questions, "U", warnings)
+    alignment = read_alignment(directory.alignment(model)) if directory.alignment(model).is_file() else None
+    matched = [marks.is_matched(question, mark, alignment) for question, mark in zip(facts, drawn, strict=True)]
+    g = [
+        marks.generation_side(question, mark, holds, alignment, lexicon) if g_file else marks.NOT_MEASURED
+        for question, mark, holds in zip(facts, drawn, matched, strict=True)
+    ]
+    u = [marks.understanding_side(mark) if u_file else marks.NOT_MEASURED for mark in answered]
+    if alignment:
+        _find_reversed(facts, g, alignment, directory.flattened_graphs(model), lexicon)
+    table = from_columns(
+        {"benchmark": BENCHMARK, "model": model, "task": directory.task}
+        | {"pairing": "native" if g_file and u_file else "none"}
+        | _question_columns(facts)
+        | side_columns("g", g)
+        | side_columns("u", u)
+    )
+    table = compare_wrong_answers(table, lambda n: _same_answer(facts[n], g[n], u[n], judge, lexicon))
+    as_judged = pd.DataFrame({"g": _scores(drawn), "u": _scores(answered), "matched": matched})
+    finished = Finished(table, as_judged, warnings)
+    if g_file:
+        warnings += _generation_warnings(facts, finished, alignment)
+        if alignment:
+            _count_nodes(finished, alignment, directory.path)
+    return finished
+
+
+def _read_marks(path: Path | None, questions: Questions, side: str, warnings: list[str]) -> list[Mark | None]:
+    if path is None:
+        warnings.append(f"there is no score file for {side}, so it is not measured")
+        return [None] * len(questions.facts)
+    joined = join(read_rows(path), questions, path)
+    warnings += joined.warnings
+    if absent := [question.item for question, mark in zip(questions.facts, joined.marks, strict=True) if not mark]:
+        warnings.append(
+            f"{len(absent)} of {len(joined.marks)} facts have no row in {path.name} (images "
+            f"{some_of(list(dict.fromkeys(absent)))}): they score 0 in {side}, but native leaves them out"
+        )
+    return joined.marks
+
+
+def _scores(found: list[Mark | None]) -> np.ndarray:
+    return np.array([mark and mark.score for mark in found], dtype=float)
+
+
+def _question_columns(facts: list[Question]) -> dict[str, list[str | None]]:
+    return {
+        "item": [question.item for question in facts],
+        "fact": [question.fact for question in facts],
+        "kind": [question.kind for question in facts],
+        "statement": [question.statement for question in facts],
+        "question": [question.text for question in facts],
+        "gold": [question.gold_text for question in facts],
+        "label": [question.label for question in facts],
+        "key": [question.key for question in facts],
+        "predicate": [(q.predicates or [q.gold_text])[0] if q.kind == "relation" else None for q in facts],
+    }
+
+
+def _find_reversed(
+    facts: list[Question], g: list[MarkedSide], alignment: Alignment, path: Path, lexicon: Lexicon
+) -> None:
+    """XTC-Bench looks only from subject to object, so a reversed relation passes for an absent one."""
+    backwards = {}
+    for n, side in enumerate(g):
+        if side.cause == "missing_relation" and alignment.holds(facts[n]):
+            subject, target = (alignment.partners[facts[n].item][node] for node in facts[n].nodes)
+            backwards[n] = facts[n].item, target, subject
+    edges, known = read_edges(path, set(backwards.values())), lexicon.predicates
+    for n, ends in backwards.items():
+        for predicate in edges.get(ends, ()):
+            if any(known.grade(known.concept(gold), known.concept(predicate)) for gold in facts[n].predicates):
+                g[n] = g[n]._replace(cause="reversed_relation", answer=predicate + REVERSED)
+
+
+def _same_answer(question: Question, g: MarkedSide, u: MarkedSide, judge: Judge, lexicon: Lexicon) -> bool | None:
+    names = [plain_name(label or "") for label in (question.label, question.target)]
+    request = JudgeRequest(question.kind, question.text, (), u.answer or "", *names)
+    return means_the_same(request, g.answer or "", question.lettered_options, judge, lexicon)
+
+
+def _generation_warnings(facts: list[Question], finished: Finished, alignment: Alignment | None) -> list[str]:
+    table, as_judged = finished.table, finished.as_judged
+    unmatched = np.flatnonzero(~as_judged["matched"])
+    undrawn = table.loc[table["g_cause"] == "no_image", "item"]
+    counted = {
+        "in images with no predicted graph score g = 0": len(undrawn),
+        "whose objects are unmatched have a generation mark above 0; native keeps it": (
+            as_judged["g"].iloc[unmatched] > 0
+        ).sum(),
+        "would pass as matched in XTC-Bench's scripts, where a predicted id can stand for a reference id": sum(
+            alignment.seems_to_hold(facts[n]) for n in unmatched if alignment
+        ),
+        "are multiple choice, for which XTC-Bench marks a drawn predicate against a letter; --rescore does not": sum(
+            bool(question.options) for question in facts
+        ),
+    }
+    warnings = [f"{count_of(int(count), 'fact')} {text}" for text, count in counted.items() if count]
+    if alignment is None:
+        warnings.append("there is no scene_graphs_matched.json, so matched facts are told by their lookup paths")
+    return warnings
+
+
+def _count_nodes(finished: Finished, alignment: Alignment, directory: Path) -> None:
+    finished.matched_nodes, finished.counted_nodes = alignment.matched_nodes, alignment.reference_nodes
+    try:
+        sources = reference_sources(directory)[:1]
+    except InputError:
+        return  # scoring needs no graphs; only the corrected node coverage does
+    skipped = graph_files(sources[0]).keys() - alignment.partners.keys() - alignment.crashed
+    graphs = read_described_graphs(sources, skipped).values()
+    finished.all_nodes = alignment.reference_nodes + sum(len(graph.nodes) for graph in graphs)

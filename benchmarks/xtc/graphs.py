@@ -1,0 +1,74 @@
+"""The graphs of a run directory, with their attributes."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from benchmarks.xtc.directory import DRAWN_GRAPHS, GENERATION
+from benchmarks.xtc.questions import image_key
+from sgcore.errors import InputError
+from sgcore.formats.xtc import without_commentary
+from sgcore.graph import Graph, Node
+from sgcore.graph_files import read_graphs
+from sgcore.json_files import read_entries
+from sgcore.records import Row
+
+
+class _Described(Row):
+    image_id: str
+    seg_id: str
+    attributes: dict[str, Any] | None = None
+
+
+def reference_sources(directory: Path) -> list[Path]:
+    """A folder of graphs, then the files that hold their attributes."""
+    described = directory / "sg_with_attributes"
+    sources = _sources(directory / "4_graph_merge_gt", directory / "5_attributes_gt", described)
+    if not sources:
+        raise InputError(
+            f"{directory}: has no reference graphs. Looked in sg_with_attributes/, and in 4_graph_merge_gt/ "
+            "with 5_attributes_gt/attributes.json. Copy or link them from the bundle."
+        )
+    return [described] if graph_files(described) else sources
+
+
+def drawing_sources(directory: Path, model: str) -> list[Path]:
+    """The stages come first: joining them on segment ids is exact, and XTC-Bench's own join guesses."""
+    injected = directory / GENERATION / model / "injected_pred"
+    return _sources(directory / DRAWN_GRAPHS / model, directory / "12_attributes_pt" / model, injected)
+
+
+def _sources(bare: Path, attributes: Path, described: Path) -> list[Path]:
+    # Resuming the attribute step erases earlier records from the JSON file; its journal keeps them.
+    records = [path for name in ("attributes.jsonl", "attributes.json") if (path := attributes / name).is_file()]
+    if records and graph_files(bare):
+        return [bare, *records]
+    return [described] if graph_files(described) else []
+
+
+def graph_files(folder: Path) -> dict[str, Path]:
+    """By image. Where both spellings of the name exist, the plain one counts."""
+    files = [*folder.glob("scene-graph-description_*.json"), *folder.glob("scene-graph_*.json")]
+    return dict(sorted({image_key(path.stem.partition("_")[2]): path for path in files}.items()))
+
+
+def read_described_graphs(sources: list[Path], items: Collection[str] | None = None) -> dict[str, Graph]:
+    folder, *records = sources
+    attributes = {}
+    for path in records:
+        for place, entry in read_entries(path):
+            record = _Described.parse(entry, place)
+            attributes[image_key(record.image_id), record.seg_id] = place, without_commentary(record.attributes or {})
+
+    def described(item: str, node: Node) -> Node:
+        if (item, node.id) not in attributes:
+            return node
+        place, found = attributes[item, node.id]
+        return Node.parse(node.model_dump() | {"attributes": found}, place)
+
+    return {
+        item: graph.model_copy(update={"id": item, "image": None, "nodes": [described(item, n) for n in graph.nodes]})
+        for item, path in graph_files(folder).items()
+        if items is None or item in items
+        for graph in read_graphs(path, "xtc")
+    }

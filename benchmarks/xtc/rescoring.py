@@ -1,0 +1,73 @@
+"""One model's graphs and answers, matched and judged by sgeval."""
+
+from pathlib import Path
+
+from benchmarks.protocol import Scored
+from benchmarks.scenegraph.scoring import score_suite
+from benchmarks.xtc.bundle import as_suite
+from benchmarks.xtc.directory import DRAWN_GRAPHS, GENERATION, UNDERSTANDING, RunDirectory
+from benchmarks.xtc.graphs import drawing_sources, graph_files, read_described_graphs, reference_sources
+from benchmarks.xtc.questions import Questions
+from benchmarks.xtc.rows import join, read_chunk_rows, read_rows
+from sgcore.errors import InputError
+from sgcore.lexicon import Lexicon
+from sgcore.protocols import Judge
+from sgcore.suite import ModelAnswer
+from sgcore.wording import some_of
+
+
+def _answer_files(directory: RunDirectory, model: str) -> list[Path]:
+    whole = directory.merged_answers(model) or directory.understanding_scores(model)
+    return [whole] if whole else directory.answer_chunks(model)
+
+
+def input_files(directory: RunDirectory, model: str) -> list[Path]:
+    drawings, answers = drawing_sources(directory.path, model), _answer_files(directory, model)
+    if not drawings and not answers:
+        raise InputError(
+            f"{directory.path}: {model} has neither graphs ({DRAWN_GRAPHS}/ with 12_attributes_pt/, or "
+            f"{GENERATION}/{model}/injected_pred/) nor answers ({UNDERSTANDING}/{model}/). Run those steps first."
+        )
+    sources = [*reference_sources(directory.path), *drawings, *answers]
+    return [file for source in sources for file in (graph_files(source).values() if source.is_dir() else [source])]
+
+
+def rescore(directory: RunDirectory, model: str, questions: Questions, judge: Judge, lexicon: Lexicon) -> Scored:
+    suite, warnings = as_suite(directory.path, questions), list[str]()
+    drawings = None
+    if sources := drawing_sources(directory.path, model):
+        drawings = read_described_graphs(sources, {graph.id for graph in suite.graphs})
+        if absent := [graph.id for graph in suite.graphs if graph.id not in drawings]:
+            warnings.append(
+                f"{len(absent)} of {len(suite.graphs)} images have no predicted graph, so g = 0: {some_of(absent)}"
+            )
+        if bare := [item for item, graph in drawings.items() if not any(node.attributes for node in graph.nodes)]:
+            warnings.append(f"{len(bare)} of {len(drawings)} predicted graphs have no attributes: {some_of(bare)}")
+    else:
+        warnings.append("there are no predicted graphs with attributes, so G is not measured")
+    answers = _read_answers(directory, model, questions, warnings)
+    scored = score_suite(suite, model, drawings, answers, judge, lexicon, reach=None, task=directory.task)
+    scored.warnings[:0] = warnings
+    return scored
+
+
+def _read_answers(
+    directory: RunDirectory, model: str, questions: Questions, warnings: list[str]
+) -> dict[str, ModelAnswer] | None:
+    files = _answer_files(directory, model)
+    if not files:
+        warnings.append("there are no answers, so U is not measured")
+        return None
+    if files == directory.answer_chunks(model):
+        joined = join(read_chunk_rows(files), questions, directory.path / UNDERSTANDING / model, numbered=False)
+    else:
+        joined = join(read_rows(files[0]), questions, files[0])
+    answers = {
+        question.fact: ModelAnswer(answer=mark.answer)
+        for question, mark in zip(questions.facts, joined.marks, strict=True)
+        if mark and not mark.is_blank
+    }
+    warnings += joined.warnings
+    if unanswered := len(questions.facts) - len(answers):
+        warnings.append(f"{unanswered} of {len(questions.facts)} questions have no answer, and score u = 0")
+    return answers

@@ -1,0 +1,109 @@
+"""Answer and score files, joined to the questions by image and question. A row's id only tells twins apart."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from sys import intern
+from typing import Annotated, NamedTuple
+
+from pydantic import AliasChoices, AliasPath, Field
+
+from benchmarks.xtc.questions import Questions, image_key
+from sgcore.errors import InputError
+from sgcore.json_files import read_entries
+from sgcore.records import Row, whole_characters
+from sgcore.wording import count_of, some_of
+
+FAILED_CALL = "ERROR: "
+
+
+class AnswerRow(Row):
+    number: int | None = Field(None, validation_alias=AliasChoices("question_id", "qid"))
+    image: str = Field(validation_alias=AliasChoices("image_id", "image_file", "image_name"))
+    question: str
+    gold: str | None = Field(None, validation_alias="gt_answer")
+    # Any type, since a reply that was cut in the middle of a character is no valid string.
+    answer: object = Field(None, validation_alias=AliasChoices("model_answer", "answer"))
+    score: Annotated[float, Field(ge=0, le=1)] | None = None
+    lookup: str | None = Field(None, validation_alias=AliasPath("debug", "lookup_path"))
+
+
+class Mark(NamedTuple):
+    answer: str
+    score: float | None
+    lookup: str | None
+
+    @property
+    def is_blank(self) -> bool:
+        return not self.answer.strip() or self.answer.startswith(FAILED_CALL)
+
+
+@dataclass
+class Joined:
+    """`marks` runs parallel to the questions, with None where one has no row."""
+
+    marks: list[Mark | None]
+    warnings: list[str]
+
+
+def read_rows(path: Path) -> Iterator[tuple[str, AnswerRow]]:
+    return ((place, AnswerRow.parse(entry, place)) for place, entry in read_entries(path))
+
+
+def read_chunk_rows(paths: Iterable[Path]) -> Iterator[tuple[str, AnswerRow]]:
+    """The runners add an instruction to each question, and number from 0 in each chunk; its index undoes both."""
+    for path in paths:
+        index = path.with_name("gt_index.jsonl")
+        asked = {row.number: row for _, row in read_rows(index)} if index.is_file() else {}
+        for place, row in read_rows(path):
+            known = asked.get(row.number)
+            fits = known and image_key(known.image) == image_key(row.image) and row.question.startswith(known.question)
+            yield (
+                place,
+                row.model_copy(update={"question": known.question, "gold": known.gold}) if known and fits else row,
+            )
+
+
+def join(rows: Iterable[tuple[str, AnswerRow]], questions: Questions, source: Path, numbered: bool = True) -> Joined:
+    """Of several rows for one question, the last counts, as in XTC-Bench. `numbered` says that ids should agree."""
+    facts = questions.facts
+    marks: list[Mark | None] = [None] * len(facts)
+    by_text: dict[str, dict[str, list[int]]] = defaultdict(dict)
+    for position, question in enumerate(facts):
+        by_text[question.item].setdefault(question.text, []).append(position)
+    twins: dict[tuple[int, ...], dict[int, Mark]] = defaultdict(dict)
+    strays, renumbered, replaced = [], 0, 0
+    for line, (place, row) in enumerate(rows):
+        item, text = image_key(row.image), row.question.strip()
+        found = [n for n in by_text[item].get(text, ()) if row.gold is None or row.gold == facts[n].gold]
+        answer = "" if row.answer is None else whole_characters(str(row.answer))
+        mark = Mark(intern(answer), row.score, row.lookup and intern(row.lookup))
+        if not found:
+            strays += [] if (item, text) in questions.counting else [place.rpartition(", ")[2]]
+        elif len(found) > 1:
+            twins[tuple(found)][line if row.number is None else row.number] = mark
+        else:
+            renumbered += row.number not in (None, facts[found[0]].number)
+            replaced += marks[found[0]] not in (None, mark)
+            marks[found[0]] = mark
+    for positions, given in twins.items():
+        by_number = {facts[position].number: position for position in positions}
+        in_place = not renumbered and given.keys() <= by_number.keys()
+        for position, number in zip(positions, sorted(given), strict=False):
+            marks[by_number[number] if in_place else position] = given[number]
+    if strays and not any(marks):
+        raise InputError(
+            f"{source}: none of its rows has the image, question and reference answer of an entry in "
+            f"{questions.path}. Check that this run was made with this bundle."
+        )
+    faults = [
+        (
+            renumbered * numbered,
+            "had a shifted id, as XTC-Bench renumbers answers after a lost image. They were joined by image and "
+            "question; its own scripts pair them with other facts",
+        ),
+        (replaced, "replaced an earlier, different row for the same question"),
+        (len(strays), f"matched no question of the bundle, and were ignored: {some_of(strays)}"),
+    ]
+    return Joined(marks, [f"{source}: {count_of(count, 'row')} {fault}" for count, fault in faults if count])

@@ -1,0 +1,52 @@
+"""95% intervals. Facts of one scene fail together, so the bootstrap draws scenes."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+from sgcore.protocols import Floats
+from sgcore.run import Estimate
+
+RESAMPLES = 1000
+SEED = 0
+# With fewer scenes an interval is only a rough guide.
+FEW_SCENES = 10
+
+_UPPER = 0.975
+_BLOCK = 1 << 20
+
+Statistic = Callable[[Floats], Mapping[str, Floats]]
+
+
+def simulate(
+    statistic: Statistic, draw: Callable[[np.random.Generator], Floats], count: int, width: int
+) -> dict[str, Floats]:
+    """The statistic on `count` seeded draws, a block at a time. `width` is how many numbers one draw needs."""
+    random = np.random.default_rng(SEED)
+    step = max(1, _BLOCK // max(width, 1))
+    blocks = [
+        statistic(np.array([draw(random) for _ in range(min(step, count - done))], dtype=float))
+        for done in range(0, count, step)
+    ]
+    return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+
+
+def resample(statistic: Statistic, scenes: int, width: int = 0) -> dict[str, Floats]:
+    def draw(random: np.random.Generator) -> Floats:
+        return np.bincount(random.integers(scenes or 1, size=scenes), minlength=scenes).astype(float)
+
+    return simulate(statistic, draw, RESAMPLES, max(scenes, width))
+
+
+def estimate(value: float, resampled: Floats, scenes: int, limits: tuple[float, float] = (0, 1)) -> Estimate:
+    """Percentiles alone are too narrow on few scenes, so they are widened as Student's t widens a normal interval."""
+    if np.isnan(value):
+        return Estimate()
+    value = float(np.clip(value, *limits))  # of rounding only
+    defined = resampled[~np.isnan(resampled)]
+    if scenes < 2 or not len(defined):
+        return Estimate(value=value)
+    widening = np.sqrt(scenes / (scenes - 1)) * stdtrit(scenes - 1, _UPPER) / ndtri(_UPPER)
+    low, high = np.clip(value + widening * (np.quantile(defined, (1 - _UPPER, _UPPER)) - value), *limits)
+    return Estimate(value=value, low=min(low, value), high=max(high, value))

@@ -1,0 +1,88 @@
+"""Every metric of a fact table, with its interval."""
+
+import numpy as np
+import pandas as pd
+
+from metrics.bootstrap import estimate, resample
+from metrics.chance import ChanceAgreement
+from metrics.means import Codes, SceneMeans, Weighting, ratio
+from metrics.scores import UNCOMPARED, count_facts, fact_scores, is_matched
+from sgcore.protocols import Floats, Mask
+from sgcore.run import Estimate, Slice
+
+GROUPINGS = ("kind", "task", "label", "key", "predicate", "item")
+CHANCE_CORRECTED = "chance_corrected"
+
+_ROUNDING = 1e-12
+
+
+def integrity_ratio(both_right: Floats, both_wrong: Floats) -> Floats:
+    return ratio(both_right, both_right + both_wrong)
+
+
+class Metrics:
+    """Every metric, as a function of how often each scene is taken. `scenes` numbers each fact's scene from 0."""
+
+    def __init__(self, scores: pd.DataFrame, scenes: Codes, size: int, balanced: bool) -> None:
+        kinds = scores["kind"].to_numpy()
+        columns = {name: scores[name].to_numpy() for name in scores.columns.drop(["scene", "kind"])}
+        weighting = Weighting(scenes, size, kinds if balanced else None)
+        self._means = SceneMeans(columns, weighting)
+        self._chance = ChanceAgreement(columns["g_paired"], columns["u_paired"], kinds, weighting)
+        self.width = self._chance.most_levels
+
+    def scenes_in(self, name: str) -> Mask:
+        return self._means.scenes_in.get(name, self._means.scenes_in["ccta"])
+
+    def __call__(self, draws: Floats) -> dict[str, Floats]:
+        means, expected = self._means(draws), self._chance(draws)
+        # Leaving out the pairs that could not be compared would raise SA, and guessing them would invent it.
+        unknown = np.where(means.pop(f"outcome/{UNCOMPARED}") > 0, np.nan, 0)
+        same, different = (means[f"outcome/{name}"] + unknown for name in ("same_wrong", "different_wrong"))
+        room = np.where(1 - expected > _ROUNDING, 1 - expected, 0)
+        derived = {
+            "sa": means["outcome/same_correct"] + same,
+            "aw_sa": means["outcome/same_correct"],
+            "expected_ccta": expected,
+            CHANCE_CORRECTED: ratio(means["ccta"] - expected, room),
+            "integrity": integrity_ratio(means["quadrant/AC"], means["quadrant/AH"]),
+            "contradicted": ratio(different, same + different),
+        }
+        shares = {name: means.pop(name) for name in list(means) if "/" in name}
+        return means | derived | shares | {"outcome/same_wrong": same, "outcome/different_wrong": different}
+
+
+def limits_of(name: str) -> tuple[float, float]:
+    return (-1 if name == CHANCE_CORRECTED else 0, 1)
+
+
+def estimate_scores(scores: pd.DataFrame, balanced: bool = False) -> dict[str, Estimate]:
+    """`scores` is `fact_scores` of a table, or some of its rows."""
+    present, scenes = np.unique(scores["scene"], return_inverse=True)
+    metrics = Metrics(scores, scenes, len(present), balanced)
+    resampled = resample(metrics, len(present), metrics.width)
+    return {
+        name: estimate(value, resampled[name], int(metrics.scenes_in(name).sum()), limits_of(name))
+        for name, [value] in metrics(np.ones((1, len(present)))).items()
+    }
+
+
+def estimate_metrics(table: pd.DataFrame, balanced: bool = False) -> dict[str, Estimate]:
+    return estimate_scores(fact_scores(table), balanced)
+
+
+def estimate_all_views(table: pd.DataFrame) -> dict[str, Estimate]:
+    """Pooled over all facts, and again under `matched/` and `balanced/`."""
+    scores = fact_scores(table)
+    views = {
+        "": estimate_scores(scores),
+        "matched/": estimate_scores(scores[is_matched(table).to_numpy()]),
+        "balanced/": estimate_scores(scores, balanced=True),
+    }
+    return {prefix + name: value for prefix, metrics in views.items() for name, value in metrics.items()}
+
+
+def break_down(table: pd.DataFrame, by: str, balanced: bool = False) -> dict[str, Slice]:
+    """Facts with no value in the column belong to no group."""
+    groups = ((str(name), table.iloc[rows]) for name, rows in sorted(table.groupby(by).indices.items()))
+    return {name: Slice(facts=count_facts(facts), metrics=estimate_metrics(facts, balanced)) for name, facts in groups}

@@ -1,0 +1,64 @@
+"""A summary in words and rows, for the terminal and for notebooks alike."""
+
+from metrics.bootstrap import FEW_SCENES
+from metrics.scores import OUTCOMES
+from sgcore.run import Estimate, Summary
+from sgcore.wording import as_score, count_of
+
+HEADERS = ("Metric", "Value", "95% interval", "Facts", "Matched only", "Balanced")
+TITLES = {
+    "g": "G",
+    "u": "U",
+    "ccta": "CCTA",
+    "aw_ccta": "AW-CCTA",
+    "sa": "SA",
+    "aw_sa": "AW-SA",
+    "chance_corrected": "Chance-corrected",
+    "integrity": "Integrity ratio",
+    "coverage": "Coverage",
+    "g_paired": "G on paired facts",
+    "u_paired": "U on paired facts",
+}
+_QUADRANTS = {"AC": "both right", "AH": "both wrong", "GD": "only drawn right", "UD": "only answered right"}
+
+
+def as_interval(estimate: Estimate) -> str:
+    return "-" if estimate.low is None else f"{as_score(estimate.low)} to {as_score(estimate.high)}"
+
+
+def metric_rows(summary: Summary) -> list[tuple[str, ...]]:
+    counts, metrics = summary.facts, summary.metrics
+    # G and U can be set against each other only over the same facts.
+    hidden = [f"{side}_paired" for side in "gu" if not 0 < counts.paired < counts.behind(side)]
+    return [
+        (
+            title,
+            as_score(metrics[name].value) if counts.behind(name) else "not measured",
+            as_interval(metrics[name]),
+            str(counts.behind(name)),
+            *(as_score(metrics[f"{view}/{name}"].value) for view in ("matched", "balanced")),
+        )
+        for name, title in TITLES.items()
+        if name not in hidden
+    ]
+
+
+def notes(summary: Summary) -> list[str]:
+    counts = summary.facts
+    unasked = f"{counts.unasked} with no question, " if counts.unasked else ""
+    lines = [
+        f"{count_of(counts.total, 'fact')} in {count_of(counts.scenes, 'scene')}: {counts.paired} paired, "
+        f"{counts.matched} matched, {unasked}{counts.unscored} unscored."
+    ]
+    if counts.scenes < FEW_SCENES:
+        lines.append("On so few scenes, intervals are rough." if counts.scenes > 1 else "One scene gives no interval.")
+    if counts.paired:
+        quadrants = {f"quadrant/{name}": words for name, words in _QUADRANTS.items()}
+        outcomes = {f"outcome/{name}": name.replace("_", "-") for name in OUTCOMES}
+        lines += [f"Quadrants: {_shares(summary, quadrants)}.", f"Outcomes: {_shares(summary, outcomes)}."]
+    return lines
+
+
+def _shares(summary: Summary, wording: dict[str, str]) -> str:
+    shares = {words: summary.metrics[name].value for name, words in wording.items()}
+    return ", ".join(f"{share:.1%} {words}" for words, share in shares.items() if share is not None)
