@@ -30,10 +30,9 @@ _MOST_MISPLACED = 0.2  # seen from above, the ground reaches the top of the pict
 _SKY_WEIGHT = 1.5
 
 
-def _is_bright_plain_and_overhead(image: Image.Image, mask: Mask, least_span: float) -> bool:
-    """`least_span` is a share of the top edge: a studio backdrop is plain too, but its subjects rise past it."""
+def _is_bright_plain_and_overhead(image: Image.Image, mask: Mask) -> bool:
     value = np.asarray(image).max(axis=2) / 255
-    spans_top = mask[: len(mask) // 50 + 1].any(axis=0).mean() > least_span
+    spans_top = mask[: len(mask) // 50 + 1].any(axis=0).mean() > 0.3
     return bool(
         spans_top and np.median(value[mask]) > 0.6 and np.median(np.abs(np.diff(value, prepend=0))[mask]) < 0.01
     )
@@ -57,7 +56,7 @@ class StuffNamer:
         ]
         replies = iter(self._vlm.score(asked))
         return [
-            self._merge(masks, [self._weigh(image, mask, next(replies)[0], next(replies)[0]) for mask in masks])
+            self._merge(masks, [self._weigh(image, mask, (next(replies)[0] + next(replies)[0]) / 2) for mask in masks])
             for image, masks in zip(images, regions, strict=True)
         ]
 
@@ -67,7 +66,7 @@ class StuffNamer:
         shape, texture = self._vlm.score([View(Image.new("RGB", (512, 512), views.GREY), [_OF_SHAPE, _OF_TEXTURE])])[0]
         return (shape + texture) / 2
 
-    def _weigh(self, image: Image.Image, mask: Mask, shape: Floats, texture: Floats) -> Floats:
+    def _weigh(self, image: Image.Image, mask: Mask, log_probs: Floats) -> Floats:
         height = np.nonzero(mask)[0].mean() / len(mask)
         misplaced = (
             _IS["high"] * max(height - 0.35, 0)
@@ -78,9 +77,8 @@ class StuffNamer:
             misplaced, _MOST_MISPLACED
         )
         # An empty sky looks like the blank picture, so the correction for habit would otherwise talk it down.
-        if _is_bright_plain_and_overhead(image, mask, least_span=0.3 if _IS["sky"][texture.argmax()] else 0.7):
-            prior += _SKY_WEIGHT * _IS["sky"]
-        return np.asarray(softmax((shape + texture) / 2 - _HABIT_WEIGHT * self._habit + prior))
+        prior += _SKY_WEIGHT * _IS["sky"] * _is_bright_plain_and_overhead(image, mask)
+        return np.asarray(softmax(log_probs - _HABIT_WEIGHT * self._habit + prior))
 
     def _merge(self, masks: Sequence[Mask], probabilities: Sequence[Floats]) -> list[Segment]:
         named: dict[str, list[tuple[Mask, float]]] = {}
