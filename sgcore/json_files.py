@@ -101,13 +101,26 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
 
 def read_entries(path: Path) -> Iterator[tuple[str, Any]]:
     """Holds one line at a time, for as long as each line is whole JSON."""
+    name = str(path)
     with open_text(path) as lines:
         for number, line in enumerate(lines, 1):
+            if (entry := _whole_object(line)) is not None:
+                yield f"{name}, line {number}", entry
+                continue
             try:
                 entries: Iterable[tuple[str, Any]] = list(parse_entries(line, path, number))
             except InputError:  # an entry of several lines, or else a fault that is met again
                 entries = parse_entries(line + lines.read(), path, number)
             yield from entries
+
+
+def _whole_object(line: str) -> Any:
+    """The usual line, at half the cost of the general case."""
+    try:
+        entry, end = _DECODER.raw_decode(line) if line.startswith("{") else (None, 0)
+    except (ValueError, RecursionError):
+        return None
+    return None if line[end:].strip() else entry
 
 
 @contextmanager

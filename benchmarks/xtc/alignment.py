@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
+from sys import intern
 
 from pydantic import AliasPath, Field
 
@@ -55,7 +56,9 @@ def read_alignment(path: Path) -> Alignment:
             alignment.crashed.add(image_key(name))
             continue
         result = _Result.parse(entry, f"{path}, image {name}")
-        alignment.partners[image_key(name)] = {pair[1]: pair[0] for pair in result.matched_node_pairs if pair[1:]}
+        alignment.partners[image_key(name)] = {
+            intern(pair[1]): intern(pair[0]) for pair in result.matched_node_pairs if pair[1:]
+        }
         alignment.reference_nodes += result.num_gt_nodes or 0
     return alignment
 

@@ -14,6 +14,7 @@ from benchmarks.xtc.marks import MarkedSide
 from benchmarks.xtc.questions import Question, Questions
 from benchmarks.xtc.rows import Mark, join, read_rows
 from metrics.same_answer import compare_wrong_answers, means_the_same
+from sgcore.bulk import shared
 from sgcore.errors import InputError
 from sgcore.fact_table import from_columns, side_columns
 from sgcore.lexicon import Lexicon
@@ -55,10 +56,10 @@ def read_finished(
     alignment = read_alignment(directory.alignment(model)) if directory.alignment(model).is_file() else None
     matched = [marks.is_matched(question, mark, alignment) for question, mark in zip(facts, drawn, strict=True)]
     g = [
-        marks.generation_side(question, mark, holds, alignment, lexicon) if g_file else marks.NOT_MEASURED
+        shared(marks.generation_side(question, mark, holds, alignment, lexicon)) if g_file else marks.NOT_MEASURED
         for question, mark, holds in zip(facts, drawn, matched, strict=True)
     ]
-    u = [marks.understanding_side(mark) if u_file else marks.NOT_MEASURED for mark in answered]
+    u = [shared(marks.understanding_side(mark)) if u_file else marks.NOT_MEASURED for mark in answered]
     if alignment:
         _find_reversed(facts, g, alignment, directory.flattened_graphs(model), lexicon)
     table = from_columns(

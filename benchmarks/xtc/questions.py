@@ -1,8 +1,8 @@
 """The questions of a bundle. Each is one fact."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from pydantic import AliasChoices, AliasPath, Field
 
 from benchmarks.scenegraph.english import indefinite
+from sgcore.bulk import collection_paused, shared
 from sgcore.errors import InputError
 from sgcore.hashing import fact_id
 from sgcore.json_files import read_entries
@@ -95,11 +96,26 @@ def _statement(kind: Kind, label: str, key: str, gold: str, target: str) -> str:
 
 @dataclass
 class Questions:
-    """`counting` holds the ids of older bundles' counting questions, which have no generation side."""
+    """`counting` holds the images and texts of older bundles' counting questions, which have no generation side."""
 
     path: Path
     facts: list[Question] = field(default_factory=list)
     counting: set[tuple[str, str]] = field(default_factory=set)
+
+    def finder(self) -> Callable[[str, str], Sequence[int]]:
+        """From an image and a question to their positions. Only the scenes in use are indexed, to save memory."""
+        scenes: dict[str, list[int]] = defaultdict(list)
+        for position, question in enumerate(self.facts):
+            scenes[question.item].append(position)
+
+        @lru_cache(maxsize=4096)
+        def index(item: str) -> dict[str, list[int]]:
+            found: dict[str, list[int]] = {}
+            for position in scenes.get(item, ()):
+                found.setdefault(self.facts[position].text, []).append(position)
+            return found
+
+        return lambda item, text: index(item).get(text, ())
 
     def warnings(self) -> list[str]:
         if not self.counting:
@@ -118,8 +134,9 @@ def recover_questions(scores: Path) -> Questions:
     return _collect(scores, rows.values())
 
 
+@collection_paused()
 def _collect(path: Path, entries: Iterable[tuple[str, Any]]) -> Questions:
-    questions, uses = Questions(path), Counter[str]()
+    questions, uses = Questions(path), dict[str, int]()
     for position, (place, fields) in enumerate(entries):
         entry = _Entry.parse(fields, place)
         item, text = image_key(entry.image), entry.question.strip()
@@ -128,27 +145,27 @@ def _collect(path: Path, entries: Iterable[tuple[str, Any]]) -> Questions:
             continue
         kind = _KINDS.get(entry.family or "")
         ends = (entry.subject_id, entry.object_id) if kind == "relation" else (entry.object_id,)
-        nodes = tuple([intern(node) for node in ends if node])
+        nodes = tuple([node for node in ends if node])
         if kind is None or len(nodes) < len(ends) or (kind == "attribute" and not entry.key):
             raise InputError(
                 f"{place}: its reference does not name an attribute, an object or a relation with its segment ids. "
                 "Generate the questions again."
             )
         fact = fact_id(item, text, entry.gold, *nodes)
-        uses[fact] += 1
+        use = uses[fact] = uses.get(fact, 0) + 1
         questions.facts.append(
             Question(
                 position if entry.number is None else entry.number,
-                fact if uses[fact] == 1 else f"{fact}-{uses[fact]}",
+                fact if use == 1 else f"{fact}-{use}",
                 intern(item),
                 kind,
                 text,
                 intern(entry.gold),
-                nodes,
+                shared(nodes),
                 entry.label and intern(entry.label),
                 entry.target and intern(entry.target) if kind == "relation" else None,
                 entry.key and intern(entry.key),
-                entry.predicates or (),
+                shared(entry.predicates or ()),
                 entry.options or (),
             )
         )

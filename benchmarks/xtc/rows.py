@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from sys import intern
 from typing import Annotated, NamedTuple
 
 from pydantic import AliasChoices, AliasPath, Field
 
 from benchmarks.xtc.questions import Questions, image_key
+from sgcore.bulk import collection_paused, shared
 from sgcore.errors import InputError
 from sgcore.json_files import read_entries
 from sgcore.records import Row, whole_characters
@@ -65,20 +65,18 @@ def read_chunk_rows(paths: Iterable[Path]) -> Iterator[tuple[str, AnswerRow]]:
             )
 
 
+@collection_paused()
 def join(rows: Iterable[tuple[str, AnswerRow]], questions: Questions, source: Path, numbered: bool = True) -> Joined:
     """Of several rows for one question, the last counts, as in XTC-Bench. `numbered` says that ids should agree."""
-    facts = questions.facts
+    facts, find = questions.facts, questions.finder()
     marks: list[Mark | None] = [None] * len(facts)
-    by_text: dict[str, dict[str, list[int]]] = defaultdict(dict)
-    for position, question in enumerate(facts):
-        by_text[question.item].setdefault(question.text, []).append(position)
     twins: dict[tuple[int, ...], dict[int, Mark]] = defaultdict(dict)
     strays, renumbered, replaced = [], 0, 0
     for line, (place, row) in enumerate(rows):
         item, text = image_key(row.image), row.question.strip()
-        found = [n for n in by_text[item].get(text, ()) if row.gold is None or row.gold == facts[n].gold]
+        found = [n for n in find(item, text) if row.gold is None or row.gold == facts[n].gold]
         answer = "" if row.answer is None else whole_characters(str(row.answer))
-        mark = Mark(intern(answer), row.score, row.lookup and intern(row.lookup))
+        mark = shared(Mark(answer, row.score, row.lookup))
         if not found:
             strays += [] if (item, text) in questions.counting else [place.rpartition(", ")[2]]
         elif len(found) > 1:
@@ -87,10 +85,10 @@ def join(rows: Iterable[tuple[str, AnswerRow]], questions: Questions, source: Pa
             renumbered += row.number not in (None, facts[found[0]].number)
             replaced += marks[found[0]] not in (None, mark)
             marks[found[0]] = mark
-    for positions, given in twins.items():
-        by_number = {facts[position].number: position for position in positions}
+    for places, given in twins.items():
+        by_number = {facts[position].number: position for position in places}
         in_place = not renumbered and given.keys() <= by_number.keys()
-        for position, number in zip(positions, sorted(given), strict=False):
+        for position, number in zip(places, sorted(given), strict=False):
             marks[by_number[number] if in_place else position] = given[number]
     if strays and not any(marks):
         raise InputError(
