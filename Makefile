@@ -20,6 +20,8 @@ perf: .venv/.installed
 	$(BIN)/python -m perf.extraction_speed
 	$(BIN)/python -m perf.extraction_memory
 	$(BIN)/python -m perf.matcher_speed
+	$(BIN)/python -m perf.scoring_speed
+	$(BIN)/python -m perf.interval_coverage
 
 .venv/.installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "sgeval needs Python 3.11 or newer: make PYTHON=python3.11")'

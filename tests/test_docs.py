@@ -1,6 +1,7 @@
 """The manual's examples are read by the code that reads users' files."""
 
 import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -38,6 +39,11 @@ def test_the_lexicon(tmp_path):
     assert [labels.grade(labels.concept("dog"), labels.concept(name)) for name in ("corgi", "prairie dog")] == [5, 0]
     assert predicates.grade(predicates.concept("owns"), predicates.concept("belongs to"), backwards=True) == 5
     assert not lexicon.values.is_evidence("Can't say")
+
+
+def test_the_python_example(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert runpy.run_path(example("python.md", "python", tmp_path))["run"].summary["facts"]["paired"] == 3
 
 
 @pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
