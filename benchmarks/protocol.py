@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 import pandas as pd
+from pydantic import JsonValue
 
 from sgcore.graph import Graph
 from sgcore.match import Match
 from sgcore.records import Record
+from sgcore.run import Estimate, TextTable
 
 
 @dataclass(frozen=True)
@@ -21,13 +23,21 @@ class Origin:
 
 @dataclass
 class Scored:
-    """`failures` are our own, by fact or item; a rerun may mend them."""
+    """`failures` are our own, by fact or item; a rerun may mend them.
+
+    `estimates` join the summary's metrics. `analysis` is for programs and `tables` are for people. `files` are written
+    into the run folder, by name.
+    """
 
     table: pd.DataFrame
     warnings: list[str] = field(default_factory=list)
     failures: dict[str, str] = field(default_factory=dict)
     native: dict[str, float | None] = field(default_factory=dict)
     corrected: dict[str, float | None] = field(default_factory=dict)
+    estimates: dict[str, Estimate] = field(default_factory=dict)
+    analysis: dict[str, JsonValue] = field(default_factory=dict)
+    tables: list[TextTable] = field(default_factory=list)
+    files: dict[str, bytes] = field(default_factory=dict)
     references: Sequence[Graph] = ()
     generated: Sequence[Graph] = ()
     matches: Sequence[Match] = ()

@@ -77,7 +77,7 @@ class AttributeCheck:
         visibility = self._visibility(asked)
         if visibility < asked.sure:
             return None
-        first, second = (vlm.answer(self._survey.draw(shot), [asked.ask], _TEXT_TOKENS)[0] for shot in self._shots)
+        first, second = (vlm.chat([self._survey.draw(shot)], [asked.ask], _TEXT_TOKENS)[0] for shot in self._shots)
         text = second.text.strip(' ."')
         read = words(text)
         is_text = (

@@ -1,16 +1,18 @@
 """Every metric of a fact table, with its interval."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from metrics.bootstrap import estimate, resample
 from metrics.chance import ChanceAgreement
 from metrics.means import Codes, SceneMeans, Weighting, ratio
-from metrics.scores import UNCOMPARED, count_facts, fact_scores, is_matched
+from metrics.scores import UNCOMPARED, count_facts, fact_scores, is_matched, is_proxy
 from sgcore.protocols import Floats, Mask
 from sgcore.run import Estimate, Slice
 
-GROUPINGS = ("kind", "task", "label", "key", "predicate", "item")
+GROUPINGS = ("kind", "task", "label", "key", "predicate", "item", "gold", "flag", "pairing", "g_judge")
 CHANCE_CORRECTED = "chance_corrected"
 
 _ROUNDING = 1e-12
@@ -72,14 +74,34 @@ def estimate_metrics(table: pd.DataFrame, balanced: bool = False) -> dict[str, E
 
 
 def estimate_all_views(table: pd.DataFrame) -> dict[str, Estimate]:
-    """Pooled over all facts, and again under `matched/` and `balanced/`."""
+    """Pooled over all facts, and again under `matched/` and `balanced/`; and proxies apart, under `proxy/`."""
     scores = fact_scores(table)
     views = {
         "": estimate_scores(scores),
         "matched/": estimate_scores(scores[is_matched(table).to_numpy()]),
         "balanced/": estimate_scores(scores, balanced=True),
     }
+    if is_proxy(table).any():
+        proxies = estimate_metrics(table[is_proxy(table)].assign(pairing="derived"))
+        views["proxy/"] = {name: proxies[name] for name in ("g", "u", "ccta", "aw_ccta")}
     return {prefix + name: value for prefix, metrics in views.items() for name, value in metrics.items()}
+
+
+def estimate_mean(
+    values: Floats,
+    weights: Floats | None = None,
+    scenes: Sequence[str] | None = None,
+    limits: tuple[float, float] = (0, 1),
+) -> Estimate:
+    """Of any values, such as the differences between two runs on each item. By default each is a scene of its own."""
+    codes = np.arange(len(values)) if scenes is None else np.unique(scenes, return_inverse=True)[1]
+    weights = np.ones(len(values)) if weights is None else weights
+    sums, totals = (np.bincount(codes, parts).astype(float) for parts in (values * weights, weights))
+
+    def mean(draws: Floats) -> dict[str, Floats]:
+        return {"mean": ratio(draws @ sums, draws @ totals)}
+
+    return estimate(mean(np.ones((1, len(sums))))["mean"][0], resample(mean, len(sums))["mean"], len(sums), limits)
 
 
 def break_down(table: pd.DataFrame, by: str, balanced: bool = False) -> dict[str, Slice]:

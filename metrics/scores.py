@@ -44,6 +44,11 @@ def is_paired(table: pd.DataFrame) -> pd.Series:
     return table["pairing"].isin(("native", "derived")) & table["g"].notna() & table["u"].notna()
 
 
+def is_proxy(table: pd.DataFrame) -> pd.Series:
+    """Its two scores are not about one statement, so it enters no pooled metric."""
+    return table["pairing"] == "proxy"
+
+
 def is_matched(table: pd.DataFrame) -> pd.Series:
     """The drawing has every object that the fact is about."""
     return table["g_status"] == "scored"
@@ -81,11 +86,13 @@ def outcomes(table: pd.DataFrame) -> pd.Categorical:
 def fact_scores(table: pd.DataFrame) -> pd.DataFrame:
     """A column for each metric that is a mean, with NaN where a fact does not enter it; and the units of averaging."""
     check_scores(table)
-    g, u = (table[side].to_numpy(dtype=float) for side in SIDES)
+    counted = np.where(is_proxy(table), np.nan, 0)
+    g, u = (table[side].to_numpy(dtype=float) + counted for side in SIDES)
     unpaired = np.where(is_paired(table), 0, np.nan)
     outcome = outcomes(table)
     return pd.DataFrame(
         {"g": g, "u": u, "coverage": np.where(np.isnan(g), np.nan, has_responded(table, "g"))}
+        | {"paired": ~np.isnan(unpaired) + counted}
         | pair_scores(g + unpaired, u)
         | {f"outcome/{name}": (outcome == name) + unpaired for name in (*OUTCOMES, UNCOMPARED)}
         # Sorted, so that the order of the rows cannot change an interval.
@@ -100,8 +107,9 @@ def count_facts(table: pd.DataFrame) -> FactCounts:
         paired=is_paired(table).sum(),
         unscored=((table["g_status"] == "unscored") | (table["u_status"] == "unscored")).sum(),
         unasked=(table["question"].isna() & (table["u_status"] == "not_measured")).sum(),
-        g_measured=table["g"].count(),
-        u_measured=table["u"].count(),
+        g_measured=table["g"][~is_proxy(table)].count(),
+        u_measured=table["u"][~is_proxy(table)].count(),
         matched=is_matched(table).sum(),
+        proxies=is_proxy(table).sum(),
         scenes=table["scene"].nunique(),
     )

@@ -1,7 +1,7 @@
 """A fact table, summarised."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import pandas as pd
 
@@ -18,35 +18,43 @@ from sgcore.wording import count_of, some_of
 SETTINGS = {"pass": str(PASS_MARK), "bootstrap": f"{RESAMPLES}x{SEED}"}
 
 
-def summarise(
-    table: pd.DataFrame,
-    benchmark: str,
-    model: str,
-    signature: str,
-    warnings: Sequence[str],
-    **more: Mapping[str, object],
-) -> Summary:
-    """`more` holds the summary's fields that only the benchmark knows."""
+def summarise(table: pd.DataFrame, benchmark: str, model: str, signature: str, warnings: Sequence[str]) -> Summary:
     counts, metrics = count_facts(table), estimate_all_views(table)
     whole = Slice(facts=counts, metrics={name: value for name, value in metrics.items() if _is_pooled(name)})
-    fields = {
-        "benchmark": benchmark,
-        "model": model,
-        "signature": signature,
-        "facts": counts,
-        "metrics": metrics,
-        "by": {
-            column: {table[column].iloc[0]: whole} if table[column].nunique() == 1 else break_down(table, column)
-            for column in ("kind", "task")
-        },
-        "attribution": attribute_losses(table),
-        "warnings": [*warnings, *_cautions(table)],
+    by = {
+        column: {table[column].iloc[0]: whole} if table[column].nunique() == 1 else break_down(table, column)
+        for column in ("kind", "task")
     }
-    return Summary.model_validate(fields | more)
+    # A model that says yes to everything is told by the facts whose answer is no.
+    keyed = table["gold"].isin(("yes", "no"))
+    if keyed.any():
+        by["gold"] = break_down(table[keyed], "gold")
+    if table["flag"].notna().any():
+        by["flag"] = break_down(table.assign(flag=table["flag"].fillna("none")), "flag")
+    return Summary(
+        benchmark=benchmark,
+        model=model,
+        signature=signature,
+        facts=counts,
+        metrics=metrics,
+        by=by,
+        attribution=attribute_losses(table),
+        unpaired={
+            task: _why_unpaired(table[table["task"] == task]) for task, s in by["task"].items() if not s.facts.paired
+        },
+        warnings=[*warnings, *_cautions(table)],
+    )
+
+
+def _why_unpaired(facts: pd.DataFrame) -> str:
+    reasons = Counter(reason for side in SIDES for reason in facts[f"{side}_reason"].dropna())
+    if not reasons:
+        return "its two scores are only proxies" if (facts["pairing"] == "proxy").any() else "one side was not measured"
+    return "; ".join(reason for reason, _ in reasons.most_common(2))
 
 
 def _is_pooled(name: str) -> bool:
-    return not name.startswith(("matched/", "balanced/"))
+    return not name.startswith(("matched/", "balanced/", "proxy/"))
 
 
 def _cautions(table: pd.DataFrame) -> list[str]:

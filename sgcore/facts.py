@@ -15,13 +15,14 @@ PASS_MARK = PASS_GRADE / TOP_GRADE
 
 
 class Side(Record):
-    """`cause` says why the model failed; `reason` says why there is no score."""
+    """`cause` says why the model failed; `reason` says why there is no score; `judge` says who gave it."""
 
     status: Status
     score: Score | None = None
     answer: str | None = None
     cause: str | None = None
     reason: str | None = None
+    judge: str | None = None
 
     @model_validator(mode="after")
     def _check_score_fits_status(self) -> Self:
@@ -33,9 +34,9 @@ class Side(Record):
         return self
 
     @classmethod
-    def graded(cls, grade: int, answer: str | None, cause_of_failure: str | None) -> Self:
+    def graded(cls, grade: int, answer: str | None, cause_of_failure: str | None, judge: str) -> Self:
         cause = cause_of_failure if grade < PASS_GRADE else None
-        return cls(status="scored", score=grade / TOP_GRADE, answer=answer, cause=cause)
+        return cls(status="scored", score=grade / TOP_GRADE, answer=answer, cause=cause, judge=judge)
 
     @classmethod
     def no_output(cls, cause: str) -> Self:
@@ -46,6 +47,7 @@ class Fact(Record):
     """`label` is the class of the fact's subject; `key` and `predicate` are set for attributes and relations.
 
     `scene` is the unit of resampling, by default the item. `same_answer` says whether two wrong answers mean the same.
+    `flag` names a doubt about the fact, such as `copy_passes`.
     """
 
     benchmark: Text
@@ -63,5 +65,6 @@ class Fact(Record):
     predicate: str | None = None
     pairing: Pairing
     same_answer: bool | None = None
+    flag: str | None = None
     g: Side
     u: Side

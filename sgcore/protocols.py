@@ -65,12 +65,19 @@ class Reply:
     truncated: bool = False
 
 
-class Vlm(Protocol):
+class ChatModel(Protocol):
+    """Takes any number of images, none too."""
+
+    def chat(self, images: Sequence[Image], prompts: Sequence[str], max_tokens: int) -> list[Reply]:
+        """Free replies, each to one prompt alone."""
+
+    def choose(self, images: Sequence[Image], choice: Choice) -> Floats:
+        """The log-probability of each option."""
+
+
+class Vlm(ChatModel, Protocol):
     def score(self, views: Sequence[View]) -> list[list[Floats]]:
         """For each view and choice, log-probabilities normalised over the choice's options."""
-
-    def answer(self, image: Image, questions: Sequence[str], max_tokens: int) -> list[Reply]:
-        """Free replies, each to one question alone."""
 
 
 class Embedder(Protocol):

@@ -29,11 +29,17 @@ class FactCounts(Record):
     g_measured: NonNegativeInt = 0
     u_measured: NonNegativeInt = 0
     matched: NonNegativeInt = 0
+    proxies: NonNegativeInt = 0
     scenes: NonNegativeInt = 0
 
     def behind(self, metric: str) -> int:
         """How many facts a metric is computed from."""
-        return {"g": self.g_measured, "coverage": self.g_measured, "u": self.u_measured}.get(metric, self.paired)
+        return {
+            "paired": self.total - self.proxies,
+            "g": self.g_measured,
+            "coverage": self.g_measured,
+            "u": self.u_measured,
+        }.get(metric, self.paired)
 
 
 class Slice(Record):
@@ -50,6 +56,14 @@ class Cost(Record):
     costs: dict[str, Estimate]
 
 
+class TextTable(Record):
+    """Figures laid out for people."""
+
+    title: str
+    headers: list[str]
+    rows: list[list[str]]
+
+
 class Summary(Record):
     format: str = "sgeval-summary/1"
     benchmark: Text
@@ -61,6 +75,9 @@ class Summary(Record):
     corrected: dict[str, float | None] = {}
     by: dict[str, dict[str, Slice]] = {}
     attribution: list[Cost] = []
+    unpaired: dict[str, str] = {}
+    analysis: dict[str, JsonValue] = {}
+    tables: list[TextTable] = []
     warnings: list[str] = []
     failures: dict[str, str] = {}
 
@@ -116,6 +133,10 @@ class RunFolder:
     @property
     def judge_replies(self) -> Path:
         return self.path / "judge_replies.jsonl"
+
+    @property
+    def suite(self) -> Path:
+        return self.path / "suite"
 
     @property
     def files(self) -> list[Path]:

@@ -14,7 +14,7 @@ from sgcore.graph_files import image_path
 from sgcore.images import load_image
 from sgcore.journal import Journal, read_journal
 from sgcore.json_files import write_records
-from sgcore.protocols import Vlm
+from sgcore.protocols import ChatModel
 from sgcore.suite import OWN_BENCHMARK, ModelAnswer, Suite, SuiteFact
 from sgeval.console import progress
 
@@ -28,7 +28,7 @@ _INSTRUCTIONS = {
 @dataclass(frozen=True)
 class Examinee:
     name: str
-    vlm: Vlm
+    vlm: ChatModel
     max_tokens: int
     settings: dict[str, JsonValue]
 
@@ -113,7 +113,7 @@ def _ask(examinee: Examinee, pictures: Pictures, facts: Sequence[SuiteFact], que
     try:
         if item not in pictures.paths:
             raise ImageError(f"item {item!r} has no reference image. Add it, or build the suite again with --root DIR.")
-        replies = examinee.vlm.answer(load_image(pictures.paths[item]), questions, examinee.max_tokens)
+        replies = examinee.vlm.chat([load_image(pictures.paths[item])], questions, examinee.max_tokens)
         outcomes = [{"answer": reply.text, "truncated": reply.truncated} for reply in replies]
     except ImageError as error:
         outcomes = [{"answer": ""} if pictures.role == "generated" else {"error": str(error)}] * len(facts)

@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,6 +19,8 @@ from sgcore.lexicon import load_lexicon
 from sgcore.match import Match, Tally
 from sgcore.run import RunFolder, Summary
 from sgeval.results import Run
+from sgeval.scoring import BENCHMARKS
+from sgeval.scoring.job import ScoringJob
 
 PathLike = str | os.PathLike[str]
 GraphLike = Graph | Mapping[str, Any]
@@ -108,29 +111,22 @@ def _as_graphs(given: Sequence[Any], role: str) -> list[Graph]:
 
 def score(
     benchmark: str,
-    source: PathLike | Iterable[PathLike] | pd.DataFrame,
+    source: PathLike | Iterable[PathLike] | pd.DataFrame = (),
     *,
     model: str | None = None,
     output: PathLike | None = None,
     force: bool = False,
     **options: Any,
 ) -> Run:
-    """Scores one model on `xtc` (run directories) or `table` (a CSV or Parquet file, or a data frame).
+    """Scores one model on a benchmark, from what its `sgeval score` command takes; `table` takes a data frame too.
 
     `options` are the command's flags: `rescore=True`, `judge="rules"`. `model` is needed where there are several.
     """
-    from sgeval import scoring
-
+    if benchmark not in BENCHMARKS:
+        raise InputError(f"there is no benchmark {benchmark!r}. Choose from {', '.join(BENCHMARKS)}.")
     options |= {name: _paths(options[name]) for name in ("use", "lexicon") if name in options}
-    if benchmark == "table":
-        tables = [source] if isinstance(source, pd.DataFrame) else _paths(source)
-        if len(tables) != 1:
-            raise InputError(f"table scores one file, not {len(tables)}. Join them into one data frame.")
-        job = scoring.open_table(tables[0], model, **options)
-    elif benchmark == "xtc":
-        job = scoring.open_xtc(_paths(source), **options)
-    else:
-        raise InputError(f"there is no benchmark {benchmark!r}. Choose from xtc, table.")
+    sources = [source] if isinstance(source, pd.DataFrame) else _paths(source)
+    job: ScoringJob = import_module(f"sgeval.scoring.{benchmark}").open_job(sources, model, **options)
     models = job.choose([model] if model else [])
     if len(models) > 1:
         raise InputError(f"these files hold the results of {', '.join(models)}. Pick one with model=.")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from metrics.judge import RulesThenModel
 from sgcore.lexicon import Lexicon
-from sgcore.protocols import Judge
+from sgcore.protocols import ChatModel, Judge
 
 DEFAULT_JUDGE = "google/flan-t5-base"
 RULES_ONLY = "rules"
@@ -31,3 +31,14 @@ def prepare_judge(name: str, device: str, lexicon: Lexicon) -> ReadyJudge:
         f"{RULES_ONLY}+{checkpoint}",
         {"judge": {"name": checkpoint.name, "revision": checkpoint.revision}},
     )
+
+
+def prepare_vlm(name: str, device: str, dtype: str) -> tuple[ChatModel, str, dict[str, dict[str, str]]]:
+    """A judge that sees images, with its signature and its entry for the run's record."""
+    from sgeval.backends.checkpoints import find_checkpoint
+    from sgeval.backends.devices import choose_placement
+    from sgeval.backends.vlm import LocalVlm
+
+    checkpoint = find_checkpoint(name)
+    models = {"judge": {"name": checkpoint.name, "revision": checkpoint.revision}}
+    return LocalVlm(checkpoint, choose_placement(device, dtype)), str(checkpoint), models

@@ -1,5 +1,6 @@
 """A run, as Python programs and notebooks see it."""
 
+from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,10 @@ import pandas as pd
 from sgcore.run import Summary
 from sgeval import comparing, slicing
 from sgeval.summary_tables import HEADERS, metric_rows, notes
+
+
+def _as_html(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    return str(pd.DataFrame(rows, columns=headers).to_html(index=False, border=0))
 
 
 class Run:
@@ -72,7 +77,8 @@ class Run:
         lines = [*notes(summary), *(f"Warning: {text}" for text in summary.warnings), f"Signature: {self.signature}"]
         return (
             f"<div><strong>{escape(self.model)}</strong> on {escape(summary.benchmark)}"
-            + str(pd.DataFrame(metric_rows(summary), columns=HEADERS).to_html(index=False, border=0))
+            + _as_html(HEADERS, metric_rows(summary))
+            + "".join(f"<em>{escape(t.title)}</em>{_as_html(t.headers, t.rows)}" for t in summary.tables)
             + "".join(f"<div><small>{escape(line)}</small></div>" for line in lines)
             + "</div>"
         )

@@ -14,8 +14,8 @@ from sgeval.console import say, show_table
 from sgeval.summary_tables import HEADERS, TITLES, as_interval, metric_rows, notes
 
 _NO_SCORE = {"unscored": "unscored", "not_measured": "-"}
+_MOST_GROUPS_SHOWN = 16
 _SLICED = ("g", "u", "ccta", "aw_ccta", "sa")
-_NATIVE = ("g", "u", "ccta", "aw_ccta")
 
 
 def show_summary(summary: Summary) -> None:
@@ -24,7 +24,7 @@ def show_summary(summary: Summary) -> None:
     for line in notes(summary):
         say(line)
     for column, groups in summary.by.items():
-        if len(groups) > 1:
+        if 1 < len(groups) <= _MOST_GROUPS_SHOWN:
             show_slices(column, groups, intervals=False)
     if summary.attribution:
         show_table(
@@ -38,9 +38,9 @@ def show_summary(summary: Summary) -> None:
                 for cost in summary.attribution
             ),
         )
-    if summary.native:
-        figures = ", ".join(f"{TITLES[name]} {as_score(summary.native[name])}" for name in _NATIVE)
-        say(f"By the benchmark's own arithmetic, on {summary.native['num_facts']:.0f} facts: {figures}")
+    for table in summary.tables:
+        say(table.title, "bold")
+        show_table(table.headers, table.rows)
     say(f"Signature: {summary.signature}", "dim")
 
 

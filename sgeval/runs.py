@@ -7,6 +7,7 @@ from pydantic import JsonValue
 
 from benchmarks.protocol import Origin, Scored
 from metrics.summary import SETTINGS, summarise
+from sgcore.atomic import atomic_write
 from sgcore.errors import InputError
 from sgcore.fact_table import check_table, write_table
 from sgcore.json_files import read_record, write_record, write_records
@@ -47,12 +48,15 @@ def check_free(folder: RunFolder, record: RunRecord) -> None:
     """Only the same model under the same signature may resume a run."""
     if folder.record.exists():
         earlier = read_record(folder.record, RunRecord)
-        if (earlier.model, earlier.settings.get("signature")) != (record.model, record.settings["signature"]):
+        # The answers to a run's extra queries complete that run.
+        before = str(earlier.settings.get("signature"))
+        fitting = (before, before.replace("|extra:none", "|extra:answered"))
+        if earlier.model != record.model or record.settings["signature"] not in fitting:
             raise InputError(
                 f"{folder.path}: holds a different run ({earlier.model}, {earlier.settings.get('signature')}). "
                 "Choose another folder, or pass --force to replace it."
             )
-        if earlier.state == "complete" and earlier.inputs != record.inputs:
+        if earlier.state == "complete" and _inputs(earlier, before) != _inputs(record, before):
             raise InputError(
                 f"{folder.path}: holds a finished run of other images or answers. "
                 "Choose another folder, or pass --force, which redoes only what has changed."
@@ -63,18 +67,25 @@ def check_free(folder: RunFolder, record: RunRecord) -> None:
         )
 
 
+def _inputs(record: RunRecord, earlier_signature: str) -> dict[str, str]:
+    return {
+        name: digest
+        for name, digest in record.inputs.items()
+        if name != "answers" or "|extra:none" not in earlier_signature
+    }
+
+
 def summary_of(record: RunRecord, scored: Scored) -> Summary:
     check_table(scored.table)
-    return summarise(
+    summary = summarise(
         scored.table,
         record.benchmark,
         record.model,
         str(record.settings["signature"]),
         scored.warnings,
-        native=scored.native,
-        corrected=scored.corrected,
-        failures=scored.failures,
     )
+    own = {name: getattr(scored, name) for name in ("native", "corrected", "analysis", "tables", "failures")}
+    return Summary.model_validate(dict(summary) | own | {"metrics": summary.metrics | scored.estimates})
 
 
 def write_run(folder: RunFolder, record: RunRecord, scored: Scored, summary: Summary) -> None:
@@ -84,6 +95,9 @@ def write_run(folder: RunFolder, record: RunRecord, scored: Scored, summary: Sum
     write_records(folder.reference_graphs, scored.references)
     write_records(folder.matches, scored.matches)
     write_records(folder.judge_replies, scored.replies)
+    for name, content in scored.files.items():
+        with atomic_write(folder.path / name) as file:
+            file.write(content)
     write_table(folder.facts, scored.table)
     write_record(folder.summary, summary)
     write_record(folder.record, record.model_copy(update={"state": "complete"}))

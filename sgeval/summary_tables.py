@@ -3,7 +3,7 @@
 from metrics.bootstrap import FEW_SCENES
 from metrics.scores import OUTCOMES
 from sgcore.run import Estimate, Summary
-from sgcore.wording import as_score, count_of
+from sgcore.wording import as_score, count_of, some_of
 
 HEADERS = ("Metric", "Value", "95% interval", "Facts", "Matched only", "Balanced")
 TITLES = {
@@ -16,6 +16,7 @@ TITLES = {
     "chance_corrected": "Chance-corrected",
     "integrity": "Integrity ratio",
     "coverage": "Coverage",
+    "paired": "Share of facts paired",
     "g_paired": "G on paired facts",
     "u_paired": "U on paired facts",
 }
@@ -56,6 +57,11 @@ def notes(summary: Summary) -> list[str]:
         quadrants = {f"quadrant/{name}": words for name, words in _QUADRANTS.items()}
         outcomes = {f"outcome/{name}": name.replace("_", "-") for name in OUTCOMES}
         lines += [f"Quadrants: {_shares(summary, quadrants)}.", f"Outcomes: {_shares(summary, outcomes)}."]
+    if counts.proxies:
+        figures = ", ".join(f"{TITLES[n]} {as_score(summary.metrics[f'proxy/{n}'].value)}" for n in ("ccta", "aw_ccta"))
+        lines.append(f"Apart from these, {count_of(counts.proxies, 'proxy pair')}, not on one statement: {figures}.")
+    for reason in dict.fromkeys(summary.unpaired.values()):
+        lines.append(f"No pair in {some_of([t for t, why in summary.unpaired.items() if why == reason])}: {reason}.")
     return lines
 
 

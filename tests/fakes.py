@@ -60,7 +60,7 @@ class ScriptedVlm:
     def _score(self, choice):
         return log_softmax(np.array(self.script(choice) or [0] * len(choice.options), dtype=float))
 
-    def answer(self, image, questions, max_tokens):
+    def chat(self, images, questions, max_tokens):
         self.replies = self.replies[1:] + self.replies[:1]
         return [Reply(self.replies[-1]) for _ in questions]
 

@@ -1,6 +1,8 @@
 import pytest
 
 from metrics.parsers.choice import read_choice
+from metrics.parsers.rating import read_rating, read_ratings
+from metrics.parsers.yes_no import read_yes_no
 
 OPTIONS = dict(zip("ABCDI", ("Left", "Left front", "a red car", "three", "Unsure"), strict=True))
 
@@ -44,3 +46,53 @@ OPTIONS = dict(zip("ABCDI", ("Left", "Left front", "a red car", "three", "Unsure
 )
 def test_choices(reply, letter):
     assert read_choice(reply, OPTIONS) == letter
+
+
+@pytest.mark.parametrize(
+    ("reply", "said"),
+    [
+        ("Yes, there is a notice.", True),
+        ("No, her eyes are shut.", False),
+        ("Nothing is certain", None),
+        ("I cannot tell", None),
+        ("unknown", None),
+        ("The eyes see a spectrum", None),
+        ("yes/no", None),
+        ("There is no doubt: yes", True),
+        ("**NO**", False),
+        ("no it is not", False),
+        ("No way to tell.", None),
+        ("Yes, and there is no other.", True),
+        ("Hard to say, but no.", None),
+        ("Maybe yes.", None),
+        ("Yes. Wait, the answer is no.", False),
+        ('{"answer": "yes"}', True),
+        ("<think>yes", None),
+        ("", None),
+    ],
+)
+def test_yes_and_no(reply, said):
+    assert read_yes_no(reply) is said
+
+
+@pytest.mark.parametrize(
+    ("reply", "marks"),
+    [
+        ("4", [4]),
+        ("Score: 4/5", [4]),
+        ('```json\n{"steps": 2, "visual_score": "4.5"}\n```', [4.5]),
+        ("Reasoning: 1 object changed.\nDone: 5\nBlend: 4\nPhysics: 3", [5, 4, 3]),
+        ("**Done:** 5\n**Blend**: 2\n**Physics:** **2**", [5, 2, 2]),
+        ("Done: 5, Blend: 1, Physics: 1", [5, 1, 1]),
+        ("Done: 5 Blend: 1 Physics: 1", [5, 1, 1]),
+    ],
+)
+def test_ratings(reply, marks):
+    assert read_ratings(reply, len(marks)) == marks
+
+
+@pytest.mark.parametrize(
+    "reply", ["90", "-1", "0", "Error 503", "ERROR: code: 4", "Score: 4/10", "3 or 4", "a: 1\nb: 2"]
+)
+def test_what_is_no_rating(reply):
+    assert read_rating(reply) is None

@@ -42,7 +42,7 @@ def test_the_packed_pass_equals_one_pass_a_question_in_float32():
 
 def test_sharing_the_image_between_answers_changes_none():
     questions = ["What animal is this? Answer briefly.", "Describe the picture in detail."]
-    shared, plain = (vlm.answer(load_image(bundled_photo("chelsea")), questions, 8) for vlm in both_ways())
+    shared, plain = (vlm.chat([load_image(bundled_photo("chelsea"))], questions, 8) for vlm in both_ways())
     assert shared == plain
     assert "cat" in shared[0].text.lower()
     assert [reply.truncated for reply in shared] == [False, True]

@@ -92,7 +92,8 @@ def test_a_score_that_is_no_fraction_is_an_error(bad):
 
 
 def test_proxies_stay_out_of_ccta():
-    assert values(table([(1, 1)], pairing="proxy"), "g", "ccta", "sa") == [1, None, None]
+    metrics = estimate_all_views(table([(1, 1), (0.4, 0.2)], pairing=["native", "proxy"]))
+    assert [metrics[name].value for name in ("g", "ccta", "proxy/g", "proxy/ccta")] == [1, 1, 0.4, 0.8]
 
 
 def test_two_accuracies_that_differ_by_kind_are_no_coupling():

@@ -17,10 +17,10 @@ RUN = ("run", "bundle", "-o", "outputs", "--model", "m")
 
 
 class ColorReader(ScriptedVlm):
-    def answer(self, image, questions, max_tokens):
+    def chat(self, images, questions, max_tokens):
         self.calls += questions
-        self.replies = ["red" if image.getpixel((50, 50))[0] > 200 else "blue"]
-        return super().answer(image, questions, max_tokens)
+        self.replies = ["red" if images[0].getpixel((50, 50))[0] > 200 else "blue"]
+        return super().chat(images, questions, max_tokens)
 
 
 @pytest.fixture(autouse=True)

@@ -3,11 +3,18 @@
 from itertools import permutations
 
 from extractors.reach import LEFT_OF
-from sgcore.graph import Edge, Graph
+from sgcore.graph import Edge, Graph, Node
 from sgcore.lexicon import Lexicon
 
 # Of the two widths together: how far apart the centres must be for one to be plainly to the side.
 _MARGIN = 0.1
+
+
+def is_left_of(left: Node, right: Node) -> bool:
+    if left.box is None or right.box is None:
+        return False
+    offset = (right.box[0] + right.box[2] - left.box[0] - left.box[2]) / 2
+    return offset > _MARGIN * (left.box[2] - left.box[0] + right.box[2] - right.box[0])
 
 
 def with_sides(generated: Graph, reference: Graph, lexicon: Lexicon) -> Graph:
@@ -25,11 +32,7 @@ def with_sides(generated: Graph, reference: Graph, lexicon: Lexicon) -> Graph:
     }
     added = []
     for left, right in permutations(generated.nodes if placed else [], 2):
-        if left.box is None or right.box is None:
-            continue
-        offset = (right.box[0] + right.box[2] - left.box[0] - left.box[2]) / 2
-        widths = left.box[2] - left.box[0] + right.box[2] - right.box[0]
-        if offset > _MARGIN * widths and any(
+        if is_left_of(left, right) and any(
             labels.grade(first, labels.concept(left.label)) and labels.grade(second, labels.concept(right.label))
             for first, second in placed
         ):

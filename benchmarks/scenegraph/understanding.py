@@ -34,4 +34,4 @@ def judge_answer(
     reply = JudgeReply(fact=fact.fact, answer=text, judge=verdict.judge, grade=verdict.grade, reply=verdict.reply)
     if verdict.grade is None:
         return Side(status="unscored", answer=text, reason=verdict.reply), reply
-    return Side.graded(verdict.grade, text, "wrong_answer"), reply
+    return Side.graded(verdict.grade, text, "wrong_answer", verdict.judge), reply

@@ -11,7 +11,7 @@ from benchmarks.protocol import Origin, Scored
 from benchmarks.xtc import BENCHMARK
 from benchmarks.xtc.directory import QUESTIONS, RunDirectory, is_bundle, judge_of
 from benchmarks.xtc.finished import Finished, read_finished, score_files
-from benchmarks.xtc.native import native_metrics, native_of_table
+from benchmarks.xtc.native import native_metrics, native_of_table, native_table
 from benchmarks.xtc.questions import Questions, read_questions, recover_questions
 from benchmarks.xtc.rescoring import input_files, rescore
 from matching.refined import RefinedMatcher
@@ -73,6 +73,7 @@ class XtcBench:
         else:
             finished = [read_finished(*job) for job in jobs]
             scored, warnings = self._pool_finished(finished), [part.warnings for part in finished]
+        scored.tables = [native_table(scored.native)]
         for directory, met in zip(holding, warnings, strict=True):
             found = self._questions_of(directory, model).warnings() + met
             if not is_bundle(directory.path):

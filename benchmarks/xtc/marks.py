@@ -20,6 +20,7 @@ class MarkedSide(NamedTuple):
     answer: str | None = None
     cause: str | None = None
     reason: str | None = None
+    judge: str | None = None
 
 
 NOT_MEASURED = MarkedSide("not_measured")

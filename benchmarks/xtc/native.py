@@ -6,6 +6,8 @@ import pandas as pd
 from metrics.estimates import integrity_ratio
 from metrics.scores import QUADRANTS, is_matched, pair_scores
 from sgcore.protocols import KINDS, Floats, Mask
+from sgcore.run import TextTable
+from sgcore.wording import as_score
 
 _NAMES = {"g": "g_paired", "u": "u_paired", "ccta": "ccta", "aw_ccta": "aw_ccta"}
 
@@ -26,6 +28,16 @@ def native_metrics(g: Floats, u: Floats, kinds: pd.Series, matched: Mask) -> dic
 
 def native_of_table(table: pd.DataFrame) -> dict[str, float | None]:
     return native_metrics(table["g"].to_numpy(), table["u"].to_numpy(), table["kind"], is_matched(table).to_numpy())
+
+
+def native_table(native: dict[str, float | None]) -> TextTable:
+    rows = [
+        [view, f"{native[prefix + 'num_facts']:.0f}", *(as_score(native[prefix + name]) for name in _NAMES)]
+        for view, prefix in (("all", ""), ("matched", "matched/"))
+    ]
+    return TextTable(
+        title="By XTC-Bench's own arithmetic", headers=["", "Facts", "G", "U", "CCTA", "AW-CCTA"], rows=rows
+    )
 
 
 def _means(scores: dict[str, Floats], rows: Mask) -> dict[str, float]:

@@ -37,14 +37,15 @@ class ChatEncoder:
         self._as_text = lru_cache(maxsize=4096)(partial(as_plain_text, tokenizer=self._tokenizer))
         self.options = lru_cache(maxsize=4096)(self._options)
 
-    def inputs(self, image: Image, question: str, reply: str = "") -> Any:
+    def inputs(self, images: Sequence[Image], question: str, reply: str = "") -> Any:
         """The model's inputs for one question, with the start of a reply if given."""
-        text = self._prompt(question) + reply
-        return self._processor(text=[text], images=[[image]], return_tensors="pt", **self._image_options)
+        text = self._prompt(question, len(images)) + reply
+        pictures = {"images": [list(images)], **self._image_options} if images else {}
+        return self._processor(text=[text], return_tensors="pt", **pictures)
 
     def image_inputs(self, image: Image) -> Any:
         """The inputs cut off after the image: the part that all questions share."""
-        inputs = self.inputs(image, "?")
+        inputs = self.inputs([image], "?")
         return {name: value for name, value in inputs.items() if name != "attention_mask"} | {
             "input_ids": inputs["input_ids"][:, : -len(self.after_image("?"))]
         }
@@ -68,8 +69,8 @@ class ChatEncoder:
             for option in choice.options
         ]
 
-    def _prompt(self, question: str) -> str:
-        content = [{"type": "image"}, {"type": "text", "text": self._as_text(question)}]
+    def _prompt(self, question: str, images: int = 1) -> str:
+        content = [*[{"type": "image"}] * images, {"type": "text", "text": self._as_text(question)}]
         return str(
             self._processor.apply_chat_template([{"role": "user", "content": content}], add_generation_prompt=True)
         )

@@ -63,19 +63,23 @@ class LocalVlm:
         if self._shares_image:
             totals = [scores for batch in self._batches(views) for scores in self._score_packed(batch)]
         else:
-            totals = [[self._score_alone(view.image, choice) for choice in view.choices] for view in views]
+            totals = [[self._score_alone([view.image], choice) for choice in view.choices] for view in views]
         if not all(np.isfinite(total).all() for view in totals for total in view):
             raise ModelError(f"{self._checkpoint.name} gave NaN or infinite scores. Pass --dtype float32.")
         return [[log_softmax(total) for total in view] for view in totals]
 
     @torch.inference_mode()
-    def answer(self, image: Image, questions: Sequence[str], max_tokens: int) -> list[Reply]:
-        if not self._shares_image:
-            return [self._generate(self._chat.inputs(image, question), max_tokens) for question in questions]
-        shared = self._chat.image_inputs(image)
+    def choose(self, images: Sequence[Image], choice: Choice) -> Floats:
+        return self._score_alone(images, choice)
+
+    @torch.inference_mode()
+    def chat(self, images: Sequence[Image], prompts: Sequence[str], max_tokens: int) -> list[Reply]:
+        if not self._shares_image or len(images) != 1:
+            return [self._generate(self._chat.inputs(images, question), max_tokens) for question in prompts]
+        shared = self._chat.image_inputs(images[0])
         cache = self._model.model(**self._placed(shared), use_cache=True).cache
         replies = []
-        for question in questions:
+        for question in prompts:
             tokens = torch.cat([shared["input_ids"], torch.tensor([self._chat.after_image(question)])], dim=1)
             inputs = {"input_ids": tokens, "attention_mask": torch.ones_like(tokens)}
             replies.append(self._generate(inputs, max_tokens, cache=copy.deepcopy(cache)))
@@ -136,9 +140,9 @@ class LocalVlm:
             for choice in row.readouts
         ]
 
-    def _score_alone(self, image: Image, choice: Choice) -> Floats:
+    def _score_alone(self, images: Sequence[Image], choice: Choice) -> Floats:
         """One pass for the question, then its options from the key-value cache, with no custom mask or position."""
-        inputs = self._chat.inputs(image, choice.question, self._chat.reply_start(choice))
+        inputs = self._chat.inputs(images, choice.question, self._chat.reply_start(choice))
         prompt = self._model(**self._placed(inputs), use_cache=True, logits_to_keep=1)
         totals = []
         for option in self._chat.options(choice):

@@ -18,7 +18,7 @@ from sgeval.cli import options
 @click.option("--matched", is_flag=True, help="Only the facts whose objects are all in the drawing.")
 @click.option(
     "--by",
-    type=click.Choice(["kind", "task", "label", "key", "predicate", "item"]),
+    type=click.Choice(["kind", "task", "label", "key", "predicate", "item", "gold", "flag", "pairing", "g_judge"]),
     help="Give each group's metrics, in place of the facts.",
 )
 @options.balanced
@@ -43,12 +43,12 @@ def command(
     """
     from metrics.scores import has_failed, is_matched
     from sgcore.errors import InputError
+    from sgcore.exports import as_csv, as_jsonl
     from sgcore.fact_table import SIDES
     from sgcore.wording import count_of, some_of
     from sgeval import slicing
     from sgeval.api import load_run
     from sgeval.console import say
-    from sgeval.exports import as_csv, as_jsonl
     from sgeval.run_display import show_facts, show_slices
 
     if side and failed is False:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -14,7 +15,9 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 
 SOME_FAILED = 3
+_MOST_FAILURES_SHOWN = 50
 EXISTING = click.Path(exists=True, path_type=Path)
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 EXISTING_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -73,7 +76,9 @@ def print_json(document: object) -> None:
 def exit_if_failed(failures: Mapping[str, str]) -> None:
     from sgeval.console import note
 
-    for name, message in failures.items():
+    for name, message in islice(failures.items(), _MOST_FAILURES_SHOWN):
         note(f"failed: {name}: {message}", "red")
+    if len(failures) > _MOST_FAILURES_SHOWN:
+        note(f"... and {len(failures) - _MOST_FAILURES_SHOWN} more, which --json lists.", "red")
     if failures:
         raise click.exceptions.Exit(SOME_FAILED)

@@ -1,0 +1,100 @@
+"""Settling a claim from a scene graph."""
+
+from benchmarks.claims.reading import Claim, Thing
+from benchmarks.scenegraph.sides import is_left_of
+from extractors.reach import LEFT_OF, Reach
+from matching.scene import Scene, SceneObject
+from sgcore.facts import TOP_GRADE
+from sgcore.lexicon import Lexicon
+from sgcore.lexicon.concepts import NEAR_GRADE
+from sgcore.vocabulary import THINGS
+from sgcore.words import Phrase
+
+
+class ClaimChecker:
+    """None means that the graph cannot say. It lists the objects of its classes, but only some of their facts."""
+
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._lexicon, self._reach = lexicon, Reach(lexicon)
+        self._things = [lexicon.labels.concept(label) for label in THINGS]
+
+    def is_in_reach(self, claim: Claim) -> bool:
+        """The extractor has the very classes named: it finds dogs, but cannot tell a poodle."""
+        names = [" ".join(thing.name) for thing in (claim.subject, claim.target) if thing]
+        return not any(self._reach.label(name) or self._reach.is_finer(name) for name in names)
+
+    def check(self, claim: Claim, scene: Scene) -> bool | None:
+        subjects = self._candidates(claim.subject, scene, claim.value)
+        targets = self._candidates(claim.target, scene) if claim.target else {}
+        if claim.kind == "count":
+            return self._check_count(claim, subjects)
+        if not subjects or (claim.target and not targets):
+            # Small regions of stuff are often left unnamed, so only a thing's absence is evidence.
+            return False if self._is_thing(claim.target if subjects and claim.target else claim.subject) else None
+        if claim.target:
+            subjects = {
+                one: _both(
+                    fits,
+                    _any(
+                        [
+                            _both(t, self._relates(one, claim, other, scene))
+                            for other, t in targets.items()
+                            if other != one
+                        ]
+                    ),
+                )
+                for one, fits in subjects.items()
+            }
+        if claim.every and len(set(subjects.values())) > 1:
+            return None
+        return _any(list(subjects.values()))
+
+    def _is_thing(self, thing: Thing) -> bool:
+        labels = self._lexicon.labels
+        return labels.concept(" ".join(thing.name)) in self._things
+
+    def _candidates(self, thing: Thing, scene: Scene, value: Phrase = ()) -> dict[int, bool | None]:
+        """The objects of the class, and whether each has the values."""
+        labels, found = self._lexicon.labels, {}
+        for position, item in enumerate(scene.objects):
+            if labels.grade(labels.concept(" ".join(thing.name)), item.concept) == TOP_GRADE:
+                found[position] = _both(*(self._has(item, wanted) for wanted in filter(None, (*thing.values, value))))
+        return found
+
+    def _has(self, item: SceneObject, wanted: Phrase) -> bool | None:
+        values = self._lexicon.values
+        # A person's colours are those of the clothes, and "is the person red" asks something else.
+        own = [a.concept for a in item.attributes if not values.is_color(a.concept) or a.key == "primary_color"]
+        grade = max((values.grade(wanted, concept) for concept in own), default=0)
+        if grade >= NEAR_GRADE:
+            return True
+        return False if not grade and any(values.are_rivals(wanted, concept) for concept in own) else None
+
+    def _check_count(self, claim: Claim, subjects: dict[int, bool | None]) -> bool | None:
+        if None in subjects.values() or not self._is_thing(claim.subject):
+            return None
+        found = sum(map(bool, subjects.values()))
+        # "Are there three cups" is read by some as exactly three, and by others as at least three.
+        about = None if found > claim.count else found == claim.count
+        verdicts = {"exactly": found == claim.count, "at least": found >= claim.count, "at most": found <= claim.count}
+        return verdicts.get(claim.bound, about)
+
+    def _relates(self, one: int, claim: Claim, other: int, scene: Scene) -> bool | None:
+        predicates = self._lexicon.predicates
+        wanted = predicates.oriented(claim.predicate)
+        if wanted[0] == predicates.concept(LEFT_OF):
+            left, right = (scene.objects[n].node for n in ((other, one) if wanted[1] else (one, other)))
+            return True if is_left_of(left, right) else False if is_left_of(right, left) else None
+        links = scene.links.get((one, other), ())
+        if any(predicates.grade_links(wanted, link) >= NEAR_GRADE for link in links):
+            return True
+        reversals = (predicates.oriented(concept, not backwards) for concept, backwards in links)
+        return False if any(predicates.grade_links(wanted, link) == TOP_GRADE for link in reversals) else None
+
+
+def _both(*verdicts: bool | None) -> bool | None:
+    return False if False in verdicts else None if None in verdicts else True
+
+
+def _any(verdicts: list[bool | None]) -> bool | None:
+    return True if True in verdicts else None if None in verdicts else False

@@ -1,0 +1,85 @@
+"""False variants of true questions, to catch a model that says yes to everything."""
+
+import re
+from collections.abc import Sequence
+
+import inflection
+
+from benchmarks.claims.reading import Claim, read_claim
+from benchmarks.scenegraph.english import indefinite
+from sgcore.hashing import fact_id
+from sgcore.lexicon import Lexicon, default_lexicon
+from sgcore.words import Phrase, words
+
+# Far apart on the colour wheel, and seldom a second colour of the same thing.
+_COLORS = ("purple", "green", "orange", "blue", "red", "yellow")
+_NEIGHBOURS = {"purple": ("pink", "blue"), "orange": ("red", "yellow", "brown"), "red": ("pink", "orange", "brown")}
+# Things that a scene is unlikely to hold unless its description says so.
+_STRANGERS = ("giraffe", "toaster", "fire hydrant", "surfboard", "zebra", "parking meter", "snowboard", "elephant")
+_OPPOSITES = [("left", "right"), ("above", "below"), ("in front of", "behind"), ("on top of", "under")]
+
+
+def false_variant(question: str, context: Sequence[str]) -> str | None:
+    """A question whose answer is no wherever this one's is yes. `context` is all that is said of the same picture."""
+    lexicon = default_lexicon()
+    claim = read_claim(question, lexicon)
+    if claim is None:
+        return None
+    said = words(" ".join(context))
+    turn = int(fact_id(question, *context), 16)
+    if claim.kind == "object":
+        return _stranger(said, turn, lexicon)
+    if claim.kind == "count":
+        return _miscounted(claim)
+    if claim.kind == "relation":
+        # With a second such thing about, the opposite may hold too.
+        return None if _may_be_several(claim, context, lexicon) else _turned(question)
+    return None if _may_be_several(claim, context, lexicon) else _recoloured(question, claim, said, turn, lexicon)
+
+
+def _stranger(said: Phrase, turn: int, lexicon: Lexicon) -> str | None:
+    named = [mention.concept for mention in lexicon.labels.mentions(said)]
+    absent = [s for s in _STRANGERS if not any(lexicon.labels.overlap(lexicon.labels.concept(s), n) for n in named)]
+    return f"Is there {indefinite(absent[turn % len(absent)])}?" if absent else None
+
+
+def _miscounted(claim: Claim) -> str | None:
+    if claim.bound == "at least":
+        return None
+    name = " ".join(word for phrase in (*claim.subject.values, claim.subject.name) for word in phrase)
+    return f"Are there exactly {claim.count + 3} {inflection.pluralize(name)}?"
+
+
+def _may_be_several(claim: Claim, context: Sequence[str], lexicon: Lexicon) -> bool:
+    names = {thing.name[-1] for thing in (claim.subject, claim.target) if thing}
+    spoken = set(re.findall(r"\w+", " ".join(context).lower()))
+    return any(inflection.pluralize(name) in spoken or _is_counted(name, context, lexicon) for name in names)
+
+
+def _is_counted(name: str, context: Sequence[str], lexicon: Lexicon) -> bool:
+    claims = filter(None, (read_claim(text, lexicon) for text in context))
+    return any(claim.count > 1 and claim.subject.name[-1] == name for claim in claims)
+
+
+def _turned(question: str) -> str | None:
+    for one, other in (*_OPPOSITES, *(pair[::-1] for pair in _OPPOSITES)):
+        changed, count = re.subn(rf"\b{one}\b", other, question, flags=re.IGNORECASE)
+        if count == 1:
+            return changed
+    return None
+
+
+def _recoloured(question: str, claim: Claim, said: Phrase, turn: int, lexicon: Lexicon) -> str | None:
+    values = lexicon.values
+    asked = claim.value or claim.subject.values[-1]
+    other: Phrase | None
+    if values.is_color(asked):
+        used = {values.lineage(mention.concept)[-1][0] for mention in values.mentions(said, [asked])}
+        free = [color for color in _COLORS if used.isdisjoint((color, *_NEIGHBOURS.get(color, ())))]
+        other = (free[turn % len(free)],) if free else None
+    else:
+        other = values.opposite(asked)
+    if other is None:
+        return None
+    name = " ".join(claim.subject.name)
+    return f"Is the {name} {' '.join(other)}?"

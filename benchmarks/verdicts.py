@@ -1,0 +1,62 @@
+"""The questions that several benchmarks put to a judge, and its answers as sides of facts."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from metrics.parsers.choice import read_choice
+from metrics.parsers.yes_no import read_yes_no
+from sgcore.facts import PASS_MARK, Side
+from sgcore.queries import JudgeAnswer, JudgeQuery
+
+NOT_SHOWN = "The picture does not show this"
+
+
+def yes_no_query(question: str, image: Path, keys: Mapping[str, str | None], optional: bool = False) -> JudgeQuery:
+    prompt = f"{question.strip()}\nGo by the picture alone. Reply with one word: yes or no."
+    return JudgeQuery(prompt, (image,), keys, is_yes_or_no, optional=optional, claim=question)
+
+
+def is_yes_or_no(reply: str) -> bool:
+    return read_yes_no(reply) is not None
+
+
+def mark_yes_no(gold: bool) -> Callable[[str], float | None]:
+    return lambda reply: None if (said := read_yes_no(reply)) is None else float(said == gold)
+
+
+def with_not_shown(options: Mapping[str, str]) -> dict[str, str]:
+    """A judge that had to pick an answer would be right by luck on a drawing that shows none."""
+    return {**options, chr(ord(max(options, default="@")) + 1): NOT_SHOWN}
+
+
+def read_back_query(
+    question: str, options: Mapping[str, str], image: Path, keys: Mapping[str, str | None]
+) -> JudgeQuery:
+    """`options` must already include the one for a picture that does not show the answer."""
+    listed = "\n".join(f"{letter}. {text}" for letter, text in options.items())
+    prompt = f"{question.strip()}\n{listed}\nGo by what the picture shows, and work nothing out. Reply with one letter."
+    return JudgeQuery(prompt, (image,), keys, lambda reply: read_choice(reply, options) is not None, 16, optional=True)
+
+
+def mark_choice(gold: str, options: Mapping[str, str]) -> Callable[[str], float | None]:
+    return lambda reply: None if (chosen := read_choice(reply, options)) is None else float(chosen == gold)
+
+
+def judged_side(
+    answer: JudgeAnswer, mark: Callable[[str], float | None], cause: str, drawing: Path | None = None
+) -> Side:
+    """`mark` gives None for a reply that holds no verdict. An unreadable `drawing` is the model's fault, not ours."""
+    if drawing is not None and answer.unreadable_image == drawing:
+        return Side.no_output("unreadable_image")
+    if not answer.asked:
+        return Side(status="not_measured", reason=answer.error)
+    if answer.text is None:
+        return Side(status="unscored", reason=answer.error or "the judge gave no reply", judge=answer.judge)
+    score = mark(answer.text)
+    if score is None:
+        return Side(
+            status="unscored", reason="the judge's reply holds no verdict", answer=answer.text, judge=answer.judge
+        )
+    return Side(
+        status="scored", score=score, answer=answer.text, cause=cause if score < PASS_MARK else None, judge=answer.judge
+    )

@@ -1,0 +1,28 @@
+"""`sgeval score xtc`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from benchmarks.xtc.benchmark import XtcBench
+from benchmarks.xtc.directory import open_directories
+from sgcore.lexicon import load_lexicon
+from sgcore.suite import check_ask_about
+from sgeval.judges import DEFAULT_JUDGE, RULES_ONLY, prepare_judge
+from sgeval.scoring.job import ScoringJob
+
+
+def open_job(
+    paths: Sequence[Path],
+    model: str | None = None,
+    *,
+    rescore: bool = False,
+    judge: str | None = None,
+    ask_about: str | None = None,
+    use: Sequence[Path] = (),
+    lexicon: Sequence[Path] = (),
+    device: str | None = None,
+) -> ScoringJob:
+    check_ask_about(ask_about)
+    directories, words = open_directories(paths, use), load_lexicon(lexicon)
+    ready = prepare_judge(judge or (DEFAULT_JUDGE if rescore else RULES_ONLY), device or "auto", words)
+    return ScoringJob(XtcBench(directories, ready.judge, ready.signature, words, rescore, ask_about), ready.models)
