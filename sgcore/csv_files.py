@@ -15,9 +15,8 @@ _REFORMATTED = re.compile(r"\d[.,]\d+[eE]\+\d+|\d{1,3}([,.\s'\u2019]\d{3})+([.,]
 
 def read_rows(path: Path, needed: Sequence[str]) -> Iterator[tuple[str, dict[str, str]]]:
     """Each row by its lower-cased column names, with its place. The header is the first line that has `needed`."""
-    csv.field_size_limit(_LONGEST_CELL)
     with open_text(path, newline="") as lines:
-        start, delimiter, header = _header(lines, path, needed)
+        start, delimiter, header = find_header(lines, path, needed)
         rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
         least, name = 1 + max(map(header.index, needed)), str(path)
         try:
@@ -35,7 +34,9 @@ def read_rows(path: Path, needed: Sequence[str]) -> Iterator[tuple[str, dict[str
             raise InputError(f"{path}, line {start + rows.line_num}: not valid CSV ({error}). Mend that row.") from None
 
 
-def _header(lines: Iterator[str], path: Path, needed: Sequence[str]) -> tuple[int, str, list[str]]:
+def find_header(lines: Iterator[str], path: Path, needed: Sequence[str]) -> tuple[int, str, list[str]]:
+    """Its line, the delimiter and the column names."""
+    csv.field_size_limit(_LONGEST_CELL)
     for number, line in enumerate(lines, 1):
         for delimiter in sorted(",;\t|", key=line.count, reverse=True):
             names = _names(line.split(delimiter))

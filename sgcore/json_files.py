@@ -124,11 +124,11 @@ def _whole_object(line: str) -> Any:
 
 
 @contextmanager
-def open_text(path: Path, newline: str = "\n") -> Iterator[TextIO]:
+def open_text(path: Path, newline: str = "\n", errors: str = "strict") -> Iterator[TextIO]:
     """In the encodings of `decode_text`."""
     try:
         with path.open("rb") as file:
-            yield io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]), newline=newline)
+            yield io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]), errors, newline)
     except UnicodeError:
         if path.is_file():
             decode_text(read_bytes(path), path)  # names the line
