@@ -7,22 +7,15 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from benchmarks import xtc
-from benchmarks.scenegraph.outputs import ANSWERS, IMAGES, digests_of, read_images
+from benchmarks.scenegraph.outputs import ANSWERS
 from sgcore.errors import ImageError, InputError
-from sgcore.graph_files import image_path
 from sgcore.images import load_image
 from sgcore.journal import Journal, read_journal
 from sgcore.json_files import write_records
 from sgcore.protocols import ChatModel
-from sgcore.suite import OWN_BENCHMARK, ModelAnswer, Suite, SuiteFact
+from sgcore.suite import ModelAnswer
 from sgeval.console import progress
-
-# For relations, and for the other kinds. Told to be brief, a model names a pose ("Standing.") and drops the relation.
-_INSTRUCTIONS = {
-    OWN_BENCHMARK: ("", "Answer briefly."),
-    xtc.BENCHMARK: ("Name the relations that apply.", "Use three words at most."),
-}
+from sgeval.exams import Exam, Question
 
 
 @dataclass(frozen=True)
@@ -31,16 +24,6 @@ class Examinee:
     vlm: ChatModel
     max_tokens: int
     settings: dict[str, JsonValue]
-
-
-@dataclass(frozen=True)
-class Pictures:
-    """The images that the model is questioned on, and their hashes, by item."""
-
-    role: str
-    paths: dict[str, Path]
-    digests: dict[str, str]
-    warnings: list[str]
 
 
 @dataclass
@@ -67,68 +50,50 @@ def prepare_examinee(model: str, device: str, dtype: str, tiling: bool, max_toke
     return Examinee(name, LocalVlm(checkpoint, placement, tiling), max_tokens, settings)
 
 
-def find_pictures(suite: Suite, folder: Path, outputs: Path, ask_about: str) -> Pictures:
-    warnings: list[str] = []
-    if ask_about == "generated":
-        drawings = read_images(outputs / IMAGES, suite, warnings) if (outputs / IMAGES).is_dir() else {}
-        if not drawings:
-            raise InputError(f"{outputs / IMAGES}: holds no drawing to ask about. Put them there, as <item>.png.")
-        return Pictures(ask_about, drawings, digests_of(drawings), warnings)
-    paths = {graph.id: path for graph in suite.graphs if (path := image_path(graph, folder))}
-    if not paths:
-        remedy = (
-            'Build it from graphs whose "image" can be found' if suite.benchmark == OWN_BENCHMARK else "Add images/"
-        )
-        raise InputError(f"{folder}: has no reference images to ask about. {remedy}.")
-    return Pictures(ask_about, paths, suite.image_digests, warnings)
-
-
-def answer_suite(suite: Suite, pictures: Pictures, examinee: Examinee, outputs: Path, force: bool) -> AnsweringReport:
-    path, instructions = outputs / ANSWERS, _INSTRUCTIONS[suite.benchmark]
-    asking: dict[str, JsonValue] = {"instructions": list(instructions), "ask_about": pictures.role}
-    examinee = replace(examinee, settings=examinee.settings | asking)
-    answered = _keep_answered(path, suite, pictures, examinee, force)
-    waiting: dict[str, list[SuiteFact]] = defaultdict(list)
-    for fact in suite.facts:
-        if fact.question and fact.fact not in answered:
-            waiting[fact.item].append(fact)
+def sit_exam(exam: Exam, examinee: Examinee, outputs: Path, force: bool) -> AnsweringReport:
+    path = outputs / ANSWERS
+    examinee = replace(examinee, settings=examinee.settings | exam.settings)
+    answered = _keep_answered(path, exam, examinee, force)
+    waiting: dict[object, list[Question]] = defaultdict(list)
+    for question in exam.questions:
+        if question.fact not in answered:
+            waiting[question.item, question.images].append(question)
     journal, report = Journal(path), AnsweringReport(skipped=len(answered))
     with progress("Answering", len(waiting)) as advance:
-        for item, facts in waiting.items():
-            questions = [f"{fact.question} {instructions[fact.kind != 'relation']}".strip() for fact in facts]
-            for answer in _ask(examinee, pictures, facts, questions):
+        for questions in waiting.values():
+            for question, answer in zip(questions, _ask(examinee, questions, exam.is_about_drawings), strict=True):
                 journal.append(answer)
                 if answer.error:
-                    report.failures[item] = answer.error
+                    report.failures[question.item] = answer.error
                 else:
-                    report.answered += item in pictures.paths
+                    report.answered += question.images is not None
             advance()
     return report
 
 
-def _ask(examinee: Examinee, pictures: Pictures, facts: Sequence[SuiteFact], questions: list[str]) -> list[ModelAnswer]:
+def _ask(examinee: Examinee, questions: Sequence[Question], about_drawings: bool) -> list[ModelAnswer]:
     """A question that we could not put does not count against the model, unless it is the model's image that lacks."""
-    item = facts[0].item
+    item, images = questions[0].item, questions[0].images
     outcomes: list[dict[str, object]]
     try:
-        if item not in pictures.paths:
+        if images is None:
             raise ImageError(f"item {item!r} has no reference image. Add it, or build the suite again with --root DIR.")
-        replies = examinee.vlm.chat([load_image(pictures.paths[item])], questions, examinee.max_tokens)
+        replies = examinee.vlm.chat(list(map(load_image, images)), [q.prompt for q in questions], examinee.max_tokens)
         outcomes = [{"answer": reply.text, "truncated": reply.truncated} for reply in replies]
     except ImageError as error:
-        outcomes = [{"answer": ""} if pictures.role == "generated" else {"error": str(error)}] * len(facts)
-    shared = {"model": examinee.name, "settings": examinee.settings, "image_sha256": pictures.digests.get(item)}
+        outcomes = [{"answer": ""} if about_drawings else {"error": str(error)}] * len(questions)
+    shared = {"item": item, "model": examinee.name, "settings": examinee.settings}
     return [
-        ModelAnswer.model_validate({"fact": fact.fact, "item": item, "question": fact.question, **outcome, **shared})
-        for fact, outcome in zip(facts, outcomes, strict=True)
+        ModelAnswer.model_validate({"fact": q.fact, "question": q.text, "image_sha256": q.digest, **outcome, **shared})
+        for q, outcome in zip(questions, outcomes, strict=True)
     ]
 
 
-def _keep_answered(path: Path, suite: Suite, pictures: Pictures, examinee: Examinee, force: bool) -> set[str | None]:
+def _keep_answered(path: Path, exam: Exam, examinee: Examinee, force: bool) -> set[str | None]:
     everything = list(read_journal(path, ModelAnswer))
     # An answer that was left empty for want of a drawing is due again, and is nothing to lose.
     stored = [answer for answer in everything if answer.answer or answer.error or not answer.settings]
-    asked = {(fact.fact, fact.question, pictures.digests.get(fact.item)) for fact in suite.facts}
+    asked = {(question.fact, question.text, question.digest) for question in exam.questions}
     ours = [
         answer
         for answer in stored

@@ -12,7 +12,6 @@ from sgeval.cli import options
 @click.option(
     "--ask-about",
     type=options.IMAGE_ROLES,
-    default="reference",
     help="Question the model on the reference image (the default), or on its own drawing in OUTPUT/images.",
 )
 @click.option("--max-tokens", type=click.IntRange(min=1), default=48, show_default=True, help="The longest answer.")
@@ -27,7 +26,7 @@ def command(
     suite: Path,
     model: str,
     output: Path,
-    ask_about: str,
+    ask_about: str | None,
     max_tokens: int,
     no_tiling: bool,
     device: str | None,
@@ -37,23 +36,22 @@ def command(
 ) -> None:
     """Have a model answer a suite's questions.
 
-    SUITE comes from sgeval build, or is an XTC-Bench bundle. A rerun asks only what is unanswered. Put the model's
-    drawings of the prompts beside the answers, as images/<item>.png.
+    SUITE comes from sgeval build or sgeval score, or is an XTC-Bench bundle. A rerun asks only what is unanswered.
+    Put the model's drawings of the prompts beside the answers, as images/<item>.png.
 
     \b
     Example:
       sgeval run suite/ --model HuggingFaceTB/SmolVLM-500M-Instruct -o outputs/
     """
-    from sgeval.answering import answer_suite, find_pictures, prepare_examinee
+    from sgeval.answering import prepare_examinee, sit_exam
     from sgeval.console import say, warn
-    from sgeval.suites import open_suite
+    from sgeval.exams import open_exam
 
-    loaded = open_suite(suite)
-    pictures = find_pictures(loaded, suite, output, ask_about)
-    for warning in loaded.warnings + pictures.warnings:
+    exam = open_exam(suite, output, ask_about)
+    for warning in exam.warnings:
         warn(warning)
     examinee = prepare_examinee(model, device or "auto", dtype or "auto", not no_tiling, max_tokens)
-    report = answer_suite(loaded, pictures, examinee, output, force)
+    report = sit_exam(exam, examinee, output, force)
     if as_json:
         options.print_json({"output": str(output), **vars(report)})
     else:

@@ -16,11 +16,12 @@ from sgcore.images import load_image, save_png
 from sgcore.lexicon import default_lexicon
 from sgcore.run import RunFolder, Summary
 from sgcore.wording import as_score
-from sgeval.answering import answer_suite, find_pictures, prepare_examinee
+from sgeval.answering import prepare_examinee, sit_exam
 from sgeval.building import build_folder, describe_suite
 from sgeval.console import say, show_table, warn
 from sgeval.demo.edits import Edit
 from sgeval.evaluation import Evaluation
+from sgeval.exams import exam_of
 from sgeval.extraction import ExtractionJob
 from sgeval.judges import DEFAULT_JUDGE, prepare_judge
 from sgeval.presets import ReadyExtractor
@@ -58,7 +59,7 @@ def run_demo(folder: Path, ready: ReadyExtractor, force: bool) -> Summary:
     settings = ready.settings
     say(f"\n4. Have {settings.vlm} answer the questions about the photos", "bold")
     examinee = prepare_examinee(settings.vlm, settings.device, settings.dtype, tiling=False, max_tokens=_MAX_TOKENS)
-    answer_suite(suite, find_pictures(suite, folder / "suite", outputs, "reference"), examinee, outputs, force)
+    sit_exam(exam_of(suite, folder / "suite", outputs, "reference"), examinee, outputs, force)
 
     say("\n5. Extract from the stand-ins, match, judge and score", "bold")
     run, lexicon = RunFolder(folder / "run"), default_lexicon()
