@@ -1,7 +1,7 @@
 """False variants of true questions, to catch a model that says yes to everything."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import inflection
 
@@ -30,7 +30,7 @@ def false_variant(question: str, context: Sequence[str]) -> str | None:
     if claim.kind == "object":
         return _stranger(said, turn, lexicon)
     if claim.kind == "count":
-        return _miscounted(claim)
+        return _miscounted(question, claim)
     if claim.kind == "relation":
         # With a second such thing about, the opposite may hold too.
         return None if _may_be_several(claim, context, lexicon) else _turned(question)
@@ -43,11 +43,10 @@ def _stranger(said: Phrase, turn: int, lexicon: Lexicon) -> str | None:
     return f"Is there {indefinite(absent[turn % len(absent)])}?" if absent else None
 
 
-def _miscounted(claim: Claim) -> str | None:
-    if claim.bound == "at least":
+def _miscounted(question: str, claim: Claim) -> str | None:
+    if claim.bound not in ("exactly", "about") or claim.count < 2:
         return None
-    name = " ".join(word for phrase in (*claim.subject.values, claim.subject.name) for word in phrase)
-    return f"Are there exactly {claim.count + 3} {inflection.pluralize(name)}?"
+    return _replaced(question, lambda text: words(text) == (str(claim.count),), str(2 * claim.count + 2))
 
 
 def _may_be_several(claim: Claim, context: Sequence[str], lexicon: Lexicon) -> bool:
@@ -79,7 +78,16 @@ def _recoloured(question: str, claim: Claim, said: Phrase, turn: int, lexicon: L
         other = (free[turn % len(free)],) if free else None
     else:
         other = values.opposite(asked)
-    if other is None:
-        return None
-    name = " ".join(claim.subject.name)
-    return f"Is the {name} {' '.join(other)}?"
+    return _replaced(question, lambda text: values.concept(text) == asked, " ".join(other)) if other else None
+
+
+def _replaced(question: str, fits: Callable[[str], bool], new: str) -> str | None:
+    """The last words that fit are replaced, and the rest stays as it was put."""
+    tokens = question.rstrip("?. ").split()
+    for end in range(len(tokens), 1, -1):
+        for start in range(max(1, end - 2), end):
+            if fits(" ".join(tokens[start:end])) and tokens[start].lower() not in ("a", "an", "the"):
+                has_article = tokens[start - 1].lower() in ("a", "an")
+                head = [*tokens[: start - 1], indefinite(new)] if has_article else [*tokens[:start], new]
+                return " ".join([*head, *tokens[end:]]) + "?"
+    return None

@@ -35,6 +35,8 @@ _NOT_IN_A_NAME = NEGATIONS | {
     *("it", "its", "they", "their", "his", "her", "this", "these", "those", "is", "are", "by", "for", "from", "to"),
     *("image", "picture", "photo", "scene", "background", "foreground", "left", "right", "only", "same", "there"),
 }
+# Before a name these say which one, or that there is none.
+_NOT_A_QUALITY = NEGATIONS | {"top", "front", "side", "back", "rear", "on", "off", "yes"}
 _PLACED = frozenset(("located", "placed", "positioned", "situated"))
 
 
@@ -129,7 +131,7 @@ def _ends_in_a_name(phrase: Phrase, lexicon: Lexicon) -> bool:
 
 def _thing(phrase: Phrase, lexicon: Lexicon) -> Thing | None:
     values = []
-    while len(phrase) > 1 and not lexicon.labels.is_listed(phrase):
+    while len(phrase) > 1 and not lexicon.labels.is_listed(phrase) and phrase[0] not in _NOT_A_QUALITY:
         size = 2 if len(phrase) > 2 and _is_shade(phrase[:2], lexicon) else int(lexicon.values.is_listed(phrase[:1]))
         if not size:
             break
@@ -140,6 +142,7 @@ def _thing(phrase: Phrase, lexicon: Lexicon) -> Thing | None:
         or not _NOT_IN_A_NAME.isdisjoint(phrase)
         or any(word[0].isdecimal() for word in phrase)
         or lexicon.predicates.mentions(phrase)
+        or (len(phrase) > 1 and phrase[-1].endswith(("ly", "ing", "ed")) and not _ends_in_a_name(phrase, lexicon))
     ):
         return None
     return Thing(phrase, tuple(values))
