@@ -105,6 +105,7 @@ def estimate_mean(
 
 
 def break_down(table: pd.DataFrame, by: str, balanced: bool = False) -> dict[str, Slice]:
-    """Facts with no value in the column belong to no group."""
+    """Facts with no value in the column belong to no group. Items of several tasks that share an id stay apart."""
+    by = "scene" if by == "item" and table["scene"].nunique() > table["item"].nunique() else by
     groups = ((str(name), table.iloc[rows]) for name, rows in sorted(table.groupby(by).indices.items()))
     return {name: Slice(facts=count_facts(facts), metrics=estimate_metrics(facts, balanced)) for name, facts in groups}

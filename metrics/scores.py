@@ -16,7 +16,7 @@ OUTCOMES = ("same_correct", "same_wrong", "different_wrong", "one_sided", "missi
 UNCOMPARED = "uncompared"
 
 # The objects were drawn, but the drawing holds no answer to the question.
-SILENT_CAUSES = ("missing_attribute", "missing_relation")
+SILENT_CAUSES = ("missing_attribute", "missing_relation", "no_response")
 
 
 def agreement(g: Floats, u: Floats) -> Floats:

@@ -9,6 +9,7 @@ import pandas as pd
 from metrics.bootstrap import estimate, resample, simulate
 from metrics.estimates import Metrics, limits_of
 from metrics.scores import fact_scores, is_paired
+from sgcore.errors import InputError
 from sgcore.fact_table import SIDES
 from sgcore.protocols import Floats
 from sgcore.records import Record
@@ -55,6 +56,14 @@ def shared_facts(first: pd.DataFrame, second: pd.DataFrame) -> tuple[pd.DataFram
     first, second = (table.set_index(["benchmark", "fact"]) for table in (first, second))
     shared = first.index.intersection(second.index)
     first, second = (table.loc[shared].reset_index() for table in (first, second))
+    for column in ("item", "question"):
+        clashes = first[column].notna() & second[column].notna() & (first[column] != second[column])
+        if clashes.any():
+            ours, theirs = (table[clashes].iloc[0] for table in (first, second))
+            raise InputError(
+                f"fact {ours['fact']} has the {column} {ours[column]!r} in one run and {theirs[column]!r} in another, "
+                "so it is not one fact. Compare runs of the same data, with ids that do not depend on position."
+            )
     second[["scene", "kind"]] = first[["scene", "kind"]]
     unpaired = ~(is_paired(first) & is_paired(second))
     lacking = {side: first[side].isna() | second[side].isna() for side in SIDES}

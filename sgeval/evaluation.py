@@ -9,7 +9,8 @@ from benchmarks import xtc
 from benchmarks.protocol import Origin
 from benchmarks.scenegraph.outputs import Outputs, digests_of
 from benchmarks.scenegraph.scoring import score_suite
-from benchmarks.xtc.native import native_of_table
+from benchmarks.xtc.native import native_of_table, native_table
+from benchmarks.xtc.questions import data_signature
 from extractors.reach import Reach
 from matching.refined import RefinedMatcher
 from sgcore.facts import Side
@@ -53,6 +54,7 @@ class Evaluation:
         scored.references = [self._relinked(graph, folder) for graph in suite.graphs]
         if suite.benchmark == xtc.BENCHMARK:
             scored.native = native_of_table(scored.table)
+            scored.tables = [native_table(scored.native)]
         summary = summary_of(record, scored)
         write_run(folder, record, scored, summary)
         return summary
@@ -71,6 +73,8 @@ class Evaluation:
             "judge": "none" if answers is None else self.judge.signature,
             "ask": self.outputs.ask_about or "unstated",
         }
+        if self.suite.benchmark == xtc.BENCHMARK:
+            parts |= {"data": data_signature([[fact.fact for fact in self.suite.facts]]), "suite": suite[:12]}
         settings: dict[str, JsonValue] = {
             "extractor": self.extractor.settings.model_dump() if self.extractor else None,
             "answering": list(asking.values()),

@@ -4,6 +4,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+import sgeval as api
 from tests.test_score_xtc import CASE, warned
 
 ROWS = "item,kind,g,u\n1,object,1,1\n1,relation,0.4,0.8\n2,object,0,0\n3,object,1,\n"
@@ -79,3 +80,23 @@ def test_our_own_exports_score_the_same(score, sgeval):
     ours = json.loads(sgeval("score", "xtc", CASE, "--model", "showo", "-o", "run", "--json").stdout)
     for again in (score(sgeval("facts", "run", "--format", "csv").stdout), score(None, name="run/facts.parquet")):
         assert (again["metrics"], again["attribution"]) == (ours["metrics"], ours["attribution"])
+
+
+def test_two_non_answers_do_not_agree(score):
+    summary = score("g,u,g_answer,u_answer\n0,0,None.,None.\n0,0,unknown,unknown\n")
+    assert [summary["metrics"][name]["value"] for name in ("sa", "coverage", "outcome/missing")] == [0, 0, 1]
+    assert warned(summary, "no g_status column")
+
+
+def test_renumbered_facts_are_not_compared(score, sgeval):
+    score("fact,item,g,u\n0,a,1,1\n1,b,0,0\n", "-o", "first")
+    score("fact,item,g,u\n0,b,0,0\n", "-o", "second")
+    assert "not one fact" in sgeval("compare", "first", "second", status=2).stderr
+
+
+def test_a_frames_index_is_read_and_its_images_are_not(score):
+    frame = pd.DataFrame({"model": ["a", "b"], "g": [0.5, 1], "u": [1, 1], "picture": [b"\xff", b"\xfe"]})
+    with pytest.warns(UserWarning, match=r"picture|item"):
+        assert api.score("table", frame.set_index("model"), model="a").summary["metrics"]["g"]["value"] == 0.5
+    frame.set_index("model").to_parquet("mine.parquet")
+    assert len(score(None, name="mine.parquet")["runs"]) == 2

@@ -116,6 +116,8 @@ def test_two_candidate_score_files_are_named_and_one_can_be_picked(score):
         (lambda text: text.replace('"score":1.0', '"score":NaN', 1), "line 1: score is nan"),
         (lambda text: text.replace('"question":', '"q":'), "line 1: question is missing"),
         (lambda text: text.replace("000000000", "9"), "none of its rows"),
+        (lambda text: "", "holds no mark"),
+        (lambda text: text.replace('"score":', '"other":'), "holds no mark"),
     ],
 )
 def test_a_bad_score_file_is_refused(score, spoil, message):
@@ -224,3 +226,32 @@ def test_groups_of_facts_have_their_own_metrics(score, sgeval):
     listing = sgeval("facts", "run", "--by", "predicate", "--matched", "--balanced").stdout
     assert "looking at" in listing
     assert "|facts:matched|weights:balanced" in listing
+
+
+def test_another_models_file_is_taken_only_when_picked(score):
+    stray = ANSWERED.rename(ANSWERED.with_stem("scored_januspro2"))
+    assert "named after another model" in score(status=2)
+    assert score("--use", stray)["native"]["u"] == 0.6875
+
+
+def test_rescoring_reads_the_picked_answers(score):
+    shutil.copy(ANSWERED, ANSWERED.with_stem("merged_januspro"))
+    right = [row | {"model_answer": row["gt_answer"]} for row in read_lines(ANSWERED)]
+    picked = write_lines(ANSWERED.with_stem("scored_januspro_fix"), right)
+    assert score(*RESCORE, "--use", picked)["metrics"]["u"]["value"] > 0.98
+
+
+def test_rescoring_signs_its_reference_graphs(score):
+    before = score(*RESCORE, status=3)
+    shutil.rmtree("coco/sg_with_attributes")
+    Path("coco/5_attributes_gt/attributes.jsonl").unlink()
+    Path("coco/5_attributes_gt/attributes.json").write_text("[]")
+    after = score(*RESCORE, status=3)
+    assert (after["signature"] != before["signature"], warned(after, "lack the attributes")) == (True, True)
+
+
+def test_a_match_file_of_another_run_is_noticed(score):
+    before = score()["metrics"]
+    edit_json(MATCHED, lambda found: found["per_image_results"]["317"]["matched_node_pairs"].append(["1", "13421772"]))
+    after = score()
+    assert (after["metrics"], warned(after, "3 generation rows found no object")) == (before, True)

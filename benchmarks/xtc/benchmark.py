@@ -12,8 +12,8 @@ from benchmarks.xtc import BENCHMARK
 from benchmarks.xtc.directory import QUESTIONS, RunDirectory, is_bundle, judge_of
 from benchmarks.xtc.finished import Finished, read_finished, score_files
 from benchmarks.xtc.native import native_metrics, native_of_table, native_table
-from benchmarks.xtc.questions import Questions, read_questions, recover_questions
-from benchmarks.xtc.rescoring import input_files, rescore
+from benchmarks.xtc.questions import Questions, data_signature, read_questions, recover_questions
+from benchmarks.xtc.rescoring import input_files, reference_files, rescore
 from matching.refined import RefinedMatcher
 from sgcore.errors import InputError
 from sgcore.graph import Graph
@@ -43,18 +43,20 @@ class XtcBench:
         return sorted({model for directory in self.directories for model in directory.models()})
 
     def origin(self, model: str) -> Origin:
-        inputs, judges, bundles = {}, set[str](), []
+        inputs, judges, bundles, references = {}, set[str](), [], list[str]()
         for directory in self._holding(model):
             if self.rescores:
                 files = input_files(directory, model)
+                references += map(digest_file, reference_files(directory))
             else:
                 scores = [path for path in score_files(directory, model) if path]
                 judges.update(map(judge_of, scores))
                 files = [*scores, directory.alignment(model), directory.flattened_graphs(model)]
-            bundles.append(digest_json([question.fact for question in self._questions_of(directory, model).facts]))
-            inputs[directory.task] = digest_json([bundles[-1], *(digest_file(f) for f in files if f.is_file())])
+            bundles.append([question.fact for question in self._questions_of(directory, model).facts])
+            inputs[directory.task] = digest_json([*bundles[-1], *(digest_file(f) for f in files if f.is_file())])
         signature = {
-            "data": digest_json(sorted(bundles))[:12],
+            "data": data_signature(bundles),
+            **({"graphs": digest_json(sorted(references))[:12]} if self.rescores else {}),
             "extractor": "xtc-bench",
             "matcher": RefinedMatcher.name if self.rescores else "xtc-bench",
             "lexicon": self.lexicon.digest[:12],

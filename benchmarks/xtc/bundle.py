@@ -16,6 +16,7 @@ from sgcore.images import find_images
 from sgcore.json_files import read_entries
 from sgcore.records import Row
 from sgcore.suite import Prompt, Suite, SuiteFact
+from sgcore.wording import some_of
 
 _PROMPTS = "6_prompt_generation/prompts.json"
 # XTC-Bench rewrites these in reference answers only, so that a faithful drawing would be marked wrong.
@@ -44,7 +45,7 @@ def read_bundle(folder: Path) -> Suite:
         graphs=graphs,
         prompts=[prompt for prompt in _read_prompts(folder / _PROMPTS) if prompt.item in items],
         image_digests={item: digest_file(path) for item, path in images.items()},
-        warnings=questions.warnings(),
+        warnings=questions.warnings() + suite.warnings,
     )
 
 
@@ -73,7 +74,12 @@ def as_suite(folder: Path, questions: Questions) -> Suite:
         )
         for question in questions.facts
     ]
-    return Suite(list(graphs.values()), [], facts, benchmark=BENCHMARK)
+    described = {item for item, graph in graphs.items() if any(node.attributes for node in graph.nodes)}
+    bare = sorted({question.item for question in questions.facts if question.key} - described)
+    warning = (
+        f"reference graphs lack the attributes that their questions ask for, so twins may be confused: {some_of(bare)}"
+    )
+    return Suite(list(graphs.values()), [], facts, benchmark=BENCHMARK, warnings=[warning] if bare else [])
 
 
 def _accepted(question: Question, graph: Graph) -> list[str]:

@@ -31,13 +31,13 @@ class RunDirectory:
         return sorted({found.name for holder in holders for found in holder.glob("[!._]*") if found.is_dir()})
 
     def generation_scores(self, model: str) -> Path | None:
-        return self._only(self.path / GENERATION / model, "ige_scored_*.jsonl")
+        return self._only(self.path / GENERATION / model, "ige_scored")
 
     def understanding_scores(self, model: str) -> Path | None:
-        return self._only(self.path / UNDERSTANDING / model, "scored_*.jsonl")
+        return self._only(self.path / UNDERSTANDING / model, "scored")
 
     def merged_answers(self, model: str) -> Path | None:
-        return self._only(self.path / UNDERSTANDING / model, "merged_*.jsonl")
+        return self._only(self.path / UNDERSTANDING / model, "merged")
 
     def answer_chunks(self, model: str) -> list[Path]:
         return sorted((self.path / UNDERSTANDING / model).rglob("[!.]*_answers*.jsonl"))
@@ -48,15 +48,22 @@ class RunDirectory:
     def flattened_graphs(self, model: str) -> Path:
         return self.path / GENERATION / model / "scene_graphs_for_matching.json"
 
-    def _only(self, folder: Path, pattern: str) -> Path | None:
-        found = sorted(folder.glob(pattern))
-        picked = [path for path in found if any(path.samefile(chosen) for chosen in self.chosen)] or found
+    def _only(self, folder: Path, stage: str) -> Path | None:
+        found = sorted(folder.glob(f"{stage}_*.jsonl"))
+        picked = list(filter(self.is_chosen, found)) or found
         if len(picked) > 1:
             raise InputError(
                 f"{folder}: holds {' and '.join(path.name for path in picked)}, and only one can be scored. "
                 "Pick it with --use FILE, or move the others away."
             )
+        if picked and not self.is_chosen(picked[0]) and not f"{picked[0].stem}_".startswith(f"{stage}_{folder.name}_"):
+            raise InputError(
+                f"{picked[0]}: is named after another model than its folder. Rename it, or pick it with --use FILE."
+            )
         return picked[0] if picked else None
+
+    def is_chosen(self, path: Path) -> bool:
+        return any(path.samefile(chosen) for chosen in self.chosen)
 
 
 def open_directories(paths: Sequence[Path], chosen: Sequence[Path]) -> list[RunDirectory]:
@@ -79,7 +86,12 @@ def open_directories(paths: Sequence[Path], chosen: Sequence[Path]) -> list[RunD
             )
     for file in chosen:
         holders = [place / name for place in paths for name in (GENERATION, UNDERSTANDING)]
-        candidates = (found for holder in holders for found in holder.glob("*/*.jsonl"))
+        candidates = (
+            found
+            for holder in holders
+            for found in holder.glob("*/*.jsonl")
+            if found.name.startswith(("ige_scored_", "scored_", "merged_"))
+        )
         if not file.is_file() or not any(file.samefile(found) for found in candidates):
             raise InputError(f"{file}: is no score file of these directories. Pass --use one of the files there.")
     return sorted(directories, key=lambda directory: directory.task)

@@ -62,6 +62,13 @@ def read_finished(
     u = [shared(marks.understanding_side(mark)) if u_file else marks.NOT_MEASURED for mark in answered]
     if alignment:
         _find_reversed(facts, g, alignment, directory.flattened_graphs(model), lexicon)
+        if not directory.flattened_graphs(model).is_file():
+            warnings.append("there is no scene_graphs_for_matching.json, so reversed relations count as missing")
+        if stale := sum(holds and marks.found_no_object(m) for m, holds in zip(drawn, matched, strict=True) if m):
+            warnings.append(
+                f"{count_of(stale, 'generation row')} found no object where scene_graphs_matched.json has one. "
+                "The two files are of different runs: look the answers up again, or pass --rescore"
+            )
     table = from_columns(
         {"benchmark": BENCHMARK, "model": model, "task": directory.task}
         | {"pairing": "native" if g_file and u_file else "none"}
@@ -84,6 +91,8 @@ def _read_marks(path: Path | None, questions: Questions, side: str, warnings: li
         warnings.append(f"there is no score file for {side}, so it is not measured")
         return [None] * len(questions.facts)
     joined = join(read_rows(path), questions, path)
+    if all(mark is None or mark.score is None for mark in joined.marks):
+        raise InputError(f"{path}: holds no mark. Run XTC-Bench's judge again, or pass --rescore to have sgeval judge.")
     warnings += joined.warnings
     if absent := [question.item for question, mark in zip(questions.facts, joined.marks, strict=True) if not mark]:
         warnings.append(

@@ -24,8 +24,8 @@ class MarkedSide(NamedTuple):
 
 
 NOT_MEASURED = MarkedSide("not_measured")
-_NO_IMAGE, _NO_OBJECT, _NO_REPLY = (
-    MarkedSide("no_output", 0, cause=cause) for cause in ("no_image", "missing_object", "no_answer")
+_NO_IMAGE, _NO_OBJECT, _NO_REPLY, _NO_ROW = (
+    MarkedSide("no_output", 0, cause=cause) for cause in ("no_image", "missing_object", "no_answer", "no_output")
 )
 _NO_VERDICT = "XTC-Bench's judge gave no mark"
 
@@ -34,7 +34,11 @@ def is_matched(question: Question, mark: Mark | None, alignment: Alignment | Non
     """Without the matcher's file, the generation row says why its lookup failed."""
     if alignment:
         return alignment.holds(question)
-    return mark is not None and not (mark.lookup or "").startswith(_LOST_OBJECT)
+    return mark is not None and not found_no_object(mark)
+
+
+def found_no_object(mark: Mark) -> bool:
+    return (mark.lookup or "").startswith(_LOST_OBJECT)
 
 
 def generation_side(
@@ -42,11 +46,12 @@ def generation_side(
 ) -> MarkedSide:
     if alignment and question.item in alignment.crashed:
         return MarkedSide("unscored", reason="XTC-Bench's matcher failed on the image")
+    has_no_graph = alignment is not None and question.item not in alignment.partners
     if mark is None:
-        return _NO_IMAGE
+        return _NO_IMAGE if has_no_graph else _NO_ROW
     is_silent = mark.answer == NO_ANSWER
-    if is_silent and not matched:
-        return _NO_IMAGE if alignment and question.item not in alignment.partners else _NO_OBJECT
+    if is_silent and (not matched or found_no_object(mark)):
+        return _NO_IMAGE if has_no_graph else _NO_OBJECT
     answer = None if is_silent else mark.answer
     if mark.score is None:
         return MarkedSide("unscored", answer=answer, reason=_NO_VERDICT)

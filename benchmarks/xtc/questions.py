@@ -15,7 +15,7 @@ from pydantic import AliasChoices, AliasPath, Field
 from benchmarks.scenegraph.english import indefinite
 from sgcore.bulk import collection_paused, shared
 from sgcore.errors import InputError
-from sgcore.hashing import fact_id
+from sgcore.hashing import digest_json, fact_id
 from sgcore.json_files import read_entries
 from sgcore.json_stream import read_members
 from sgcore.protocols import Kind
@@ -121,6 +121,11 @@ class Questions:
         if not self.counting:
             return []
         return [f"left out {len(self.counting)} counting questions, as XTC-Bench does: they have no generation side"]
+
+
+def data_signature(bundles: Iterable[list[str]]) -> str:
+    """Of each bundle's fact ids: the same whichever way the facts are scored."""
+    return digest_json(sorted(digest_json(sorted(facts)) for facts in bundles))[:12]
 
 
 def read_questions(path: Path) -> Questions:

@@ -17,7 +17,8 @@ from sgcore.wording import some_of
 
 
 def _answer_files(directory: RunDirectory, model: str) -> list[Path]:
-    whole = directory.merged_answers(model) or directory.understanding_scores(model)
+    chosen = filter(directory.is_chosen, sorted((directory.path / UNDERSTANDING / model).glob("*.jsonl")))
+    whole = next(chosen, None) or directory.merged_answers(model) or directory.understanding_scores(model)
     return [whole] if whole else directory.answer_chunks(model)
 
 
@@ -28,12 +29,20 @@ def input_files(directory: RunDirectory, model: str) -> list[Path]:
             f"{directory.path}: {model} has neither graphs ({DRAWN_GRAPHS}/ with 12_attributes_pt/, or "
             f"{GENERATION}/{model}/injected_pred/) nor answers ({UNDERSTANDING}/{model}/). Run those steps first."
         )
-    sources = [*reference_sources(directory.path), *drawings, *answers]
+    return _files_of([*drawings, *answers])
+
+
+def reference_files(directory: RunDirectory) -> list[Path]:
+    return _files_of(reference_sources(directory.path))
+
+
+def _files_of(sources: list[Path]) -> list[Path]:
     return [file for source in sources for file in (graph_files(source).values() if source.is_dir() else [source])]
 
 
 def rescore(directory: RunDirectory, model: str, questions: Questions, judge: Judge, lexicon: Lexicon) -> Scored:
     suite, warnings = as_suite(directory.path, questions), list[str]()
+    warnings += suite.warnings
     drawings = None
     if sources := drawing_sources(directory.path, model):
         drawings = read_described_graphs(sources, {graph.id for graph in suite.graphs})

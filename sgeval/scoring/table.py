@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.table import ScoreTable, read_cells
+from benchmarks.table.benchmark import ScoreTable
+from benchmarks.table.cells import read_cells
 from sgcore.lexicon import load_lexicon
 from sgeval.judges import RULES_ONLY, prepare_judge
 from sgeval.scoring.job import ScoringJob, only_source

@@ -1,19 +1,18 @@
-"""Anyone's table of g and u: CSV, Parquet or a data frame."""
+"""A table's cells, checked and made into facts."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from benchmarks.protocol import Origin, Scored
+from benchmarks.table.cells import Cells
+from benchmarks.xtc.marks import NO_ANSWER
+from benchmarks.xtc.rows import FAILED_CALL
 from metrics.same_answer import compare_wrong_answers, means_the_same
-from sgcore.csv_files import column_name, read_rows
 from sgcore.errors import InputError
-from sgcore.fact_table import COLUMNS, SIDES, check_table, digest_table, from_columns, read_parquet
+from sgcore.fact_table import COLUMNS, SIDES, check_table, digest_table, from_columns
 from sgcore.facts import PASS_MARK
 from sgcore.hashing import fact_id
 from sgcore.lexicon import Lexicon
@@ -26,52 +25,6 @@ _OTHER_NAMES = {"item": ("image_id", "image", "item_id", "scene", "scene_id"), "
 _IDENTITY = ["task", "item", "kind", "statement", "question", "gold", "label", "key", "predicate"]
 _TRUTHS = {"true": 1, "false": 0}
 _FAULTS = {"g": "wrong_drawing", "u": "wrong_answer"}
-
-
-@dataclass(frozen=True)
-class Cells:
-    """Every column as text, with null for an empty cell. `place` names a row by its position."""
-
-    name: str
-    columns: pd.DataFrame
-    place: Callable[[int], str]
-
-
-def read_cells(source: Path | pd.DataFrame) -> Cells:
-    if isinstance(source, pd.DataFrame):
-        # A data frame has only NaN for an empty number, so a status column must say that it is meant.
-        return _typed_cells("the data frame", ((str(name), _from_frame(source[name])) for name in source))
-    if source.is_file() and source.suffix.lower() in (".parquet", ".pq"):
-        stored = read_parquet(source)
-        return _typed_cells(str(source), zip(stored.column_names, stored.columns, strict=True))
-    lines, columns = list[int](), dict[str, list[str | None]]()
-    for place, row in read_rows(source, SIDES):
-        for name in row.keys() - columns.keys():
-            columns[name] = [None] * len(lines)
-        lines.append(int(place.rpartition(" ")[2]))
-        for name, cells in columns.items():
-            cells.append(row.get(name) or None)
-    frame = pd.DataFrame({name: pd.array(columns.pop(name), dtype="string") for name in sorted(columns)})
-    return Cells(str(source), frame, lambda row: f"{source}, line {lines[row]}")
-
-
-def _from_frame(column: pd.Series) -> pa.Array:
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind == "f" and column_name(str(column.name)) in SIDES:
-        return pa.array(column.to_numpy(), from_pandas=False)
-    return pa.array(column.astype("string"))
-
-
-def _typed_cells(name: str, columns: Iterable[tuple[str, pa.Array]]) -> Cells:
-    texts = {}
-    for title, values in columns:
-        if column_name(title) in texts:
-            raise InputError(f"{name}: two columns are named {column_name(title)}. Rename one.")
-        if not pa.types.is_nested(values.type):
-            text = values.cast(pa.string()).to_pandas().astype("string").str.strip()
-            texts[column_name(title)] = text.where(text != "")
-    if absent := [side for side in SIDES if side not in texts]:
-        raise InputError(f"{name}: has no {' and '.join(absent)} column (it has {some_of(list(texts))}). Rename them.")
-    return Cells(name, pd.DataFrame(texts), lambda row: f"{name}, row {row + 1}")
 
 
 @dataclass(frozen=True)
@@ -109,6 +62,19 @@ class ScoreTable:
             scored.warnings.append(
                 "there is no item column, so each row is taken as a scene of its own. "
                 "If rows share images, the intervals are too narrow"
+            )
+        elif "scene" not in given and (table.groupby("item")["task"].nunique() > 1).any():
+            scored.warnings.append(
+                "an item id in several tasks is taken as one scene. If it is not, add a scene column"
+            )
+        if "g_status" not in given and (table["g"] == 0).any():
+            scored.warnings.append(
+                "there is no g_status column, so every row counts as matched, and coverage may be too high. "
+                "Write no_output there where the drawing lacks the object"
+            )
+        if "benchmark" in given and given["benchmark"].nunique() > 1:
+            scored.warnings.append(
+                f"these benchmarks are pooled: {some_of(sorted(given['benchmark'].dropna().unique()))}"
             )
         if unknown := [name for name in given if name and name not in COLUMNS]:
             scored.warnings.append(f"these columns were not used: {some_of(unknown)}")
@@ -164,10 +130,14 @@ class ScoreTable:
     def _side(self, side: str, given: pd.DataFrame) -> dict[str, pd.Series]:
         score, status = self._numbers(given[side]), given[f"{side}_status"]
         is_null = given[side].isna() | (status.isin(("unscored", "not_measured")) & score.isna())
-        remedy = "Scores are fractions from 0 to 1; leave the cell empty if there is none."
+        remedy = f"Scores run from 0 to 1. Where there is none, leave the cell empty or make {side}_status unscored."
         self._refuse(~is_null & ~score.between(0, 1), side, remedy)
         status = status.fillna(is_null.map({True: "not_measured" if is_null.all() else "unscored", False: "scored"}))
         cause, reason = given[f"{side}_cause"], given[f"{side}_reason"]
+        if f"{side}_answer" in self._given:
+            answers = given[f"{side}_answer"].fillna("")
+            silent = answers.isin([text for text in answers.unique() if self._is_no_response(text)])
+            cause = cause.mask(cause.isna() & (status == "scored") & (score < PASS_MARK) & silent, "no_response")
         return {
             side: score,
             f"{side}_status": status,
@@ -176,6 +146,11 @@ class ScoreTable:
             ),
             f"{side}_reason": reason.mask(reason.isna() & (status == "unscored"), "the table has no score"),
         }
+
+    def _is_no_response(self, answer: str) -> bool:
+        return (
+            answer in ("", NO_ANSWER) or answer.startswith(FAILED_CALL) or not self.lexicon.values.is_evidence(answer)
+        )
 
     def _numbers(self, cells: pd.Series) -> pd.Series:
         """NaN where a cell is empty or no number."""

@@ -1,0 +1,1 @@
+"""Anyone's table of g and u."""

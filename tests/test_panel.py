@@ -1,0 +1,102 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from benchmarks.pictures import PictureFinder
+from benchmarks.verdicts import judged_side, mark_yes_no, yes_no_query
+from extractors.settings import Settings
+from sgcore.errors import InputError
+from sgcore.lexicon import default_lexicon
+from sgcore.protocols import Reply
+from sgcore.queries import JudgeQuery
+from sgeval.panel.bench import Bench
+from sgeval.panel.graph_judge import GraphJudge
+from sgeval.panel.panel import open_panel
+from sgeval.panel.vlm_judge import VlmJudge
+from tests.fakes import BlockSegmenter, paint, ready_extractor
+
+
+class Talker:
+    """Replies by the prompt's first line, and fails on those that it has no reply for."""
+
+    def __init__(self, replies):
+        self.replies, self.asked = replies, []
+
+    def chat(self, images, prompts, max_tokens):
+        self.asked += [prompt.splitlines()[0] for prompt in prompts]
+        return [Reply(self.replies[prompt.splitlines()[0]]) for prompt in prompts]
+
+    def choose(self, images, choice):
+        return np.eye(len(choice.options))[choice.lead.count("\n")]
+
+
+def queries(folder, *questions):
+    return [yes_no_query(text, paint(folder / f"{n}.png"), {"item": str(n)}) for n, text in enumerate(questions)]
+
+
+def statuses(bench, asked):
+    return [judged_side(answer, mark_yes_no(True), "wrong").status for answer in bench.ask(asked)]
+
+
+def test_a_rerun_asks_only_for_what_failed_or_changed(tmp_path):
+    asked, journal = queries(tmp_path, "a?", "b?", "c?", "d?"), tmp_path / "replies.jsonl"
+    first = Bench(VlmJudge(Talker({"a?": "Yes", "b?": "Hard to say", "d?": "No"}), "m"), "m")
+    first.begin(journal, force=False)
+    assert statuses(first, asked) == ["scored", "unscored", "unscored", "scored"]
+    paint(tmp_path / "3.png", cup="blue")
+    talker = Talker(dict.fromkeys(("a?", "b?", "c?", "d?"), "Yes"))
+    for signature, expected in (("m", ["b?", "c?", "d?"]), ("m", []), ("other", ["a?", "b?", "c?", "d?"])):
+        talker.asked, bench = [], Bench(VlmJudge(talker, signature), signature)
+        bench.begin(journal, force=False)
+        assert (statuses(bench, asked), talker.asked) == (["scored"] * 4, expected)
+
+
+def test_an_unreadable_drawing_is_the_models_fault(tmp_path):
+    [query] = queries(tmp_path, "a?")
+    query.images[0].write_text("broken")
+    [answer] = VlmJudge(Talker({}), "m").ask([query])
+    assert [judged_side(answer, mark_yes_no(True), "wrong", own).status for own in (query.images[0], None)] == [
+        "no_output",
+        "unscored",
+    ]
+
+
+def test_a_form_is_filled_in_line_by_line():
+    query = JudgeQuery("Rate.", (), {}, bool, form=(("Done:", ("1", "2")), ("Blend:", ("1", "2"))))
+    assert VlmJudge(Talker({}), "m").ask([query])[0].text == "Done: 1\nBlend: 2"
+
+
+def test_no_judge_is_an_error_unless_it_was_chosen(tmp_path):
+    asked = queries(tmp_path, "a?")
+    with pytest.raises(InputError, match="need a judge"):
+        open_panel().judge.ask(asked)
+    assert statuses(open_panel("none").judge, asked) == ["not_measured"]
+
+
+def test_recorded_replies(tmp_path):
+    replies = ["", None, "Yes"], None, {"raise": True}
+    records = [{"item": float(n), "reply": reply} for n, reply in enumerate(replies)]
+    (tmp_path / "r.json").write_text(json.dumps({"replies": records}))
+    bench = open_panel(replies=tmp_path / "r.json").judge
+    assert statuses(bench, queries(tmp_path, "a?", "b?", "c?", "d?")) == ["scored", "unscored", "unscored", "unscored"]
+
+
+def test_the_graph_answers_what_it_can_and_each_answer_names_its_judge(tmp_path):
+    segmenter, image = BlockSegmenter(), paint(tmp_path / "a.png")
+    fallback = VlmJudge(Talker({"Is it art?": "No."}), "vlm")
+    judge = GraphJudge(ready_extractor(segmenter, Settings()).extractor, fallback, default_lexicon())
+    assert (judge.ask([yes_no_query("Is it art?", image, {})])[0].judge, segmenter.seen) == ("vlm", 0)
+    answers = judge.ask([yes_no_query(q, image, {}) for q in ("Is the cup red?", "Is it art?", "Is there a vase?")])
+    assert [(answer.judge, answer.text) for answer in answers] == [("graph", "yes"), ("vlm", "No."), ("graph", "no")]
+    assert segmenter.seen == 1
+
+
+def test_pictures_are_found_after_a_move_but_never_another_models(tmp_path):
+    picture = paint(tmp_path / "results" / "mine" / "images" / "1.png")
+    finder = PictureFinder(picture.parents[1], [tmp_path])
+    for name in ("results/mine/images/1.png", "/old/out/mine/images/1.png", r"D:\out\mine\images\1.png"):
+        assert finder.find(name) == picture
+    assert [finder.find(name) for name in ("out/theirs/images/1.png", "x" * 5000, None, "")] == [None] * 4
+    assert (finder.moved, PictureFinder(picture.parents[1], [], Path(picture.parent)).find("1.png")) == (2, picture)
