@@ -9,6 +9,7 @@ from metrics.bootstrap import estimate, resample
 from metrics.chance import ChanceAgreement
 from metrics.means import Codes, SceneMeans, Weighting, ratio
 from metrics.scores import UNCOMPARED, count_facts, fact_scores, is_matched, is_proxy
+from sgcore.fact_table import SIDES
 from sgcore.protocols import Floats, Mask
 from sgcore.run import Estimate, Slice
 
@@ -81,6 +82,11 @@ def estimate_all_views(table: pd.DataFrame) -> dict[str, Estimate]:
         "matched/": estimate_scores(scores[is_matched(table).to_numpy()]),
         "balanced/": estimate_scores(scores, balanced=True),
     }
+    for side in SIDES:
+        if (lost := ((table[f"{side}_status"] == "unscored") & ~is_proxy(table)).to_numpy()).any():
+            strict = np.where(lost, 0, scores[side])
+            kept = ~np.isnan(strict)
+            views.setdefault("unscored_as_zero/", {})[side] = estimate_mean(strict[kept], None, scores["scene"][kept])
     if is_proxy(table).any():
         proxies = estimate_metrics(table[is_proxy(table)].assign(pairing="derived"))
         views["proxy/"] = {name: proxies[name] for name in ("g", "u", "ccta", "aw_ccta")}

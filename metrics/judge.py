@@ -1,11 +1,12 @@
 """The judge: rules first, a model for the rest."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from metrics.rules import settle
 from metrics.rules.claims import by_rule
 from sgcore.lexicon import Lexicon
-from sgcore.protocols import Judge, JudgeRequest, Verdict
+from sgcore.protocols import BatchJudge, JudgeRequest, Verdict
 
 
 @dataclass(frozen=True)
@@ -13,7 +14,14 @@ class RulesThenModel:
     """Without a model, what the rules cannot settle is left unscored."""
 
     lexicon: Lexicon
-    model: Judge | None
+    model: BatchJudge | None
+
+    def beyond_rules(self, requests: Sequence[JudgeRequest]) -> list[JudgeRequest]:
+        return [request for request in dict.fromkeys(requests) if settle(request, self.lexicon) is None]
+
+    def foresee(self, requests: Sequence[JudgeRequest]) -> None:
+        if self.model:
+            self.model.foresee(self.beyond_rules(requests))
 
     def judge(self, request: JudgeRequest) -> Verdict:
         if verdict := settle(request, self.lexicon):

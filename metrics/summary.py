@@ -15,7 +15,7 @@ from sgcore.run import Slice, Summary
 from sgcore.wording import count_of, some_of
 
 # What the metrics' own settings add to every signature.
-SETTINGS = {"pass": str(PASS_MARK), "bootstrap": f"{RESAMPLES}x{SEED}"}
+SETTINGS = {"unscored": "left-out", "pass": str(PASS_MARK), "bootstrap": f"{RESAMPLES}x{SEED}"}
 
 
 def summarise(table: pd.DataFrame, benchmark: str, model: str, signature: str, warnings: Sequence[str]) -> Summary:
@@ -54,7 +54,7 @@ def _why_unpaired(facts: pd.DataFrame) -> str:
 
 
 def _is_pooled(name: str) -> bool:
-    return not name.startswith(("matched/", "balanced/", "proxy/"))
+    return not name.startswith(("matched/", "balanced/", "proxy/", "unscored_as_zero/"))
 
 
 def _cautions(table: pd.DataFrame) -> list[str]:

@@ -13,8 +13,8 @@ from perf.harness import bundled_photo, hardware, report_target, timed
 from sgcore.graph import Graph
 from sgcore.images import find_images
 from sgcore.journal import Journal
+from sgeval.extracting import open_extractors
 from sgeval.extraction import ExtractionJob
-from sgeval.presets import prepare_extractor
 
 TARGET_GB = 6
 FLAT_WITHIN = 1.05
@@ -30,7 +30,7 @@ def peak_gb() -> float:
 @click.option("--overlay", type=click.Path(path_type=Path), help="Keep the overlays in this folder.")
 def main(images: tuple[Path, ...], limit: int, overlay: Path | None) -> None:
     photos = list(find_images(images).values())[:limit] or [bundled_photo("coffee")] * limit
-    ready, peaks, append = prepare_extractor(Settings()), [], Journal.append
+    ready, peaks, append = open_extractors(Settings()), [], Journal.append
 
     def append_and_measure(journal: Journal, graph: Graph) -> None:
         append(journal, graph)

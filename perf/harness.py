@@ -11,6 +11,9 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+# A reply from the cache would pass for a fast model.
+os.environ["SGEVAL_CACHE"] = "off"
+
 
 def bundled_photo(name: str) -> Path:
     return Path(str(files("skimage") / "data" / f"{name}.png"))

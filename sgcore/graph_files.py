@@ -54,3 +54,8 @@ def image_reference(image: Path, folder: Path) -> str:
 
 def image_path(graph: Graph, folder: Path) -> Path | None:
     return folder / graph.image.replace("\\", "/") if graph.image else None
+
+
+def relinked(graph: Graph, old_folder: Path, new_folder: Path) -> Graph:
+    image = image_path(graph, old_folder)
+    return graph.model_copy(update={"image": image_reference(image, new_folder)}) if image else graph

@@ -1,7 +1,10 @@
 """The one image loader, and finding images on disk."""
 
+import hashlib
+import io
 from collections.abc import Iterable
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
@@ -17,17 +20,21 @@ IMAGE_SUFFIXES = frozenset(
 
 def load_image(path: Path) -> Image.Image:
     """8-bit RGB as a viewer shows it: turned upright, with transparency laid on white."""
+    return decode_image(path, str(path))
+
+
+def decode_image(source: Path | BinaryIO, name: str) -> Image.Image:
     try:
-        with Image.open(path) as stored:
-            image = _as_rgb(ImageOps.exif_transpose(stored))
+        with Image.open(source) as stored:
+            image = as_rgb(ImageOps.exif_transpose(stored))
     except Exception as error:  # Pillow's decoders raise many unrelated types
         reason = "not a known image format" if isinstance(error, UnidentifiedImageError) else error
-        raise ImageError(f"{path}: cannot be read as an image ({reason}). Replace or remove the file.") from error
+        raise ImageError(f"{name}: cannot be read as an image ({reason}). Replace or remove the file.") from error
     image.info.clear()
     return image
 
 
-def _as_rgb(image: Image.Image) -> Image.Image:
+def as_rgb(image: Image.Image) -> Image.Image:
     if image.mode.startswith(("I", "F")):
         image = _as_eight_bit_grey(image)
     if image.has_transparency_data:
@@ -49,7 +56,17 @@ def _as_eight_bit_grey(image: Image.Image) -> Image.Image:
 
 def save_png(image: Image.Image, path: Path) -> None:
     with atomic_write(path) as file:
-        image.save(file, format="PNG")
+        file.write(as_png(image))
+
+
+def as_png(image: Image.Image) -> bytes:
+    file = io.BytesIO()
+    image.save(file, format="PNG")
+    return file.getvalue()
+
+
+def digest_pixels(image: Image.Image) -> str:
+    return hashlib.sha256(f"{image.mode}{image.size}".encode() + image.tobytes()).hexdigest()
 
 
 def find_images(sources: Iterable[Path], skip: Path | None = None) -> dict[str, Path]:

@@ -38,9 +38,9 @@ class Journal:
                 if length and content[length - 1 : length] != b"\n":
                     file.write(b"\n")
 
-    def append(self, record: Record) -> None:
+    def append(self, *records: Record) -> None:
         with reporting_write_errors(self._path), self._path.open("ab") as file:
-            file.write(as_line(record))
+            file.writelines(map(as_line, records))
             file.flush()
             os.fsync(file.fileno())
 

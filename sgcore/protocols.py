@@ -12,6 +12,7 @@ Mask = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 Box = tuple[float, float, float, float]
 Kind = Literal["object", "attribute", "relation"]
+Withheld = Literal["truncated", "filtered", "refused", "empty"]
 KINDS: tuple[Kind, ...] = ("object", "attribute", "relation")
 
 
@@ -61,16 +62,40 @@ class View:
 
 @dataclass(frozen=True)
 class Reply:
+    """`withheld` says why the model gave no text, and `error` why it could not be asked."""
+
     text: str
     truncated: bool = False
+    withheld: Withheld | None = None
+    error: str | None = None
+
+    @property
+    def fault(self) -> str | None:
+        return self.error or (f"the reply was {self.withheld}" if self.withheld else None)
 
 
-class ChatModel(Protocol):
+@dataclass(frozen=True, eq=False)
+class Drawn:
+    """An image or, as in `Reply`, why there is none."""
+
+    image: Image | None = None
+    withheld: Withheld | None = None
+    error: str | None = None
+    revised_prompt: str | None = None
+
+
+class Painter(Protocol):
+    def draw(self, prompt: str, seed: int | None) -> Drawn: ...
+
+
+class Talker(Protocol):
     """Takes any number of images, none too."""
 
     def chat(self, images: Sequence[Image], prompts: Sequence[str], max_tokens: int) -> list[Reply]:
         """Free replies, each to one prompt alone."""
 
+
+class ChatModel(Talker, Protocol):
     def choose(self, images: Sequence[Image], choice: Choice) -> Floats:
         """The log-probability of each option."""
 
@@ -108,3 +133,8 @@ class Verdict:
 
 class Judge(Protocol):
     def judge(self, request: JudgeRequest) -> Verdict: ...
+
+
+class BatchJudge(Judge, Protocol):
+    def foresee(self, requests: Sequence[JudgeRequest]) -> None:
+        """These are about to be asked, so they can be judged side by side."""

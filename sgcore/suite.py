@@ -1,17 +1,18 @@
 """The suite folder (what a model is asked to draw and to answer), and the model's answers."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BeforeValidator, Field, JsonValue, NonNegativeInt, model_validator
+from pydantic import BeforeValidator, Field, JsonValue, NonNegativeInt, PositiveInt, model_validator
 
 from sgcore.errors import InputError
 from sgcore.graph import Graph
 from sgcore.graph_files import read_graphs
 from sgcore.hashing import digest_json
 from sgcore.json_files import read_record, read_records, write_record, write_records
-from sgcore.protocols import Kind
+from sgcore.protocols import Kind, Withheld
 from sgcore.records import Record, Text, whole_characters
 
 Unasked = Literal["ambiguous", "gives_answer_away"]
@@ -73,6 +74,7 @@ class ModelAnswer(Record):
     question: Text | None = None
     answer: Annotated[str | None, BeforeValidator(_without_half_characters)]
     error: str | None = None
+    withheld: Withheld | None = None
     truncated: bool = False
     model: Text | None = None
     image_sha256: str | None = None
@@ -84,14 +86,72 @@ class ModelAnswer(Record):
         return {"answer": None, **data} if isinstance(data, dict) and data.get("error") else data
 
 
+class DrawingRecord(Record):
+    """How one image was drawn; or, as in `ModelAnswer`, why there is none."""
+
+    format: str = "sgeval-drawing/1"
+    item: Text
+    prompt: str
+    model: Text
+    seed: int | None = None
+    samples: PositiveInt = 1
+    settings: dict[str, JsonValue] = {}
+    image_sha256: str | None = None
+    revised_prompt: str | None = None
+    withheld: Withheld | None = None
+    error: str | None = None
+
+    def fulfils(self, order: "DrawingRecord") -> bool:
+        return all(getattr(self, name) == getattr(order, name) for name in ("prompt", "model", "seed", "settings"))
+
+
+def scene_of(name: str, items: Collection[str]) -> str:
+    """The second drawing of item 7 is `7~2`."""
+    return name if name in items else name.rpartition("~")[0]
+
+
 @dataclass(frozen=True)
 class Suite:
+    """One that was cut down or multiplied names its `source`; `scenes` maps each further sample to its item."""
+
     graphs: list[Graph]
     prompts: list[Prompt]
     facts: list[SuiteFact]
     image_digests: dict[str, str] = field(default_factory=dict)
     benchmark: str = OWN_BENCHMARK
     warnings: list[str] = field(default_factory=list)
+    source: "Suite | None" = None
+    samples: int = 1
+    scenes: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def whole(self) -> "Suite":
+        return self.source or self
+
+    def only(self, items: Collection[str]) -> "Suite":
+        return replace(
+            self,
+            graphs=[graph for graph in self.graphs if graph.id in items],
+            prompts=[prompt for prompt in self.prompts if prompt.item in items],
+            facts=[fact for fact in self.facts if fact.item in items],
+            source=self.whole,
+        )
+
+    def with_samples(self, samples: int) -> "Suite":
+        """Each further drawing of a prompt is an item of its own, with facts of its own."""
+        marks = ["", *(f"~{number}" for number in range(2, samples + 1))]
+        scenes = {graph.id + mark: graph.id for graph in self.graphs for mark in marks[1:]}
+        if taken := scenes.keys() & {graph.id for graph in self.whole.graphs}:
+            raise InputError(f"item {min(taken)!r} has the name of another item's sample. Give it an id without ~.")
+        return replace(
+            self,
+            graphs=[graph.model_copy(update={"id": graph.id + mark}) for graph in self.graphs for mark in marks],
+            prompts=[p.model_copy(update={"item": p.item + mark}) for p in self.prompts for mark in marks],
+            facts=[f.model_copy(update={"item": f.item + m, "fact": f.fact + m}) for f in self.facts for m in marks],
+            source=self.whole,
+            samples=samples,
+            scenes=scenes,
+        )
 
     @property
     def record(self) -> SuiteRecord:

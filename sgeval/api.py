@@ -59,11 +59,12 @@ def extract(
     `settings` are those of the configuration file. An image that fails is left out, with a warning.
     """
     from sgeval import presets
+    from sgeval.extracting import open_extractors
     from sgeval.extraction import ExtractionJob, images_to_extract
 
     overlays = Path(overlay) if overlay else None
     found = images_to_extract(_paths(images), overlays)
-    ready = presets.prepare_extractor(presets.read_settings(Path(config) if config else None, settings))
+    ready = open_extractors(presets.read_settings(Path(config) if config else None, settings))
     with TemporaryDirectory() as scratch:
         path = Path(output or Path(scratch) / "graphs.jsonl")
         report = ExtractionJob(found, path, ready, overlays).run(force)

@@ -45,10 +45,10 @@ def show_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 @contextmanager
-def progress(activity: str, total: int) -> Iterator[Callable[[], None]]:
+def progress(activity: str, total: int, quiet: bool = False) -> Iterator[Callable[[], None]]:
     """Yields a function to call after each step. A log file gets a line a step, where a terminal gets a bar."""
     columns = TextColumn(activity), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TimeRemainingColumn()
-    shown = _errors.is_terminal and total > 0
+    shown = _errors.is_terminal and total > 0 and not quiet
     # Steps can take a minute, longer than the default window of the estimate.
     with Progress(
         *columns, console=_errors, disable=not shown, speed_estimate_period=1800, refresh_per_second=2
@@ -57,7 +57,8 @@ def progress(activity: str, total: int) -> Iterator[Callable[[], None]]:
 
         def advance() -> None:
             bar.advance(task)
-            if not shown:
+            # A hundred lines tell a log all that it needs.
+            if not shown and not quiet and (total - bar.tasks[0].completed) % -(-total // 100) == 0:
                 note(f"{activity} {bar.tasks[0].completed:.0f}/{total}")
 
         yield advance

@@ -1,11 +1,7 @@
 """Text embeddings, each computed once and kept on disk."""
 
-import os
-import sqlite3
 from collections.abc import Sequence
-from contextlib import closing
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,15 +9,11 @@ from numpy.typing import NDArray
 from sgcore.errors import SgevalError
 from sgcore.protocols import Embedder
 from sgeval.backends.checkpoints import Checkpoint, find_checkpoint
+from sgeval.cache import Store
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 # The version is in the name, so that releases with different layouts can share a cache folder.
 _FILE = "embeddings-1.sqlite"
-
-
-def cache_folder() -> Path:
-    usual = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sgeval"
-    return Path(os.environ.get("SGEVAL_CACHE") or usual)
 
 
 class CachedEmbedder:
@@ -29,6 +21,9 @@ class CachedEmbedder:
 
     def __init__(self, name: str) -> None:
         self._name = name
+        self._store = Store(
+            _FILE, "CREATE TABLE IF NOT EXISTS vectors (model, text, vector, PRIMARY KEY (model, text))"
+        )
 
     @cached_property
     def _checkpoint(self) -> Checkpoint:
@@ -48,21 +43,15 @@ class CachedEmbedder:
         return str(self._checkpoint) if "_checkpoint" in vars(self) else "unused"
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        path, revision = cache_folder() / _FILE, self._checkpoint.revision
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with closing(sqlite3.connect(path, timeout=60)) as store, store:
-                store.execute("CREATE TABLE IF NOT EXISTS vectors (model, text, vector, PRIMARY KEY (model, text))")
-                query = "SELECT text, vector FROM vectors WHERE model = ? AND text = ?"
-                known = dict(row for text in set(texts) for row in store.execute(query, (revision, text)))
-                if new := sorted(set(texts) - known.keys()):
-                    known.update(zip(new, (row.astype("<f4").tobytes() for row in self._model.embed(new)), strict=True))
-                    rows = [(revision, text, known[text]) for text in new]
-                    store.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)", rows)
-        except (sqlite3.Error, OSError) as error:
-            raise SgevalError(
-                f"{path}: cannot be used ({error}). Delete it, or set SGEVAL_CACHE to another folder."
-            ) from error
+        revision, query = self._checkpoint.revision, "SELECT text, vector FROM vectors WHERE model = ? AND text = ?"
+        with self._store.transaction() as store:
+            known = dict(row for text in set(texts) for row in store.execute(query, (revision, text)))
+        if new := sorted(set(texts) - known.keys()):
+            known.update(zip(new, (row.astype("<f4").tobytes() for row in self._model.embed(new)), strict=True))
+            with self._store.transaction() as store:
+                store.executemany(
+                    "INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)", [(revision, t, known[t]) for t in new]
+                )
         return np.array([np.frombuffer(known[text], dtype="<f4") for text in texts], dtype=np.float32)
 
 

@@ -6,26 +6,30 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from benchmarks import xtc
-from benchmarks.protocol import Origin
+from benchmarks.protocol import Origin, Scored
 from benchmarks.scenegraph.outputs import Outputs, digests_of
 from benchmarks.scenegraph.scoring import score_suite
+from benchmarks.scenegraph.understanding import requests_of
 from benchmarks.xtc.native import native_of_table, native_table
 from benchmarks.xtc.questions import data_signature
 from extractors.reach import Reach
 from matching.refined import RefinedMatcher
 from sgcore.facts import Side
 from sgcore.graph import Graph
-from sgcore.graph_files import image_path, image_reference
+from sgcore.graph_files import relinked
 from sgcore.hashing import digest_json
 from sgcore.journal import read_journal
 from sgcore.json_files import write_record
 from sgcore.lexicon import Lexicon
+from sgcore.locking import exclusive
 from sgcore.run import RunFolder, RunRecord, Summary
 from sgcore.suite import Suite
+from sgeval.console import note
+from sgeval.extracting import Extractors
 from sgeval.extraction import ExtractionJob
 from sgeval.judges import ReadyJudge
-from sgeval.presets import ReadyExtractor
 from sgeval.runs import begin_record, check_free, summary_of, write_run
+from sgeval.scaling.shards import Shard, ShardMark
 
 
 @dataclass(frozen=True)
@@ -36,35 +40,57 @@ class Evaluation:
     suite_folder: Path
     outputs: Outputs
     model: str
-    extractor: ReadyExtractor | None
+    extractor: Extractors | None
     judge: ReadyJudge
     lexicon: Lexicon
+    shard: Shard | None = None
 
     def write(self, folder: RunFolder, overlays: Path | None = None, force: bool = False) -> Summary:
-        record, suite, answers = self._record(), self.suite, self.outputs.answers
-        if not force:
-            check_free(folder, record)
-        write_record(folder.record, record)
-        warnings, failures = suite.warnings + self.outputs.warnings, dict[str, str]()
-        drawings = self._drawings(folder, overlays, warnings, failures)
-        scored = score_suite(
-            suite, self.model, drawings, answers, self.judge.judge, self.lexicon, Reach(self.lexicon), suite.benchmark
-        )
-        scored.warnings, scored.failures = warnings + scored.warnings, failures | scored.failures
-        scored.references = [self._relinked(graph, folder) for graph in suite.graphs]
-        if suite.benchmark == xtc.BENCHMARK:
-            scored.native = native_of_table(scored.table)
-            scored.tables = [native_table(scored.native)]
-        summary = summary_of(record, scored)
-        write_run(folder, record, scored, summary)
+        with exclusive(folder.path, note):
+            record, suite, answers = self._record(), self.suite, self.outputs.answers
+            items = [graph.id for graph in suite.whole.graphs]
+            mark = ShardMark(folder.path, "run", self.shard, items, record.inputs["suite"], force)
+            if not force:
+                check_free(folder, record)
+            mark.begin()
+            write_record(folder.record, record)
+            # First, since a judge that refuses our key should say so before hours of extraction.
+            self.judge.judge.foresee(requests_of(suite, answers))
+            warnings, failures = suite.warnings + self.outputs.warnings, dict[str, str]()
+            drawings = self._drawings(folder, overlays, warnings, failures)
+            scored = score_suite(
+                suite,
+                self.model,
+                drawings,
+                answers,
+                self.judge.judge,
+                self.lexicon,
+                Reach(self.lexicon),
+                suite.benchmark,
+            )
+            scored.warnings, scored.failures = warnings + scored.warnings, failures | scored.failures
+            scored.references = [relinked(graph, self.suite_folder, folder.path) for graph in suite.graphs]
+            add_native(scored, suite.benchmark)
+            summary = summary_of(record, scored)
+            write_run(folder, record, scored, summary)
+            mark.finish(scored.failures, scored.warnings)
         return summary
+
+    def count_calls(self, folder: RunFolder) -> dict[str, int]:
+        images = self.outputs.images or {}
+        extraction = self.extractor and ExtractionJob(images, folder.generated_graphs, self.extractor, None)
+        unsettled = self.judge.judge.beyond_rules(requests_of(self.suite, self.outputs.answers))
+        return {
+            "images_to_extract": extraction.count_waiting() if extraction else 0,
+            "answers_to_judge": len(unsettled),
+        }
 
     def _record(self) -> RunRecord:
         answers = self.outputs.answers
         asking = {
             digest_json(answer.settings): answer.settings for answer in (answers or {}).values() if answer.settings
         }
-        suite = self.suite.digest
+        suite = self.suite.whole.digest
         parts = {
             "data": suite[:12],
             "extractor": self.extractor.fingerprint if self.extractor else "none",
@@ -74,24 +100,42 @@ class Evaluation:
             "ask": self.outputs.ask_about or "unstated",
         }
         if self.suite.benchmark == xtc.BENCHMARK:
-            parts |= {"data": data_signature([[fact.fact for fact in self.suite.facts]]), "suite": suite[:12]}
+            parts |= {"data": data_signature([[fact.fact for fact in self.suite.whole.facts]]), "suite": suite[:12]}
+        if self.suite.samples > 1:
+            parts["samples"] = str(self.suite.samples)
+        drawing = {
+            digest_json([d.model, d.settings]): {"model": d.model, **d.settings} for d in self.outputs.drawings.values()
+        }
         settings: dict[str, JsonValue] = {
             "extractor": self.extractor.settings.model_dump() if self.extractor else None,
             "answering": list(asking.values()),
+            "drawing": list(drawing.values()),
+            "seeds": {item: drawn.seed for item, drawn in self.outputs.drawings.items()},
         }
         images = digests_of(self.outputs.images or {})
         inputs = {"suite": suite} | {f"images/{item}": digest for item, digest in images.items()}
         if answers is not None:
             inputs["answers"] = digest_json({fact: answer.answer for fact, answer in answers.items()})
         models = (self.extractor.models if self.extractor else {}) | self.judge.models
-        return begin_record(self.suite.benchmark, self.model, Origin(parts, inputs), models, settings)
+        return begin_record(
+            self.suite.benchmark, self.model, Origin(parts, inputs), models, settings, self.shard and str(self.shard)
+        )
 
     def _drawings(
         self, folder: RunFolder, overlays: Path | None, warnings: list[str], failures: dict[str, str]
     ) -> dict[str, Graph | Side] | None:
         images = self.outputs.images
+        if images is None:
+            return None
+        items = {graph.id for graph in self.suite.graphs} - images.keys()
+        absent: dict[str, Graph | Side] = {}
+        for item, drawn in self.outputs.drawings.items():
+            if item in items and drawn.error:
+                absent[item], failures[item] = Side(status="unscored", reason=drawn.error), drawn.error
+            elif item in items and drawn.withheld:
+                absent[item] = Side.no_output(f"{drawn.withheld}_image")
         if not images or self.extractor is None:
-            return None if images is None else {}
+            return absent
         report = ExtractionJob(images, folder.generated_graphs, self.extractor, overlays).run(force=True)
         failures |= report.unreadable | report.failed
         warnings += report.warnings
@@ -99,8 +143,10 @@ class Evaluation:
         # A broken file is the model's failure to draw. Left out of G, it would be a way to raise G.
         drawings |= {item: Side.no_output("unreadable_image") for item in report.unreadable}
         drawings |= {item: Side(status="unscored", reason=message) for item, message in report.failed.items()}
-        return {item: drawings[item] for item in images}
+        return absent | {item: drawings[item] for item in sorted(images)}
 
-    def _relinked(self, graph: Graph, folder: RunFolder) -> Graph:
-        image = image_path(graph, self.suite_folder)
-        return graph.model_copy(update={"image": image_reference(image, folder.path)}) if image else graph
+
+def add_native(scored: Scored, benchmark: str) -> None:
+    if benchmark == xtc.BENCHMARK:
+        scored.native = native_of_table(scored.table)
+        scored.tables = [native_table(scored.native)]

@@ -1,5 +1,6 @@
 """What the model under test is asked, whichever sort of suite it comes from."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -7,14 +8,13 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from benchmarks import xtc
-from benchmarks.scenegraph.outputs import IMAGES, digests_of, read_images
+from benchmarks.scenegraph.outputs import IMAGES, digests_of, read_drawings, read_images
 from sgcore.errors import InputError
 from sgcore.graph_files import image_path
 from sgcore.hashing import digest_file, digest_json
-from sgcore.query_suite import is_query_suite, read_query_suite
+from sgcore.query_suite import read_query_suite
 from sgcore.suite import OWN_BENCHMARK, Suite
 from sgcore.wording import count_of
-from sgeval.suites import open_suite
 
 # For relations, and for the other kinds. Told to be brief, a model names a pose ("Standing.") and drops the relation.
 _INSTRUCTIONS = {
@@ -37,23 +37,20 @@ class Question:
 
 @dataclass(frozen=True)
 class Exam:
-    """`settings` are recorded with each answer."""
+    """`settings` are recorded with each answer. `undrawn` says why our own call for an item's drawing failed."""
 
     questions: list[Question]
     settings: dict[str, JsonValue] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    undrawn: dict[str, str] = field(default_factory=dict)
 
     @property
     def is_about_drawings(self) -> bool:
         return self.settings.get("ask_about") == "generated"
 
 
-def open_exam(folder: Path, outputs: Path, ask_about: str | None) -> Exam:
-    if not is_query_suite(folder):
-        return exam_of(open_suite(folder), folder, outputs, ask_about or "reference")
-    if ask_about:
-        raise InputError(f"{folder}: each of its queries names its own images. Leave out --ask-about.")
-    queries, digest = read_query_suite(folder), cache(digest_file)
+def exam_of_queries(folder: Path, items: Collection[str]) -> Exam:
+    queries, digest = [query for query in read_query_suite(folder) if query.item in items], cache(digest_file)
     questions = []
     for query in (query for query in queries if query.wants == "text"):
         images = tuple(folder / name for name in query.images)
@@ -70,12 +67,14 @@ def exam_of(suite: Suite, folder: Path, outputs: Path, ask_about: str) -> Exam:
     if ask_about == "generated":
         images = read_images(outputs / IMAGES, suite, warnings) if (outputs / IMAGES).is_dir() else {}
         digests = digests_of(images)
-        if not images:
+        records = read_drawings(outputs)
+        undrawn = {item: record.error for item, record in records.items() if record.error and item not in images}
+        if suite.graphs and not images and not records:
             raise InputError(f"{outputs / IMAGES}: holds no drawing to ask about. Put them there, as <item>.png.")
     else:
         images = {graph.id: path for graph in suite.graphs if (path := image_path(graph, folder))}
-        digests = suite.image_digests
-        if not images:
+        digests, undrawn = suite.image_digests, {}
+        if not any(graph.image for graph in suite.whole.graphs):
             remedy = "Add images/" if suite.benchmark != OWN_BENCHMARK else 'Build it from graphs whose "image" exists'
             raise InputError(f"{folder}: has no reference images to ask about. {remedy}.")
     questions = [
@@ -90,4 +89,4 @@ def exam_of(suite: Suite, folder: Path, outputs: Path, ask_about: str) -> Exam:
         for fact in suite.facts
         if fact.question
     ]
-    return Exam(questions, {"instructions": list(instructions), "ask_about": ask_about}, warnings)
+    return Exam(questions, {"instructions": list(instructions), "ask_about": ask_about}, warnings, undrawn)

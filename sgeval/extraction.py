@@ -1,12 +1,9 @@
 """Extraction as a job: resumable, written as it goes, and not stopped by one bad image."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from PIL.Image import Image
-
-from extractors.pipeline import Extractor
 from sgcore.errors import ImageError, InputError, SgevalError
 from sgcore.graph import Graph, Provenance
 from sgcore.graph_files import image_reference
@@ -14,10 +11,12 @@ from sgcore.hashing import digest_file
 from sgcore.images import find_images, load_image, save_png
 from sgcore.journal import Journal, read_journal
 from sgcore.json_files import write_records
+from sgcore.locking import exclusive
 from sgcore.wording import count_of, some_of
-from sgeval.console import progress
+from sgeval.console import note, progress
 from sgeval.drawing.overlays import draw_overlay
-from sgeval.presets import ReadyExtractor
+from sgeval.extracting import Batch, Extractors, extract_batch
+from sgeval.scaling.workers import Lost
 
 
 @dataclass
@@ -44,7 +43,7 @@ def images_to_extract(sources: Sequence[Path], overlays: Path | None) -> dict[st
 
 
 class ExtractionJob:
-    def __init__(self, images: Mapping[str, Path], output: Path, ready: ReadyExtractor, overlays: Path | None) -> None:
+    def __init__(self, images: Mapping[str, Path], output: Path, ready: Extractors, overlays: Path | None) -> None:
         if overlays and overlays.resolve() in {path.parent.resolve() for path in images.values()}:
             raise InputError(f"{overlays}: holds input images, which overlays could overwrite. Choose another folder.")
         self._images, self._output, self._ready, self._overlays = images, output, ready, overlays
@@ -59,21 +58,57 @@ class ExtractionJob:
                 self._digests[image_id] = digest_file(path)
             except OSError as error:
                 self._report.unreadable[image_id] = f"{path}: cannot be read ({error.strerror}). Check the file."
-        finished = self._keep_finished(force)
-        waiting = [image_id for image_id in self._digests if image_id not in finished]
-        journal = Journal(self._output)
-        size = self._ready.settings.batch_size or 1
-        with progress("Extracting", len(waiting)) as advance:
-            for start in range(0, len(waiting), size):
-                images = self._load(waiting[start : start + size])
-                for graph in self._extract(self._ready.extractor, images):
-                    origin = Provenance(image_sha256=self._digests[graph.id], extractor=self._fingerprint)
-                    journal.append(graph.model_copy(update={"image": self._reference(graph.id), "provenance": origin}))
-                    self._report.extracted += 1
-                    self._finish(graph, images[graph.id])
-                for _ in waiting[start : start + size]:
-                    advance()
+        with exclusive(self._output, note, is_folder=False):
+            finished = self._keep_finished(force)
+            waiting = [image_id for image_id in self._digests if image_id not in finished]
+            size, journal = self._ready.settings.batch_size or 1, Journal(self._output)
+            batches = [
+                {name: self._images[name] for name in waiting[at : at + size]} for at in range(0, len(waiting), size)
+            ]
+            with progress("Extracting", len(waiting)) as advance:
+                for paths, batch in self._extract(batches):
+                    self._store(paths, batch, journal)
+                    for _ in paths:
+                        advance()
         return self._report
+
+    def _extract(self, batches: list[dict[str, Path]]) -> Iterator[tuple[dict[str, Path], Batch | Lost]]:
+        """An image that ends its worker must not take its batch with it."""
+        alone: list[dict[str, Path]] = []
+        for paths, batch in self._ready.workers.map(extract_batch, batches):
+            if isinstance(batch, Lost) and len(paths) > 1:
+                alone += [{name: path} for name, path in paths.items()]
+            else:
+                yield paths, batch
+        yield from self._ready.workers.map(extract_batch, alone)
+
+    def _store(self, paths: Mapping[str, Path], batch: Batch | Lost, journal: Journal) -> None:
+        if isinstance(batch, Lost):
+            self._report.failed |= {name: f"{path}: {batch.reason}" for name, path in paths.items()}
+            return
+        if batch.fingerprint != self._fingerprint:
+            raise SgevalError(
+                "the workers differ in their weights or precision. Set --dtype, and give them one model cache."
+            )
+        for name in batch.unreadable:
+            # Unreadable there but not here is a fault of the cluster, and must not count as a bad drawing.
+            if _is_readable(paths[name]):
+                raise SgevalError(f"{paths[name]}: a worker cannot read it. Put the images where every node sees them.")
+        self._report.unreadable |= batch.unreadable
+        self._report.failed |= batch.failed
+        for graph in batch.graphs:
+            origin = Provenance(image_sha256=self._digests[graph.id], extractor=self._fingerprint)
+            journal.append(graph.model_copy(update={"image": self._reference(graph.id), "provenance": origin}))
+            self._report.extracted += 1
+            self._finish(graph)
+
+    def count_waiting(self) -> int:
+        stored = {
+            (g.id, g.provenance.image_sha256)
+            for g in read_journal(self._output, Graph)
+            if g.provenance and g.provenance.extractor == self._fingerprint
+        }
+        return sum(path.is_file() and (name, digest_file(path)) not in stored for name, path in self._images.items())
 
     def _keep_finished(self, force: bool) -> set[str]:
         verdicts = [(graph.id, self._holds(graph, force), graph.image) for graph in read_journal(self._output, Graph)]
@@ -85,7 +120,7 @@ class ExtractionJob:
         self._report.skipped = len(finished)
         for graph in read_journal(self._output, Graph):
             if graph.id in finished:
-                self._finish(graph, load_image(self._images[graph.id]) if self._overlays else None)
+                self._finish(graph)
         return finished
 
     def _holds(self, graph: Graph, force: bool) -> bool:
@@ -110,31 +145,16 @@ class ExtractionJob:
     def _relinked(self, graph: Graph) -> Graph:
         return graph.model_copy(update={"image": self._reference(graph.id)}) if graph.id in self._images else graph
 
-    def _load(self, image_ids: list[str]) -> dict[str, Image]:
-        images = {}
-        for image_id in image_ids:
-            try:
-                images[image_id] = load_image(self._images[image_id])
-            except ImageError as error:
-                self._report.unreadable[image_id] = str(error)
-        return images
-
-    def _extract(self, extractor: Extractor, images: dict[str, Image]) -> list[Graph]:
-        try:
-            return extractor.extract(images) if images else []
-        except SgevalError:
-            raise
-        except Exception as error:
-            if len(images) > 1:
-                return [graph for entry in images.items() for graph in self._extract(extractor, dict([entry]))]
-            [image_id] = images
-            self._report.failed[image_id] = (
-                f"{self._images[image_id]}: extraction failed ({type(error).__name__}: {error})"
-            )
-            return []
-
-    def _finish(self, graph: Graph, image: Image | None) -> None:
+    def _finish(self, graph: Graph) -> None:
         if not graph.nodes:
             self._report.empty.append(graph.id)
-        if self._overlays and image:
-            save_png(draw_overlay(image, graph), self._overlays / f"{graph.id}.png")
+        if self._overlays:
+            save_png(draw_overlay(load_image(self._images[graph.id]), graph), self._overlays / f"{graph.id}.png")
+
+
+def _is_readable(path: Path) -> bool:
+    try:
+        load_image(path)
+    except ImageError:
+        return False
+    return True

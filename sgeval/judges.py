@@ -1,44 +1,85 @@
-"""From the name of a judge to a ready one."""
+"""From the name of a judge of answers to a ready one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from metrics.judge import RulesThenModel
 from sgcore.lexicon import Lexicon
-from sgcore.protocols import ChatModel, Judge
+from sgcore.protocols import Judge, JudgeRequest, Verdict
+from sgeval.cache import ReplyCache
+from sgeval.cached_models import CachedJudge
+from sgeval.console import progress
+from sgeval.models import is_served, open_vlm
+from sgeval.scaling.ray_cluster import current_cluster
+from sgeval.scaling.workers import InProcess, Lost, Workers
+from sgeval.served.grading import ChatJudge
 
 DEFAULT_JUDGE = "google/flan-t5-base"
 RULES_ONLY = "rules"
+# Raise this with any change to a judge's prompt or to how its reply is read: verdicts are cached and signed by it.
+REVISION = 1
 
 
 @dataclass(frozen=True)
 class ReadyJudge:
-    judge: Judge
+    judge: RulesThenModel
     signature: str
     models: dict[str, dict[str, str]]
 
 
-def prepare_judge(name: str, device: str, lexicon: Lexicon) -> ReadyJudge:
-    """The model's weights load only if some answer is beyond the rules."""
-    if name == RULES_ONLY:
-        return ReadyJudge(RulesThenModel(lexicon, None), RULES_ONLY, {})
+class JudgeAtWork:
+    """Judges many answers at once, and remembers the verdicts, failed ones too, for the rest of the job."""
+
+    def __init__(self, workers: Workers[Judge], name: str) -> None:
+        self._workers, self._name = workers, name
+        self._verdicts: dict[JudgeRequest, Verdict] = {}
+
+    def foresee(self, requests: Sequence[JudgeRequest]) -> None:
+        waiting = [request for request in dict.fromkeys(requests) if request not in self._verdicts]
+        with progress("Judging", len(waiting), quiet=len(waiting) == 1) as advance:
+            for request, verdict in self._workers.map(_judge, waiting):
+                self._verdicts[request] = (
+                    Verdict(None, self._name, verdict.reason) if isinstance(verdict, Lost) else verdict
+                )
+                advance()
+
+    def judge(self, request: JudgeRequest) -> Verdict:
+        if request not in self._verdicts:
+            self.foresee([request])
+        return self._verdicts[request]
+
+
+def _judge(judge: Judge, request: JudgeRequest) -> Verdict:
+    return judge.judge(request)
+
+
+def _local_judge(name: str, device: str) -> Judge:
     from sgeval.backends.checkpoints import find_checkpoint
     from sgeval.backends.devices import choose_placement
     from sgeval.backends.text_judge import TextJudge
 
     checkpoint = find_checkpoint(name)
-    return ReadyJudge(
-        RulesThenModel(lexicon, TextJudge(checkpoint, choose_placement(device, "float32"))),
-        f"{RULES_ONLY}+{checkpoint}",
-        {"judge": {"name": checkpoint.name, "revision": checkpoint.revision}},
+    return CachedJudge(
+        TextJudge(checkpoint, choose_placement(device, "float32")), ReplyCache(str(checkpoint), REVISION)
     )
 
 
-def prepare_vlm(name: str, device: str, dtype: str) -> tuple[ChatModel, str, dict[str, dict[str, str]]]:
-    """A judge that sees images, with its signature and its entry for the run's record."""
-    from sgeval.backends.checkpoints import find_checkpoint
-    from sgeval.backends.devices import choose_placement
-    from sgeval.backends.vlm import LocalVlm
+def prepare_judge(name: str, device: str, lexicon: Lexicon) -> ReadyJudge:
+    """A local model's weights load only if some answer is beyond the rules. A served one needs no cluster."""
+    if name == RULES_ONLY:
+        return ReadyJudge(RulesThenModel(lexicon, None), RULES_ONLY, {})
+    workers: Workers[Judge]
+    if is_served(name):
+        served = open_vlm(name, device, "auto")
+        signature, record = served.signature, served.record
+        workers = InProcess(ChatJudge(served.vlm, signature), served.concurrency)
+    else:
+        from sgeval.backends.checkpoints import find_checkpoint
 
-    checkpoint = find_checkpoint(name)
-    models = {"judge": {"name": checkpoint.name, "revision": checkpoint.revision}}
-    return LocalVlm(checkpoint, choose_placement(device, dtype)), str(checkpoint), models
+        checkpoint, make = find_checkpoint(name), partial(_local_judge, name, device)
+        signature, record = str(checkpoint), {"name": checkpoint.name, "revision": checkpoint.revision}
+        cluster = current_cluster()
+        workers = cluster.workers(make) if cluster else InProcess(make())
+    model = JudgeAtWork(workers, signature)
+    return ReadyJudge(RulesThenModel(lexicon, model), f"{RULES_ONLY}-{REVISION}+{signature}", {"judge": record})

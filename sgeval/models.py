@@ -4,35 +4,53 @@ from dataclasses import dataclass, field
 
 from pydantic import JsonValue
 
+from sgcore.hashing import digest_json
 from sgcore.protocols import Vlm
+from sgeval.cache import ReplyCache
+from sgeval.cached_models import CachedVlm
+from sgeval.served.endpoint import Endpoint, is_served
+
+__all__ = ["ReadyVlm", "is_served", "open_vlm"]
 
 
 @dataclass(frozen=True)
 class ReadyVlm:
-    """`settings` are those that change its replies. Weights load on first use."""
+    """`settings` are those that change its replies, and `concurrency` is how many callers it takes at once."""
 
     vlm: Vlm
     name: str
     revision: str
     settings: dict[str, JsonValue] = field(default_factory=dict)
+    concurrency: int = 1
 
     @property
     def record(self) -> dict[str, str]:
         return {"name": self.name, "revision": self.revision}
 
-
-def is_served(name: str) -> bool:
-    return "@http://" in name or "@https://" in name
+    @property
+    def signature(self) -> str:
+        """Without the place: a model that moves to another server is the same model."""
+        identity = self.revision if is_served(self.name) else f"{self.name}@{self.revision[:12]}"
+        return f"{identity}/{digest_json(self.settings)[:6]}" if self.settings else identity
 
 
 def open_vlm(
     name: str, device: str, dtype: str, *, tiling: bool = False, packed: bool = True, scores: bool = False
 ) -> ReadyVlm:
-    """`scores` says that options will be scored, for which a served model must first settle on log-probabilities."""
+    """Weights load on first use. `scores` says that options will be scored, with log-probabilities if there are any."""
+    if is_served(name):
+        from sgeval.served.chat import ServedVlm
+
+        endpoint = Endpoint.read(name)
+        served = ServedVlm(endpoint)
+        chosen = endpoint.reply_settings | ({"logprobs": served.uses_logprobs} if scores else {})
+        revision = "/".join(filter(None, ("served", endpoint.model, endpoint.revision)))
+        return ReadyVlm(served, str(endpoint), revision, chosen, endpoint.concurrency)
     from sgeval.backends.checkpoints import find_checkpoint
     from sgeval.backends.devices import choose_placement
     from sgeval.backends.vlm import LocalVlm
 
     placement, checkpoint = choose_placement(device, dtype), find_checkpoint(name)
     settings: dict[str, JsonValue] = {"dtype": placement.dtype_name, "tiling": tiling}
-    return ReadyVlm(LocalVlm(checkpoint, placement, tiling, packed), checkpoint.name, checkpoint.revision, settings)
+    vlm = CachedVlm(LocalVlm(checkpoint, placement, tiling, packed), ReplyCache(checkpoint.revision, settings))
+    return ReadyVlm(vlm, checkpoint.name, checkpoint.revision, settings)

@@ -24,6 +24,7 @@ class ReadyExtractor:
     extractor: Extractor
     settings: Settings
     models: dict[str, dict[str, str]]
+    depends_on_ids: bool = False
 
     @property
     def fingerprint(self) -> str:

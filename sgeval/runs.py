@@ -24,8 +24,9 @@ def begin_record(
     origin: Origin,
     models: dict[str, dict[str, str]],
     settings: Mapping[str, JsonValue] | None = None,
+    shard: str | None = None,
 ) -> RunRecord:
-    parts = {"sgeval": __version__} | origin.signature | SETTINGS
+    parts = {"sgeval": __version__} | origin.signature | SETTINGS | ({"shard": shard} if shard else {})
     return RunRecord(
         state="running",
         benchmark=benchmark,

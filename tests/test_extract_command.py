@@ -13,6 +13,12 @@ EXTRACT = ("extract", "photos", "-o", GRAPHS)
 
 
 @pytest.fixture(autouse=True)
+def no_cache(monkeypatch):
+    """These tests are of resuming from the output alone."""
+    monkeypatch.setenv("SGEVAL_CACHE", "off")
+
+
+@pytest.fixture(autouse=True)
 def photos(sgeval, segmenter):
     for name in "abc":
         paint(Path(f"photos/{name}.png"))

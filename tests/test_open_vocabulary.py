@@ -7,7 +7,8 @@ import pytest
 from matching.refined import RefinedMatcher
 from sgcore.lexicon import default_lexicon, load_lexicon
 from sgeval.backends.checkpoints import Checkpoint
-from sgeval.embeddings import CachedEmbedder, cache_folder
+from sgeval.cache import cache_folder
+from sgeval.embeddings import CachedEmbedder
 from tests.graphs import graph, write_lines
 
 

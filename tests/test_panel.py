@@ -15,6 +15,7 @@ from sgeval.panel.bench import Bench
 from sgeval.panel.graph_judge import GraphJudge
 from sgeval.panel.panel import open_panel
 from sgeval.panel.vlm_judge import VlmJudge
+from sgeval.scaling.workers import InProcess
 from tests.fakes import BlockSegmenter, paint, ready_extractor
 
 
@@ -42,13 +43,13 @@ def statuses(bench, asked):
 
 def test_a_rerun_asks_only_for_what_failed_or_changed(tmp_path):
     asked, journal = queries(tmp_path, "a?", "b?", "c?", "d?"), tmp_path / "replies.jsonl"
-    first = Bench(VlmJudge(Talker({"a?": "Yes", "b?": "Hard to say", "d?": "No"}), "m"), "m")
+    first = Bench(InProcess(VlmJudge(Talker({"a?": "Yes", "b?": "Hard to say", "d?": "No"}), "m")), "m")
     first.begin(journal, force=False)
     assert statuses(first, asked) == ["scored", "unscored", "unscored", "scored"]
     paint(tmp_path / "3.png", cup="blue")
     talker = Talker(dict.fromkeys(("a?", "b?", "c?", "d?"), "Yes"))
     for signature, expected in (("m", ["b?", "c?", "d?"]), ("m", []), ("other", ["a?", "b?", "c?", "d?"])):
-        talker.asked, bench = [], Bench(VlmJudge(talker, signature), signature)
+        talker.asked, bench = [], Bench(InProcess(VlmJudge(talker, signature)), signature)
         bench.begin(journal, force=False)
         assert (statuses(bench, asked), talker.asked) == (["scored"] * 4, expected)
 
@@ -86,7 +87,7 @@ def test_recorded_replies(tmp_path):
 def test_the_graph_answers_what_it_can_and_each_answer_names_its_judge(tmp_path):
     segmenter, image = BlockSegmenter(), paint(tmp_path / "a.png")
     fallback = VlmJudge(Talker({"Is it art?": "No."}), "vlm")
-    judge = GraphJudge(ready_extractor(segmenter, Settings()).extractor, fallback, default_lexicon())
+    judge = GraphJudge(ready_extractor(segmenter, Settings()), fallback, default_lexicon())
     assert (judge.ask([yes_no_query("Is it art?", image, {})])[0].judge, segmenter.seen) == ("vlm", 0)
     answers = judge.ask([yes_no_query(q, image, {}) for q in ("Is the cup red?", "Is it art?", "Is there a vase?")])
     assert [(answer.judge, answer.text) for answer in answers] == [("graph", "yes"), ("vlm", "No."), ("graph", "no")]

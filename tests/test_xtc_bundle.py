@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from sgeval import load_run
-from sgeval.answering import Examinee
+from sgeval.examinees import Examinee
 from sgeval.suites import open_suite
 from tests.fakes import ScriptedVlm, paint
 from tests.graphs import read_lines, write_lines
@@ -30,7 +30,7 @@ def vlm(sgeval, segmenter, monkeypatch):
         paint(Path(f"bundle/images/{item:012}.jpg"))
         paint(Path(f"outputs/images/{item:012}.png"), cup="blue", vase="blue")
     reader = ColorReader(None)
-    monkeypatch.setattr("sgeval.answering.prepare_examinee", lambda name, *_: Examinee(name, reader, 8, {}))
+    monkeypatch.setattr("sgeval.examinees.prepare_examinee", lambda name, *_: Examinee(name, reader, 8, {}))
     return reader
 
 

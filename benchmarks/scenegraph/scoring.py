@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from benchmarks.protocol import Scored
 from benchmarks.scenegraph.generation import Drawing, beyond_reach
 from benchmarks.scenegraph.sides import with_sides
-from benchmarks.scenegraph.understanding import judge_answer, request_for
+from benchmarks.scenegraph.understanding import judge_answer, request_for, requests_of
 from extractors.reach import Reach
 from matching.grading import Grader
 from matching.refined import RefinedMatcher
@@ -15,7 +15,7 @@ from sgcore.fact_table import as_table
 from sgcore.facts import Fact, Side
 from sgcore.graph import Graph
 from sgcore.lexicon import Lexicon
-from sgcore.protocols import Judge
+from sgcore.protocols import BatchJudge
 from sgcore.suite import ModelAnswer, Suite, SuiteFact
 from sgcore.wording import some_of
 
@@ -27,7 +27,7 @@ def score_suite(
     model: str,
     drawings: Mapping[str, Graph | Side] | None,
     answers: Mapping[str, ModelAnswer] | None,
-    judge: Judge,
+    judge: BatchJudge,
     lexicon: Lexicon,
     reach: Reach | None,
     task: str,
@@ -39,6 +39,7 @@ def score_suite(
     by_item: dict[str, list[SuiteFact]] = defaultdict(list)
     for fact in suite.facts:
         by_item[fact.item].append(fact)
+    judge.foresee(requests_of(suite, answers))
     matcher, grader = RefinedMatcher(lexicon), Grader(lexicon)
     facts, asked, matches, replies = [], [], [], []
     for reference in suite.graphs:
@@ -56,7 +57,7 @@ def score_suite(
             u, reply = (
                 (_NOT_MEASURED, None) if answers is None else judge_answer(fact, labels, answers.get(fact.fact), judge)
             )
-            facts.append(_fact(fact, suite.benchmark, model, task, labels[fact.nodes[0]], g, u))
+            facts.append(_fact(fact, suite, model, task, labels[fact.nodes[0]], g, u))
             asked.append((fact, labels))
             replies += [reply] if reply else []
 
@@ -78,12 +79,13 @@ def score_suite(
     return scored
 
 
-def _fact(fact: SuiteFact, benchmark: str, model: str, task: str, label: str, g: Side, u: Side) -> Fact:
+def _fact(fact: SuiteFact, suite: Suite, model: str, task: str, label: str, g: Side, u: Side) -> Fact:
     return Fact(
-        benchmark=benchmark,
+        benchmark=suite.benchmark,
         model=model,
         task=task,
         item=fact.item,
+        scene=suite.scenes.get(fact.item),
         fact=fact.fact,
         kind=fact.kind,
         statement=fact.statement,

@@ -7,13 +7,20 @@ from metrics.rules.claims import by_rule
 from sgcore.facts import TOP_GRADE, Side
 from sgcore.protocols import Judge, JudgeRequest
 from sgcore.run import JudgeReply
-from sgcore.suite import ModelAnswer, SuiteFact
+from sgcore.suite import ModelAnswer, Suite, SuiteFact
 from sgcore.vocabulary import plain_name
 
 
 def request_for(fact: SuiteFact, labels: Mapping[str, str], answer: str) -> JudgeRequest:
     names = [plain_name(labels[node]) for node in fact.nodes]
     return JudgeRequest(fact.kind, fact.question or "", tuple(fact.gold), answer, *names)
+
+
+def requests_of(suite: Suite, answers: Mapping[str, ModelAnswer] | None) -> list[JudgeRequest]:
+    """All that `judge_answer` will put to the judge."""
+    labels = {graph.id: {node.id: node.label for node in graph.nodes} for graph in suite.graphs}
+    given = ((fact, (answers or {}).get(fact.fact)) for fact in suite.facts if fact.question and not fact.options)
+    return [request_for(f, labels[f.item], a.answer) for f, a in given if a and a.answer and a.answer.strip()]
 
 
 def judge_answer(
@@ -24,7 +31,7 @@ def judge_answer(
     if answer and answer.error:
         return Side(status="unscored", reason=answer.error), None
     if answer is None or not (answer.answer or "").strip():
-        return Side.no_output("no_answer"), None
+        return Side.no_output(f"{answer.withheld}_answer" if answer and answer.withheld else "no_answer"), None
     text = answer.answer or ""
     if fact.options:
         letter = read_choice(text, fact.options)

@@ -20,7 +20,7 @@ from sgcore.graph import Graph
 from sgcore.hashing import digest_file, digest_json
 from sgcore.lexicon import Lexicon
 from sgcore.match import Match
-from sgcore.protocols import Judge
+from sgcore.protocols import BatchJudge
 from sgcore.wording import count_of
 
 Identified = TypeVar("Identified", Graph, Match)
@@ -31,7 +31,7 @@ class XtcBench:
     """Unless it `rescores`, the judge only compares pairs of wrong answers."""
 
     directories: Sequence[RunDirectory]
-    judge: Judge
+    judge: BatchJudge
     judge_name: str
     lexicon: Lexicon
     rescores: bool = False

@@ -11,7 +11,7 @@ from benchmarks.xtc.questions import Questions
 from benchmarks.xtc.rows import join, read_chunk_rows, read_rows
 from sgcore.errors import InputError
 from sgcore.lexicon import Lexicon
-from sgcore.protocols import Judge
+from sgcore.protocols import BatchJudge
 from sgcore.suite import ModelAnswer
 from sgcore.wording import some_of
 
@@ -40,7 +40,7 @@ def _files_of(sources: list[Path]) -> list[Path]:
     return [file for source in sources for file in (graph_files(source).values() if source.is_dir() else [source])]
 
 
-def rescore(directory: RunDirectory, model: str, questions: Questions, judge: Judge, lexicon: Lexicon) -> Scored:
+def rescore(directory: RunDirectory, model: str, questions: Questions, judge: BatchJudge, lexicon: Lexicon) -> Scored:
     suite, warnings = as_suite(directory.path, questions), list[str]()
     warnings += suite.warnings
     drawings = None

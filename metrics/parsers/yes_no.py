@@ -16,7 +16,7 @@ _WINDOW = 16
 
 def read_yes_no(reply: str) -> bool | None:
     """The last stated answer wins; failing that, the opening word; failing that, the only yes or no in the text."""
-    text = _BOTH.sub("either", final_text(reply).casefold())
+    text = _BOTH.sub("either", re.sub(r"\bnope\b", "no", final_text(reply).casefold()))
     if stated := _STATED.findall(text):
         return bool(stated[-1] == "yes")
     found = [

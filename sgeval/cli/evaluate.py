@@ -1,9 +1,12 @@
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from sgeval.cli import options
+from sgeval.cli import options, scale
+
+if TYPE_CHECKING:
+    from sgeval.scaling.shards import Shard
 
 
 @click.command("eval")
@@ -14,12 +17,16 @@ from sgeval.cli import options
 @click.option(
     "--judge",
     metavar="MODEL",
-    help="The language model for answers beyond the rules (default: google/flan-t5-base), or 'rules' for none.",
+    help="For answers beyond the rules: a model (default: google/flan-t5-base), MODEL@URL, or 'rules' for none.",
 )
 @options.stated_ask_about
+@click.option("--samples", type=click.IntRange(min=1), help="Drawings of each prompt, if sgeval run did not make them.")
 @options.lexicon
 @options.overlay
 @options.extractor_options
+@scale.ray
+@scale.shard
+@scale.dry_run
 @options.force
 @options.as_json
 def command(
@@ -29,10 +36,14 @@ def command(
     model: str | None,
     judge: str | None,
     ask_about: str | None,
+    samples: int | None,
     lexicon_files: tuple[Path, ...],
     overlay: Path | None,
     preset: str,
     config: Path | None,
+    ray: str | None,
+    shard: "Shard | None",
+    dry_run: bool,
     force: bool,
     as_json: bool,
     **flags: Any,
@@ -46,7 +57,8 @@ def command(
     Example:
       sgeval eval suite/ outputs/ -o run/
     """
-    from benchmarks.scenegraph.outputs import read_outputs
+    from benchmarks.scenegraph.outputs import read_outputs, samples_in
+    from sgcore.errors import InputError
     from sgcore.lexicon import load_lexicon
     from sgcore.run import RunFolder
     from sgeval.console import warn
@@ -54,21 +66,34 @@ def command(
     from sgeval.judges import DEFAULT_JUDGE, RULES_ONLY, prepare_judge
     from sgeval.presets import read_settings
     from sgeval.run_display import show_summary
+    from sgeval.scaling.ray_cluster import connected
+    from sgeval.scaling.shards import stored_shard
     from sgeval.suites import open_suite
 
-    loaded, settings, lexicon = open_suite(suite), read_settings(config, flags), load_lexicon(lexicon_files)
+    whole, settings, lexicon = open_suite(suite), read_settings(config, flags), load_lexicon(lexicon_files)
+    if (part := stored_shard(outputs)) and (part.shard != shard or not part.complete):
+        remedy = f"Pass --shard {part.shard}, or join the shards with sgeval merge" if part.complete else "Finish it"
+        raise InputError(f"{outputs}: holds only shard {part.shard}. {remedy}.")
+    loaded = whole.only(shard.pick(graph.id for graph in whole.graphs)) if shard else whole
+    loaded = loaded.with_samples(samples or samples_in(outputs))
     found = read_outputs(outputs, loaded, ask_about)
-    answerer = next((answer.model for answer in (found.answers or {}).values() if answer.model), None)
-    evaluation = Evaluation(
-        suite=loaded,
-        suite_folder=suite,
-        outputs=found,
-        model=(model or "").strip() or answerer or outputs.resolve().name,
-        extractor=None if found.images is None else options.announced_extractor(preset, settings),
-        judge=prepare_judge(RULES_ONLY if found.answers is None else judge or DEFAULT_JUDGE, settings.device, lexicon),
-        lexicon=lexicon,
-    )
-    summary = evaluation.write(RunFolder(output), overlay, force)
+    makers = [answer.model for answer in (found.answers or {}).values()] + [d.model for d in found.drawings.values()]
+    judge = RULES_ONLY if found.answers is None else judge or DEFAULT_JUDGE
+    with connected(ray):
+        evaluation = Evaluation(
+            suite=loaded,
+            suite_folder=suite,
+            outputs=found,
+            model=(model or "").strip() or next(filter(None, makers), outputs.resolve().name),
+            judge=prepare_judge(judge, settings.device, lexicon),
+            extractor=None if found.images is None else options.announced_extractor(preset, settings),
+            lexicon=lexicon,
+            shard=shard,
+        )
+        if dry_run:
+            scale.show_calls(evaluation.count_calls(RunFolder(output)), as_json)
+            return
+        summary = evaluation.write(RunFolder(output), overlay, force)
     for warning in summary.warnings:
         warn(warning)
     if as_json:

@@ -1,9 +1,12 @@
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from sgeval.cli import options
+from sgeval.cli import options, scale
+
+if TYPE_CHECKING:
+    from sgeval.scaling.shards import Shard
 
 
 @click.command("extract")
@@ -11,6 +14,9 @@ from sgeval.cli import options
 @click.option("-o", "--output", required=True, type=options.FILE, help="The graph file, one graph a line.")
 @options.overlay
 @options.extractor_options
+@scale.ray
+@scale.shard
+@scale.dry_run
 @options.force
 @options.as_json
 def command(
@@ -19,6 +25,9 @@ def command(
     overlay: Path | None,
     preset: str,
     config: Path | None,
+    ray: str | None,
+    shard: "Shard | None",
+    dry_run: bool,
     force: bool,
     as_json: bool,
     **flags: Any,
@@ -34,11 +43,23 @@ def command(
     from sgeval.console import say, warn
     from sgeval.extraction import ExtractionJob, images_to_extract
     from sgeval.presets import read_settings
+    from sgeval.scaling.ray_cluster import connected
+    from sgeval.scaling.shards import ShardMark
 
-    found = images_to_extract(images, overlay)
-    ready = options.announced_extractor(preset, read_settings(config, flags))
-    report = ExtractionJob(found, output, ready, overlay).run(force)
+    every = images_to_extract(images, overlay)
+    own = shard.pick(every) if shard else every
+    found = {name: path for name, path in every.items() if name in own}
+    with connected(ray):
+        ready = options.announced_extractor(preset, read_settings(config, flags))
+        job = ExtractionJob(found, output, ready, overlay)
+        if dry_run:
+            scale.show_calls({"images_to_extract": job.count_waiting()}, as_json)
+            return
+        mark = ShardMark(output, "graphs", shard, every, ready.fingerprint, force)
+        mark.begin()
+        report = job.run(force)
     failures = report.unreadable | report.failed
+    mark.finish(failures)
     for warning in report.warnings:
         warn(warning)
     if as_json:

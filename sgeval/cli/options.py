@@ -10,7 +10,7 @@ import click
 
 if TYPE_CHECKING:
     from extractors.settings import Settings
-    from sgeval.presets import ReadyExtractor
+    from sgeval.extracting import Extractors
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -58,11 +58,11 @@ def extractor_options(command: F) -> F:
     return command
 
 
-def announced_extractor(preset: str, settings: "Settings") -> "ReadyExtractor":
+def announced_extractor(preset: str, settings: "Settings") -> "Extractors":
     from sgeval.console import note
-    from sgeval.presets import prepare_extractor
+    from sgeval.extracting import open_extractors
 
-    ready = prepare_extractor(settings)
+    ready = open_extractors(settings)
     chosen = "Preset cpu (chosen by auto)" if preset == "auto" else f"Preset {preset}"
     models = ", ".join(model["name"] for model in ready.models.values())
     note(f"{chosen} on {ready.settings.device} in {ready.settings.dtype}: {models}")

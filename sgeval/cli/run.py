@@ -1,59 +1,85 @@
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from sgeval.cli import options
+from sgeval.cli import options, scale
+
+if TYPE_CHECKING:
+    from sgeval.scaling.shards import Shard
 
 
 @click.command("run")
 @click.argument("suite", type=options.EXISTING_FOLDER)
-@click.option("--model", required=True, metavar="MODEL", help="A transformers image-text model, by name or folder.")
-@click.option("-o", "--output", required=True, type=options.FOLDER, help="The outputs folder, for answers.jsonl.")
+@click.option(
+    "--model",
+    metavar="MODEL",
+    help="A transformers image-text model or MODEL@URL, which answer; or python:MODULE:OBJECT, which may draw too.",
+)
+@click.option("--draw", metavar="MODEL@URL", help="An images endpoint that draws the prompts.")
+@click.option("-o", "--output", required=True, type=options.FOLDER, help="The folder for images/ and answers.jsonl.")
 @click.option(
     "--ask-about",
     type=options.IMAGE_ROLES,
     help="Question the model on the reference image (the default), or on its own drawing in OUTPUT/images.",
 )
+@click.option("--samples", type=click.IntRange(min=1), help="Images to draw for each prompt (default: 1).")
+@click.option("--seed", type=int, default=0, show_default=True, help="Each drawing's seed is derived from this.")
 @click.option("--max-tokens", type=click.IntRange(min=1), default=48, show_default=True, help="The longest answer.")
 @click.option(
     "--no-tiling", is_flag=True, help="Show a model that cuts images into tiles one tile: faster, but coarser."
 )
 @options.device
 @options.dtype
+@scale.shard
+@scale.dry_run
 @options.force
 @options.as_json
 def command(
     suite: Path,
-    model: str,
+    model: str | None,
+    draw: str | None,
     output: Path,
     ask_about: str | None,
+    samples: int | None,
+    seed: int,
     max_tokens: int,
     no_tiling: bool,
     device: str | None,
     dtype: str | None,
+    shard: "Shard | None",
+    dry_run: bool,
     force: bool,
     as_json: bool,
 ) -> None:
-    """Have a model answer a suite's questions.
+    """Have the model under test draw a suite's prompts and answer its questions.
 
-    SUITE comes from sgeval build or sgeval score, or is an XTC-Bench bundle. A rerun asks only what is unanswered.
-    Put the model's drawings of the prompts beside the answers, as images/<item>.png.
+    SUITE comes from sgeval build or sgeval score, or is an XTC-Bench bundle. A rerun does only what is left. Drawings
+    from elsewhere go beside the answers, as images/<item>.png.
 
     \b
-    Example:
+    Examples:
+      sgeval run suite/ --model python:my_model:Bagel -o outputs/
       sgeval run suite/ --model HuggingFaceTB/SmolVLM-500M-Instruct -o outputs/
+      sgeval run suite/ --model bagel@http://localhost:8000/v1 --draw bagel@http://localhost:8000/v1 -o outputs/
     """
-    from sgeval.answering import prepare_examinee, sit_exam
     from sgeval.console import say, warn
-    from sgeval.exams import open_exam
+    from sgeval.examinees import prepare_both
+    from sgeval.sitting import Sitting
 
-    exam = open_exam(suite, output, ask_about)
-    for warning in exam.warnings:
+    sitting = Sitting(suite, output, ask_about, samples, seed, shard)
+    examinee, artist = prepare_both(model, draw, device or "auto", dtype or "auto", not no_tiling, max_tokens)
+    if samples and samples > 1 and artist is None and ask_about != "generated":
+        raise click.UsageError("--samples needs a model that draws.")
+    if dry_run:
+        scale.show_calls(sitting.count_calls(examinee, artist, force), as_json)
+        return
+    report = sitting.run(examinee, artist, force)
+    for warning in report.warnings:
         warn(warning)
-    examinee = prepare_examinee(model, device or "auto", dtype or "auto", not no_tiling, max_tokens)
-    report = sit_exam(exam, examinee, output, force)
     if as_json:
         options.print_json({"output": str(output), **vars(report)})
     else:
-        say(f"{output}: {report.answered} answered, {report.skipped} already there.")
+        drawn = f"{report.drawn} drawn, {report.kept} already there; " if artist else ""
+        say(f"{output}: {drawn}{report.answered} answered, {report.skipped} already there.")
     options.exit_if_failed(report.failures)

@@ -16,15 +16,16 @@ from sgcore.images import load_image, save_png
 from sgcore.lexicon import default_lexicon
 from sgcore.run import RunFolder, Summary
 from sgcore.wording import as_score
-from sgeval.answering import prepare_examinee, sit_exam
+from sgeval.answering import AnsweringJob
 from sgeval.building import build_folder, describe_suite
 from sgeval.console import say, show_table, warn
 from sgeval.demo.edits import Edit
 from sgeval.evaluation import Evaluation
+from sgeval.examinees import prepare_examinee
 from sgeval.exams import exam_of
+from sgeval.extracting import Extractors
 from sgeval.extraction import ExtractionJob
 from sgeval.judges import DEFAULT_JUDGE, prepare_judge
-from sgeval.presets import ReadyExtractor
 from sgeval.run_display import show_facts, show_summary
 
 # These ship inside scikit-image, in the public domain or under CC0.
@@ -34,7 +35,7 @@ _MAX_TOKENS = 32
 _STAND_INS = "The 'generated' images are stand-ins: copies of the photos with known edits. No model drew them."
 
 
-def run_demo(folder: Path, ready: ReadyExtractor, force: bool) -> Summary:
+def run_demo(folder: Path, ready: Extractors, force: bool) -> Summary:
     started = time.monotonic()
     photos, graphs, outputs = folder / "photos", folder / "graphs.jsonl", folder / "outputs"
     if not force and not (photos / "coffee.png").exists() and any(folder.glob("[!.]*")):
@@ -59,7 +60,7 @@ def run_demo(folder: Path, ready: ReadyExtractor, force: bool) -> Summary:
     settings = ready.settings
     say(f"\n4. Have {settings.vlm} answer the questions about the photos", "bold")
     examinee = prepare_examinee(settings.vlm, settings.device, settings.dtype, tiling=False, max_tokens=_MAX_TOKENS)
-    sit_exam(exam_of(suite, folder / "suite", outputs, "reference"), examinee, outputs, force)
+    AnsweringJob(exam_of(suite, folder / "suite", outputs, "reference"), examinee, outputs, force).run()
 
     say("\n5. Extract from the stand-ins, match, judge and score", "bold")
     run, lexicon = RunFolder(folder / "run"), default_lexicon()
@@ -73,7 +74,7 @@ def run_demo(folder: Path, ready: ReadyExtractor, force: bool) -> Summary:
     return summary
 
 
-def _extract_references(photos: Path, graphs: Path, ready: ReadyExtractor, overlays: Path, force: bool) -> None:
+def _extract_references(photos: Path, graphs: Path, ready: Extractors, overlays: Path, force: bool) -> None:
     paths = {name: photos / f"{name}.png" for name in EDITS}
     for path in paths.values():
         with as_file(files("skimage") / "data" / path.name) as bundled:

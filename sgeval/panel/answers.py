@@ -58,7 +58,7 @@ class ReturnedAnswers:
         text = (answer.answer or "").strip() if answer else ""
         wants_text = query.wants == "text"
         if not text or not self.path:
-            return Side.no_output("no_answer" if wants_text else "no_image")
+            return Side.no_output(f"{(answer and answer.withheld) or 'no'}_{'answer' if wants_text else 'image'}")
         try:
             score = query.mark(text if wants_text else str(self.path.parent / text))
         except ImageError:

@@ -14,6 +14,7 @@ from sgcore.records import Record
 from sgcore.wording import count_of
 from sgeval.console import progress
 from sgeval.panel.recorded import RECORDED
+from sgeval.scaling.workers import Lost, Workers
 
 
 class StoredReply(Record):
@@ -31,13 +32,14 @@ class StoredReply(Record):
 class Bench:
     """`judge` is None where the user named none, and `signature` is NO_JUDGE where they chose to do without."""
 
-    def __init__(self, judge: ImageJudge | None, signature: str | None) -> None:
+    def __init__(self, judge: Workers[ImageJudge] | None, signature: str | None) -> None:
         self._judge, self.signature = judge, signature
+        self.is_dry, self.put_off = False, 0
         self._digest = cache(_digest)
         self.begin(None, force=False)
 
     def begin(self, journal: Path | None, force: bool) -> None:
-        self.replies: dict[str, StoredReply] = {}
+        self.replies: dict[tuple[str | None, ...], StoredReply] = {}
         self._path = journal
         self._journal: Journal | None = None
         self._stored = dict[str, StoredReply]()
@@ -62,14 +64,17 @@ class Bench:
         }
         waiting = {key: query for key, query in zip(keys, queries, strict=True) if key not in answers}
         if self.signature == RECORDED:
-            replayed = dict(zip(keys, self._judge.ask(queries), strict=True))
+            replayed = dict(zip(keys, self._judge.ask(lambda judge: judge.ask(queries)), strict=True))
             self._differing += sum(replayed[key].text not in (None, kept.text) for key, kept in answers.items())
             answers = replayed | answers
+        elif self.is_dry:
+            self.put_off += len(waiting)
+            answers |= dict.fromkeys(waiting, JudgeAnswer(NO_JUDGE, error="this is a dry run", asked=False))
         else:
             answers |= self._ask_in_batches(self._judge, waiting)
         for key, query in zip(keys, queries, strict=True):
             if answers[key].asked:
-                self.replies[key] = _stored(key, query, answers[key])
+                self.replies[key, *query.keys.values()] = _stored(key, query, answers[key])
         return [answers[key] for key in keys]
 
     def warnings(self) -> list[str]:
@@ -91,14 +96,21 @@ class Bench:
             )
         return [JudgeAnswer(NO_JUDGE, error="it takes a judge (--judge MODEL)", asked=False) for _ in queries]
 
-    def _ask_in_batches(self, judge: ImageJudge, waiting: dict[str, JudgeQuery]) -> dict[str, JudgeAnswer]:
+    def _ask_in_batches(self, judge: Workers[ImageJudge], waiting: dict[str, JudgeQuery]) -> dict[str, JudgeAnswer]:
         """The queries on one image go together, so that it is encoded once."""
         ordered = sorted(waiting, key=lambda key: waiting[key].images)
-        batches = [list(keys) for _, keys in groupby(ordered, lambda key: waiting[key].images or key)]
+        batches = [
+            {key: waiting[key] for key in keys} for _, keys in groupby(ordered, lambda key: waiting[key].images or key)
+        ]
         answers = {}
         with progress("Judging", len(batches)) as advance:
-            for batch in batches:
-                for key, answer in zip(batch, judge.ask([waiting[key] for key in batch]), strict=True):
+            for batch, found in judge.map(_ask, batches):
+                given = (
+                    [JudgeAnswer(str(self.signature), error=found.reason)] * len(batch)
+                    if isinstance(found, Lost)
+                    else found
+                )
+                for key, answer in zip(batch, given, strict=True):
                     answers[key] = answer
                     self._keep(_stored(key, waiting[key], answer))
                 advance()
@@ -114,6 +126,10 @@ class Bench:
         # Recorded replies may differ on two items with one picture; a model's would not.
         names = dict(query.keys) if self.signature == RECORDED else None
         return digest_json([self.signature, query.prompt, query.max_tokens, names, *map(self._digest, query.images)])
+
+
+def _ask(judge: ImageJudge, batch: dict[str, JudgeQuery]) -> list[JudgeAnswer]:
+    return judge.ask(list(batch.values()))
 
 
 def _digest(image: Path) -> str | None:

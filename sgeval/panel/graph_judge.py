@@ -5,14 +5,13 @@ from pathlib import Path
 
 from benchmarks.claims.checking import ClaimChecker
 from benchmarks.claims.reading import read_claim
-from extractors.pipeline import Extractor
 from matching.scene import Scene, read_scene
-from sgcore.errors import ImageError
 from sgcore.graph import Graph
 from sgcore.hashing import digest_file
-from sgcore.images import load_image
 from sgcore.lexicon import Lexicon
 from sgcore.queries import ImageJudge, JudgeAnswer, JudgeQuery
+from sgeval.extracting import extract_batch
+from sgeval.presets import ReadyExtractor
 
 GRAPH = "graph"
 
@@ -20,7 +19,7 @@ GRAPH = "graph"
 class GraphJudge:
     """An image is extracted only if some claim about it is within the extractor's reach."""
 
-    def __init__(self, extractor: Extractor, fallback: ImageJudge, lexicon: Lexicon) -> None:
+    def __init__(self, extractor: ReadyExtractor, fallback: ImageJudge, lexicon: Lexicon) -> None:
         self._extractor, self._fallback, self._lexicon = extractor, fallback, lexicon
         self._checker = ClaimChecker(lexicon)
         self.graphs: dict[str, Graph] = {}
@@ -41,11 +40,9 @@ class GraphJudge:
         return self._checker.check(claim, scene) if scene and scene.objects else None
 
     def _scene(self, path: Path) -> Scene | None:
-        try:
-            name = digest_file(path)[:16]
-            if name not in self.graphs:
-                [graph] = self._extractor.extract({name: load_image(path)})
+        name = digest_file(path)[:16] if path.is_file() else ""
+        if name and name not in self.graphs:
+            for graph in extract_batch(self._extractor, {name: path}).graphs:
                 self.graphs[name] = graph.model_copy(update={"image": str(path.resolve())})
-        except (OSError, ImageError):
-            return None  # the fallback reports it
-        return read_scene(self.graphs[name], self._lexicon)
+        # Of an image that gave no graph, the fallback says what it can.
+        return read_scene(self.graphs[name], self._lexicon) if name in self.graphs else None

@@ -1,20 +1,26 @@
 """From the flags that `score` commands share to a ready panel."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from benchmarks.protocol import Origin, Scored
+from extractors.settings import Settings
 from sgcore.errors import InputError
 from sgcore.graph_files import image_path, image_reference, read_graphs
 from sgcore.lexicon import default_lexicon
-from sgcore.queries import NO_JUDGE
+from sgcore.queries import NO_JUDGE, ImageJudge, JudgeAnswer, JudgeQuery
 from sgcore.query_suite import write_query_suite
 from sgcore.run import RunFolder
+from sgeval.models import is_served, open_vlm
 from sgeval.panel.answers import ReturnedAnswers
 from sgeval.panel.bench import Bench
 from sgeval.panel.graph_judge import GRAPH, GraphJudge
 from sgeval.panel.recorded import RECORDED, RecordedReplies
 from sgeval.panel.vlm_judge import VlmJudge
+from sgeval.scaling.ray_cluster import current_cluster
+from sgeval.scaling.workers import InProcess
 
 
 @dataclass
@@ -59,22 +65,60 @@ def open_panel(
     config: Path | None = None,
     device: str | None = None,
     dtype: str | None = None,
+    dry_run: bool = False,
+) -> Panel:
+    panel = _open(judge, replies, answers, config, device, dtype)
+    panel.judge.is_dry = dry_run
+    return panel
+
+
+def _open(
+    judge: str | None,
+    replies: Path | None,
+    answers: Path | None,
+    config: Path | None,
+    device: str | None,
+    dtype: str | None,
 ) -> Panel:
     if judge and replies:
         raise InputError("--judge and --replies each name the judge. Pass one of them.")
     returned = ReturnedAnswers(answers and Path(answers))
     if replies:
-        return Panel(Bench(RecordedReplies(Path(replies)), RECORDED), returned)
+        return Panel(Bench(InProcess(RecordedReplies(Path(replies))), RECORDED), returned)
     if judge in (None, NO_JUDGE):
         return Panel(Bench(None, judge), returned)
-    from sgeval import judges, presets
+    from sgeval import presets
 
     settings = presets.read_settings(config and Path(config), {"device": device, "dtype": dtype})
-    if judge != GRAPH:
-        vlm, name, models = judges.prepare_vlm(str(judge), settings.device, settings.dtype)
-        return Panel(Bench(VlmJudge(vlm, name), name), returned, models)
-    ready = presets.prepare_extractor(settings)
-    vlm, name, models = judges.prepare_vlm(settings.vlm, settings.device, settings.dtype)
-    graph_judge = GraphJudge(ready.extractor, VlmJudge(vlm, name), default_lexicon())
-    signature = f"{GRAPH}({ready.fingerprint},{default_lexicon().digest[:12]})+{name}"
-    return Panel(Bench(graph_judge, signature), returned, ready.models | models, graph_judge)
+    make = partial(_make_judge, str(judge), settings)
+    if (cluster := current_cluster()) and not is_served(str(judge)):
+        workers = cluster.workers(make)
+        signature, models = workers.ask(lambda made: (made.signature, made.models))
+        return Panel(Bench(workers, signature), returned, models)
+    made = make()
+    graph_judge = made.judge if isinstance(made.judge, GraphJudge) else None
+    return Panel(Bench(InProcess(made, made.threads), made.signature), returned, made.models, graph_judge)
+
+
+@dataclass(frozen=True)
+class _MadeJudge:
+    judge: ImageJudge
+    signature: str
+    models: dict[str, dict[str, str]]
+    threads: int = 1
+
+    def ask(self, queries: Sequence[JudgeQuery]) -> list[JudgeAnswer]:
+        return self.judge.ask(queries)
+
+
+def _make_judge(name: str, settings: Settings) -> _MadeJudge:
+    from sgeval import presets
+
+    extractor = presets.prepare_extractor(settings) if name == GRAPH else None
+    model = extractor.settings.vlm if extractor else name
+    ready = open_vlm(model, settings.device, settings.dtype)
+    vlm, models = VlmJudge(ready.vlm, ready.signature, not is_served(model)), {"judge": ready.record}
+    if extractor is None:
+        return _MadeJudge(vlm, ready.signature, models, ready.concurrency)
+    signature = f"{GRAPH}({extractor.fingerprint},{default_lexicon().digest[:12]})+{ready.signature}"
+    return _MadeJudge(GraphJudge(extractor, vlm, default_lexicon()), signature, extractor.models | models)

@@ -36,6 +36,10 @@ class RecordedReplies:
         # A picture's path says whose it is. Without one, only the model's name does.
         own = [r for r in found if _text(r.get("model", keys.get("model"))) == keys.get("model")]
         found = own or [record for record in found if record.get("image") and "image" in keys]
+        if len(owners := sorted({str(record.get("model")) for record in found})) > 1:
+            raise InputError(
+                f"{self._path}: has replies for {' and '.join(owners)} on one picture. Say which with --model."
+            )
         if query.optional:
             found = [record for record in found if "kind" in record or "kind" not in keys]
         if not found:

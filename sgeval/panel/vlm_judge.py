@@ -12,8 +12,9 @@ from sgcore.queries import JudgeAnswer, JudgeQuery
 
 
 class VlmJudge:
-    def __init__(self, vlm: ChatModel, name: str) -> None:
-        self._vlm, self._name = vlm, name
+    def __init__(self, vlm: ChatModel, name: str, fills_forms: bool = True) -> None:
+        """A served model cannot be held to a form, and is large enough to follow the prompt."""
+        self._vlm, self._name, self._fills_forms = vlm, name, fills_forms
 
     def ask(self, queries: Sequence[JudgeQuery]) -> list[JudgeAnswer]:
         alike = groupby(queries, lambda query: (query.images, query.max_tokens, query.form))
@@ -27,14 +28,14 @@ class VlmJudge:
             except ImageError as error:
                 return [JudgeAnswer(self._name, error=str(error), unreadable_image=path)] * len(queries)
         try:
-            if first.form:
+            if first.form and self._fills_forms:
                 return [JudgeAnswer(self._name, self._fill_in(query, images)) for query in queries]
             replies = self._vlm.chat(images, [query.prompt for query in queries], first.max_tokens)
         except SgevalError:
             raise
         except Exception as error:  # one odd picture must not end the run
             return [JudgeAnswer(self._name, error=f"the judge failed ({type(error).__name__}: {error})")] * len(queries)
-        return [JudgeAnswer(self._name, reply.text) for reply in replies]
+        return [JudgeAnswer(self._name, None if reply.fault else reply.text, reply.fault) for reply in replies]
 
     def _fill_in(self, query: JudgeQuery, images: list[Image]) -> str:
         lines: list[str] = []

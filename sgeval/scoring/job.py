@@ -1,6 +1,7 @@
 """Scoring a benchmark's own files, as a job."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -11,8 +12,10 @@ from benchmarks.protocol import Benchmark
 from sgcore.errors import InputError
 from sgcore.fact_table import SIDES
 from sgcore.json_files import write_record
+from sgcore.locking import exclusive
 from sgcore.run import RunFolder, RunRecord
 from sgcore.wording import as_file_name, some_of
+from sgeval.console import note
 from sgeval.panel.panel import Panel
 from sgeval.results import Run
 from sgeval.runs import begin_record, check_free, summary_of, write_run
@@ -49,7 +52,19 @@ class ScoringJob:
                 check_free(folder, record)
             planned.append((record, folder))
         for record, folder in planned:
-            yield self._score(record, folder, force)
+            with exclusive(folder.path, note) if folder else nullcontext():
+                if folder and not force:
+                    check_free(folder, record)  # again, since another process may have been writing it
+                run = self._score(record, folder, force)
+            yield run
+
+    def count_calls(self, models: Sequence[str], output: Path | None) -> dict[str, int]:
+        """A query that depends on another's reply is not counted."""
+        assert self.panel
+        for model in models:
+            self.panel.judge.begin(RunFolder(output).judge_replies if output else None, force=False)
+            self.benchmark.score(model)
+        return {"judge_queries": self.panel.judge.put_off}
 
     def _score(self, record: RunRecord, folder: RunFolder | None, force: bool) -> Run:
         if self.panel:

@@ -1,12 +1,14 @@
 """What the `score` commands share."""
 
 import shlex
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from sgeval.cli import options
+from sgeval.cli import options, scale
 
 if TYPE_CHECKING:
     from sgeval.scoring.job import ScoringJob
@@ -21,21 +23,35 @@ _PANEL_OPTIONS = (
     click.option(
         "--judge",
         metavar="MODEL",
-        help="An image-text model; 'graph' to answer from scene graphs where they can; or 'none'.",
+        help="An image-text model, or MODEL@URL; 'graph' to answer from scene graphs where they can; or 'none'.",
     ),
     click.option("--replies", type=options.EXISTING_FILE, help="Recorded judge replies, in place of a judge."),
     click.option("--answers", type=options.EXISTING, help="The model's answers to the suite/ of an earlier run."),
     click.option("--config", type=options.FILE, help="The extractor's settings, for --judge graph."),
     options.device,
     options.dtype,
+    scale.dry_run,
 )
 
 
-def panel_options(command: options.F) -> options.F:
+def scalable(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds --ray, which no benchmark needs to know of."""
+
+    @wraps(command)
+    def on_ray(ray: str | None, **arguments: Any) -> None:
+        from sgeval.scaling.ray_cluster import connected
+
+        with connected(ray):
+            command(**arguments)
+
+    return scale.ray(on_ray)
+
+
+def panel_options(command: Callable[..., None]) -> Callable[..., None]:
     """The arguments of `open_panel`."""
     for option in reversed(_PANEL_OPTIONS):
         command = option(command)
-    return command
+    return scalable(command)
 
 
 def report(job: "ScoringJob", wanted: tuple[str, ...], output: Path | None, force: bool, as_json: bool) -> None:
@@ -44,6 +60,9 @@ def report(job: "ScoringJob", wanted: tuple[str, ...], output: Path | None, forc
     from sgeval.run_display import show_summary
 
     models, summaries, failures = job.choose(wanted), [], dict[str, str]()
+    if job.panel and job.panel.judge.is_dry:
+        scale.show_calls(job.count_calls(models, output), as_json)
+        return
     for run in job.run(models, output, force):
         summaries.append(run.summary)
         summary, prefix = Summary.model_validate(run.summary), f"{run.model}: " if len(models) > 1 else ""

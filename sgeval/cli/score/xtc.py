@@ -21,6 +21,7 @@ from sgeval.cli.score import shared
 @click.option("--use", multiple=True, type=options.FILE, help="The score file to take where there are several.")
 @options.lexicon
 @options.device
+@shared.scalable
 @options.force
 @options.as_json
 def command(

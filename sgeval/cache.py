@@ -1,0 +1,78 @@
+"""Models' replies, kept on disk under a hash of everything that decides them."""
+
+import json
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sgcore.errors import SgevalError
+from sgcore.hashing import digest_json
+
+OFF = "off"
+# The version is in the name, so that releases with different layouts can share a cache folder.
+_REPLIES = "replies-1.sqlite"
+
+
+def cache_folder() -> Path | None:
+    usual = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sgeval"
+    chosen = os.environ.get("SGEVAL_CACHE")
+    return None if chosen == OFF else Path(chosen or usual)
+
+
+class Store:
+    """One SQLite file, opened on first use, for any number of threads and processes."""
+
+    def __init__(self, name: str, schema: str) -> None:
+        folder = cache_folder()
+        self.path, self._schema = folder / name if folder else None, schema
+        self._lock = threading.Lock()
+        self._connection: sqlite3.Connection | None = None
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with self._lock:
+                self._connection = self._connection or self._connect()
+                with self._connection:
+                    yield self._connection
+        except (sqlite3.Error, OSError) as error:
+            raise SgevalError(
+                f"{self.path}: cannot be used ({error}). Delete it, or set SGEVAL_CACHE to another folder."
+            ) from error
+
+    def _connect(self) -> sqlite3.Connection:
+        if self.path:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+        connection = sqlite3.connect(self.path or ":memory:", timeout=60, check_same_thread=False)
+        # Not WAL, which network file systems cannot hold. Without syncs it is still safe from a killed process.
+        connection.executescript(f"PRAGMA journal_mode=TRUNCATE; PRAGMA synchronous=OFF; {self._schema}")
+        return connection
+
+    def __del__(self) -> None:
+        if self._connection:
+            self._connection.close()
+
+
+class ReplyCache:
+    """`scope` names the model and its settings; a key names one request."""
+
+    def __init__(self, *scope: object) -> None:
+        self._scope = digest_json(scope)
+        self._store = Store(_REPLIES, "CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, reply TEXT)")
+
+    def get(self, key: object) -> Any:
+        with self._store.transaction() as store:
+            row = store.execute("SELECT reply FROM replies WHERE key = ?", (self._hash(key),)).fetchone()
+        return json.loads(row[0]) if row else None
+
+    def put(self, key: object, reply: object) -> None:
+        if self._store.path:
+            with self._store.transaction() as store:
+                store.execute("INSERT OR REPLACE INTO replies VALUES (?, ?)", (self._hash(key), json.dumps(reply)))
+
+    def _hash(self, key: object) -> str:
+        return digest_json([self._scope, key])

@@ -1,0 +1,150 @@
+"""A served image-text model."""
+
+import base64
+import io
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from string import ascii_uppercase
+from typing import Any
+
+import numpy as np
+from PIL import Image
+from scipy.special import log_softmax, logsumexp
+
+from metrics.parsers.choice import read_choice
+from metrics.parsers.yes_no import read_yes_no
+from sgcore.errors import ModelError
+from sgcore.hashing import digest_json
+from sgcore.images import digest_pixels
+from sgcore.protocols import Choice, Floats, Reply, View
+from sgeval.cache import ReplyCache
+from sgeval.served.client import CallError, Client
+from sgeval.served.endpoint import Endpoint
+from sgeval.served.replies import read_completion
+
+_CHOICE_TOKENS = 16
+_TOP_LOGPROBS = 20
+# Log-probabilities: of an option that was not chosen, when only the reply's text is known; and of one beyond the top.
+_NOT_CHOSEN, _NOT_LISTED = -5.0, -20.0
+_YES_NO = ("Yes", "No")
+
+
+class _Picture:
+    """Encoded only if a request about it is really sent, and then once."""
+
+    def __init__(self, image: Image.Image, longest_side: int) -> None:
+        self._image, self._longest_side, self.digest = image, longest_side, digest_pixels(image)
+
+    @cached_property
+    def part(self) -> dict[str, Any]:
+        small, file = self._image.copy(), io.BytesIO()
+        small.thumbnail((self._longest_side,) * 2, Image.Resampling.LANCZOS)
+        small.save(file, "PNG", compress_level=1)
+        url = f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
+        return {"type": "image_url", "image_url": {"url": url}}
+
+
+class ServedVlm:
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint, self._client = endpoint, Client(endpoint)
+        self._cache = ReplyCache(str(endpoint), endpoint.revision, endpoint.reply_settings)
+        self._threads = ThreadPoolExecutor(endpoint.concurrency)
+
+    def chat(self, images: Sequence[Image.Image], prompts: Sequence[str], max_tokens: int) -> list[Reply]:
+        pictures = self._pictures(images)
+        if len(prompts) == 1:
+            return [self._ask(pictures, prompts[0], max_tokens)[0]]
+        return list(self._threads.map(lambda prompt: self._ask(pictures, prompt, max_tokens)[0], prompts))
+
+    def choose(self, images: Sequence[Image.Image], choice: Choice) -> Floats:
+        return self._choose(self._pictures(images), choice)
+
+    def score(self, views: Sequence[View]) -> list[list[Floats]]:
+        asked = [(pictures, c) for view in views for pictures in [self._pictures([view.image])] for c in view.choices]
+        scores = self._threads.map(lambda pair: self._choose(*pair), asked)
+        return [[next(scores) for _ in view.choices] for view in views]
+
+    @cached_property
+    def uses_logprobs(self) -> bool:
+        """Settled once, by asking, so that no run mixes soft scores with hard ones."""
+        if self._endpoint.logprobs is not None:
+            return self._endpoint.logprobs
+        if (known := self._cache.get("offers logprobs")) is None:
+            try:
+                body = self._body([], "Is ice cold? Reply with one word: yes or no.", _CHOICE_TOKENS, logprobs=True)
+                known = bool(read_completion(self._client.post("/chat/completions", body))[1])
+            except CallError as error:
+                if error.status is None:
+                    raise ModelError(f"{self._endpoint}: {error}. Check that the server is running.") from None
+                known = False
+            self._cache.put("offers logprobs", known)
+        return bool(known)
+
+    def _choose(self, pictures: list[_Picture], choice: Choice) -> Floats:
+        prompt, labels = _pose(choice)
+        reply, candidates = self._ask(pictures, prompt, _CHOICE_TOKENS, self.uses_logprobs)
+        if reply.fault:
+            raise CallError(reply.fault)
+        chosen = _chosen(reply.text, choice.options, labels)
+        spellings = [
+            [p for token, p in candidates.items() if token.strip(" \n*(.").lower() == label.lower()] for label in labels
+        ]
+        # Which option the reply names is read from its text: "A cat" starts with a letter, and chooses none.
+        if chosen is None:
+            raise CallError(f"the reply {reply.text[:40]!r} names none of the options")
+        if spellings and spellings[chosen]:
+            return np.asarray(log_softmax([logsumexp(found) if found else _NOT_LISTED for found in spellings]))
+        return np.asarray(log_softmax(np.where(np.arange(len(choice.options)) == chosen, 0, _NOT_CHOSEN)))
+
+    def _pictures(self, images: Sequence[Image.Image]) -> list[_Picture]:
+        return [_Picture(image, self._endpoint.longest_side) for image in images]
+
+    def _ask(
+        self, pictures: list[_Picture], prompt: str, max_tokens: int, logprobs: bool = False
+    ) -> tuple[Reply, dict[str, float]]:
+        key = digest_json([[picture.digest for picture in pictures], prompt, max_tokens, logprobs])
+        if known := self._cache.get(key):
+            return Reply(known["text"], known["truncated"]), known["candidates"]
+        try:
+            body = self._client.post("/chat/completions", self._body(pictures, prompt, max_tokens, logprobs))
+        except CallError as error:
+            return Reply("", withheld="filtered") if error.filtered else Reply("", error=str(error)), {}
+        reply, candidates = read_completion(body)
+        if not reply.fault:
+            self._cache.put(key, {"text": reply.text, "truncated": reply.truncated, "candidates": candidates})
+        return reply, candidates
+
+    def _body(self, pictures: list[_Picture], prompt: str, max_tokens: int, logprobs: bool) -> dict[str, Any]:
+        """The images come first, for the server's prefix cache. Some servers refuse any field that they do not know."""
+        endpoint = self._endpoint
+        content = [*(picture.part for picture in pictures), {"type": "text", "text": prompt}] if pictures else prompt
+        length = endpoint.length_field or ("max_completion_tokens" if endpoint.is_openai else "max_tokens")
+        fields = {
+            "model": endpoint.model,
+            "messages": [{"role": "user", "content": content}],
+            length: max_tokens + endpoint.thinking_tokens,
+            "temperature": None if endpoint.temperature == "none" else endpoint.temperature,
+            "reasoning_effort": endpoint.reasoning_effort,
+        } | ({"logprobs": True, "top_logprobs": _TOP_LOGPROBS} if logprobs else {})
+        return {name: value for name, value in fields.items() if value is not None}
+
+
+def _pose(choice: Choice) -> tuple[str, Sequence[str]]:
+    """The prompt, and each option's one-token label. More options than letters have none."""
+    if choice.options == _YES_NO:
+        return f"{choice.question}\nReply with one word: yes or no.", _YES_NO
+    question = f"{choice.question}\n{choice.lead} ..." if choice.lead else choice.question
+    if len(choice.options) > len(ascii_uppercase):
+        return f"{question}\nReply with exactly one of: {', '.join(choice.options)}.", ()
+    labels = ascii_uppercase[: len(choice.options)]
+    listed = "\n".join(f"{label}. {option}" for label, option in zip(labels, choice.options, strict=True))
+    return f"{question}\n{listed}\nReply with one letter.", labels
+
+
+def _chosen(text: str, options: Sequence[str], labels: Sequence[str]) -> int | None:
+    if labels == _YES_NO:
+        return None if (said := read_yes_no(text)) is None else int(not said)
+    names = list(labels) or [f"#{number}" for number in range(len(options))]
+    found = read_choice(text, dict(zip(names, options, strict=True)))
+    return None if found is None else names.index(found)

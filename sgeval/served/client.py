@@ -1,0 +1,106 @@
+"""Requests to one endpoint: bounded, retried in one place, and stopped when they cannot succeed."""
+
+import random
+import re
+import threading
+import time
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from sgcore.errors import ModelError
+from sgeval.served.endpoint import OUR_KEY, Endpoint
+
+_FILTERS = ("content_filter", "content_policy_violation", "invalid_prompt", "moderation_blocked")
+_OUT_OF_QUOTA = re.compile(r"insufficient_quota|billing_hard_limit|PerDay")
+_BAD_KEY = re.compile(r"API[_ ]key[_ ](?:not valid|invalid)|valid API key", re.IGNORECASE)
+_RETRY_DELAY = re.compile(r"retryDelay\W+([\d.]+)s")
+_LONGEST_BACKOFF, _LONGEST_WAIT = 16, 120
+# After so many calls in a row have used up their retries, the server is taken to be down.
+_PATIENCE = 8
+
+
+class CallError(Exception):
+    """One call failed for good; others may succeed."""
+
+    def __init__(self, message: str, status: int | None = None, filtered: bool = False) -> None:
+        super().__init__(message)
+        self.status, self.filtered = status, filtered
+
+
+class Client:
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint, self._key = endpoint, endpoint.key()
+        self._slots = threading.BoundedSemaphore(endpoint.concurrency)
+        self._fatal: str | None = None
+        self._exhausted = 0
+
+    @cached_property
+    def _session(self) -> Any:
+        import openai
+
+        endpoint = self._endpoint
+        return openai.OpenAI(
+            base_url=endpoint.url, api_key=self._key or "none", timeout=endpoint.timeout, max_retries=0
+        )
+
+    def post(self, path: str, body: Mapping[str, Any]) -> dict[str, Any]:
+        with self._slots:
+            for attempt in range(self._endpoint.retries + 1):
+                if self._fatal:
+                    raise ModelError(self._fatal)
+                if self._exhausted >= _PATIENCE:
+                    raise CallError("the server is down")
+                outcome = self._attempt(path, body)
+                if isinstance(outcome, dict):
+                    self._exhausted = 0
+                    return outcome
+                message, wait = outcome
+                if attempt < self._endpoint.retries:
+                    backoff = min(self._endpoint.backoff * 2**attempt, _LONGEST_BACKOFF) * random.uniform(0.5, 1)
+                    time.sleep(min(max(wait, backoff), _LONGEST_WAIT))
+            self._exhausted += 1
+            raise CallError(message)
+
+    def _attempt(self, path: str, body: Mapping[str, Any]) -> dict[str, Any] | tuple[str, float]:
+        """The reply or, where another try may help, what went wrong and how long the server asks us to wait."""
+        import openai
+
+        try:
+            # The typed methods spend more time on checking a request than a fast server does on answering it.
+            reply = self._session.post(path, body=body, cast_to=object)
+        except openai.APIStatusError as error:
+            return self._classify(error.status_code, error.response.text, error.response.headers)
+        except (openai.APIConnectionError, ValueError) as error:
+            return f"no reply from the server ({type(error).__name__})", 0
+        if isinstance(reply, dict) and not reply.get("error"):
+            return reply
+        return f"the server's reply is no answer: {self._excerpt(str(reply))}", 0
+
+    def _classify(self, status: int, text: str, headers: Mapping[str, str]) -> tuple[str, float]:
+        message = f"HTTP {status}: {self._excerpt(text)}"
+        if any(code in text for code in _FILTERS):
+            raise CallError(message, status, filtered=True)
+        if status in (401, 403) or (status == 400 and _BAD_KEY.search(text)):
+            self._stop(message, f"Check the key in {OUR_KEY}, or in the service's own variable")
+        if status == 402 or (status == 429 and _OUT_OF_QUOTA.search(text)):
+            self._stop(message, "The quota is used up. Repeat the command once it is renewed")
+        if status in (404, 405):
+            self._stop(message, "Check the model's name, and that the URL ends as the server's does, often in /v1")
+        if status < 500 and status not in (408, 409, 429):
+            raise CallError(message, status)
+        stated = _RETRY_DELAY.search(text)
+        waits = (_seconds(headers.get("retry-after-ms")) / 1000, _seconds(headers.get("retry-after")))
+        return message, max(*waits, _seconds(stated[1] if stated else None))
+
+    def _stop(self, message: str, remedy: str) -> None:
+        self._fatal = f"{self._endpoint}: {message}. {remedy}; the replies so far are kept."
+        raise ModelError(self._fatal) from None
+
+    def _excerpt(self, text: str) -> str:
+        """Some servers quote the key that they refuse."""
+        return " ".join((text.replace(self._key, "[key]") if self._key else text).split())[:200]
+
+
+def _seconds(text: str | None) -> float:
+    return float(text) if text and re.fullmatch(r"\d+(?:\.\d+)?", text) else 0

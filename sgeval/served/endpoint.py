@@ -1,0 +1,80 @@
+"""`MODEL@URL,option=value,...`: a served model, and how to call it."""
+
+import os
+from typing import Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import ConfigDict, JsonValue, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from sgcore.errors import InputError
+from sgcore.records import Record, Text
+
+OUR_KEY = "SGEVAL_API_KEY"
+# A service's own variable is sent to that service only.
+_SERVICE_KEYS = {"api.openai.com": "OPENAI_API_KEY", "generativelanguage.googleapis.com": "GEMINI_API_KEY"}
+_TRANSPORT = {"url", "key_env", "concurrency", "timeout", "retries", "backoff"}
+
+
+def is_served(name: str) -> bool:
+    return "@http://" in name or "@https://" in name
+
+
+class Endpoint(Record):
+    model_config = ConfigDict(extra="forbid")
+
+    model: Text
+    url: Text
+    revision: Text | None = None
+    key_env: Text | None = None
+    concurrency: PositiveInt = 16
+    timeout: PositiveFloat = 300
+    retries: NonNegativeInt = 8
+    backoff: NonNegativeFloat = 0.5
+    logprobs: bool | None = None
+    length_field: Literal["max_tokens", "max_completion_tokens"] | None = None
+    thinking_tokens: NonNegativeInt = 0
+    reasoning_effort: Text | None = None
+    temperature: NonNegativeFloat | Literal["none"] = 0
+    longest_side: PositiveInt = 2048
+    size: Text | None = None
+    seeds: bool | None = None
+
+    @classmethod
+    def read(cls, name: str) -> Self:
+        model, _, rest = name.partition("@http")
+        url, *options = f"http{rest}".split(",")
+        # Neither the URL nor an option's value is repeated in a message: either might hold a key.
+        try:
+            parts = urlsplit(url)
+            is_plain = parts.hostname and parts.port != 0 and not ("@" in parts.netloc or parts.query or parts.fragment)
+        except ValueError:
+            is_plain = False
+        if not is_plain:
+            raise InputError(f"{model}: write its URL as http://HOST:PORT/v1, and put any key in {OUR_KEY}.")
+        given = dict(option.strip().partition("=")[::2] for option in options)
+        known = [option for option in cls.model_fields if option not in ("model", "url")]
+        if given.keys() - set(known):
+            raise InputError(f"{model}: an option is unknown. Use {', '.join(known)}; any key goes in {OUR_KEY}.")
+        return cls.parse(given | {"model": model, "url": url.rstrip("/")}, f"the options of {model}")
+
+    def __str__(self) -> str:
+        return f"{self.model}@{self.url}"
+
+    @property
+    def is_openai(self) -> bool:
+        return urlsplit(self.url).hostname == "api.openai.com"
+
+    @property
+    def reply_settings(self) -> dict[str, JsonValue]:
+        """What was set that can change a reply. Where the server runs, and how hard it is driven, cannot."""
+        return self.model_dump(exclude=_TRANSPORT | {"model", "revision"}, exclude_defaults=True)
+
+    def key(self) -> str | None:
+        service = _SERVICE_KEYS.get(urlsplit(self.url).hostname or "")
+        names = [self.key_env] if self.key_env else [*filter(None, [service]), OUR_KEY]
+        found = next(filter(None, (os.environ.get(name, "").strip() for name in names)), None)
+        if found is None and (self.key_env or service):
+            raise InputError(f"{self}: needs a key. Set {service or 'the variable that key_env names'}.")
+        if found and not (found.isascii() and found.isprintable()):
+            raise InputError(f"{self}: its key holds a line break or another odd character. Set it again.")
+        return found

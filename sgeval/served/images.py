@@ -1,0 +1,44 @@
+"""An image model behind `images/generations`."""
+
+import base64
+import binascii
+import io
+from urllib.request import urlopen
+
+from sgcore.errors import ImageError
+from sgcore.images import decode_image
+from sgcore.protocols import Drawn
+from sgeval.served.client import CallError, Client
+from sgeval.served.endpoint import Endpoint
+
+
+class ServedPainter:
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint, self._client = endpoint, Client(endpoint)
+        # OpenAI refuses a seed.
+        self.takes_seeds = not endpoint.is_openai if endpoint.seeds is None else endpoint.seeds
+
+    def draw(self, prompt: str, seed: int | None) -> Drawn:
+        fields = {"model": self._endpoint.model, "prompt": prompt, "n": 1, "size": self._endpoint.size, "seed": seed}
+        try:
+            body = self._client.post("/images/generations", {n: v for n, v in fields.items() if v is not None})
+        except CallError as error:
+            return Drawn(withheld="filtered") if error.filtered else Drawn(error=str(error))
+        entries = body.get("data")
+        if not isinstance(entries, list):
+            return Drawn(error="the server's reply is no list of images")
+        if not entries or not isinstance(entries[0], dict) or not (entries[0].get("b64_json") or entries[0].get("url")):
+            return Drawn(withheld="empty")
+        try:
+            image = decode_image(io.BytesIO(self._content(entries[0])), "the server's image")
+        except (OSError, ImageError, binascii.Error, ValueError) as error:
+            return Drawn(error=f"the server's image cannot be fetched or read ({type(error).__name__})")
+        return Drawn(image, revised_prompt=entries[0].get("revised_prompt"))
+
+    def _content(self, entry: dict[str, str]) -> bytes:
+        if entry.get("b64_json"):
+            return base64.b64decode(entry["b64_json"])
+        if not str(entry["url"]).startswith(("http://", "https://", "data:")):
+            raise ValueError("not a web address")
+        with urlopen(entry["url"], timeout=self._endpoint.timeout) as response:  # without our key
+            return bytes(response.read())
