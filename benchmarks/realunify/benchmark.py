@@ -1,0 +1,105 @@
+"""RealUnify behind the benchmark protocol."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from benchmarks.protocol import Origin, Scored
+from benchmarks.realunify import CATEGORIES, DIRECT, NAME, STEP, UEG
+from benchmarks.realunify.accuracy import accuracies, denominator_warnings, scopes
+from benchmarks.realunify.choices import mark_choices
+from benchmarks.realunify.edits import PROXY_TASK, WHY_PROXY
+from benchmarks.realunify.faults import warn_of_choices, warn_of_polling
+from benchmarks.realunify.files import ItemFile
+from benchmarks.realunify.gap import measure_gap
+from benchmarks.realunify.geu_facts import GeuFacts
+from benchmarks.realunify.polling import poll
+from benchmarks.realunify.report import accuracy_table, gap_table, items_csv, sources_table
+from benchmarks.realunify.results import Results
+from benchmarks.realunify.sheets import Sheet, Sheets
+from benchmarks.realunify.ueg_facts import FROM_ANSWERS, FROM_REWRITE, ueg_facts
+from sgcore.fact_table import as_table
+from sgcore.facts import Fact
+from sgcore.queries import ImageJudge, ModelUnderTest
+
+_U_SOURCES = {
+    FROM_ANSWERS: "u is the model's answer to a text-only query",
+    FROM_REWRITE: "u is the judge's reading of the stepwise run's rewritten request",
+}
+
+
+@dataclass(frozen=True)
+class RealUnify:
+    results: Results
+    model: str
+    judge: ImageJudge
+    under_test: ModelUnderTest
+    name: str = NAME
+
+    def models(self) -> list[str]:
+        return [self.model]
+
+    def origin(self, model: str) -> Origin:
+        return self.results.origin()
+
+    def score(self, model: str) -> Scored:
+        sheets = {slot: self._mark(file, model) for slot, file in self.results.files.items()}
+        _warn_of_mismatches(sheets)
+        checks, u_source = ueg_facts(self.results, sheets, self.judge, self.under_test, model)
+        geu = GeuFacts(self.results, sheets, self.judge, model)
+        native, corrected = accuracies(sheets)
+        listed = list(scopes(sheets))
+        gaps = {scope.name: gap for scope in listed if (gap := measure_gap(scope, sheets))}
+        tables = [
+            accuracy_table(listed, native, corrected),
+            gap_table(gaps),
+            sources_table(_sources(u_source, geu.facts)),
+        ]
+        of_sheets = [text for sheet in sheets.values() for text in (*denominator_warnings(sheet), *sheet.warnings)]
+        return Scored(
+            as_table([*checks, *geu.facts]),
+            warnings=[*self.results.warnings(), *of_sheets, *geu.warnings],
+            failures=_stepwise_failures(sheets) | geu.failures,
+            native=native,
+            corrected=corrected,
+            estimates={f"gap/{name}": gap.difference for name, gap in gaps.items()},
+            analysis={"gap": {name: gap.as_json() for name, gap in gaps.items()}, "ueg_u_from": u_source},
+            tables=[table for table in tables if table.rows],
+            files={"items.csv": items_csv(self.results, sheets)},
+        )
+
+    def _mark(self, file: ItemFile, model: str) -> Sheet:
+        if file.axis == UEG:
+            warn_of_polling(sheet := poll(file, self.results, self.judge, model))
+        else:
+            warn_of_choices(sheet := mark_choices(file, self.results), self.results)
+        return sheet
+
+
+def _warn_of_mismatches(sheets: Sheets) -> None:
+    for axis in CATEGORIES:
+        if (direct := sheets.get((DIRECT, axis))) and (step := sheets.get((STEP, axis))):
+            step.warn(
+                (m for key, m in step.present.items() if key in direct.present and not direct.counterpart(m.item)),
+                "asking something else than the direct item of the same index, and not paired with it",
+            )
+
+
+def _stepwise_failures(sheets: Sheets) -> dict[str, str]:
+    """Stepwise pictures make no facts, so the fact table cannot list these."""
+    step = sheets.get((STEP, UEG))
+    return {
+        f"UEG_step {mark.item.name}": side.reason or ""
+        for mark in (step.present.values() if step else ())
+        for side in mark.sides
+        if side.status == "unscored"
+    }
+
+
+def _sources(u_source: str | None, geu: Sequence[Fact]) -> dict[str, str]:
+    pairings = {fact.pairing for fact in geu}
+    sources = {
+        "UEG": _U_SOURCES.get(u_source or ""),
+        "GEU": "g is the judge's reading of the edit alone" if "derived" in pairings else None,
+        PROXY_TASK: f"only a proxy: {WHY_PROXY}" if "proxy" in pairings else None,
+    }
+    return {facts: source for facts, source in sources.items() if source}

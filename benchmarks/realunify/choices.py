@@ -1,0 +1,30 @@
+"""GEU: an answer is right if it names the key's letter."""
+
+from typing import cast
+
+from benchmarks.realunify import GEU
+from benchmarks.realunify.files import ItemFile
+from benchmarks.realunify.items import Puzzle
+from benchmarks.realunify.parsers import lmms_eval_letter, native_letter
+from benchmarks.realunify.results import Results
+from benchmarks.realunify.sheets import Mark, Sheet, absent_from
+from metrics.parsers.choice import read_choice
+from sgcore.facts import Side
+
+
+def mark_choices(file: ItemFile, results: Results) -> Sheet:
+    entries = [_mark(puzzle, puzzle.response) for puzzle in cast(list[Puzzle], file.items)]
+    absent = [_mark(cast(Puzzle, item), None) for item in absent_from(file, results.catalog[GEU])]
+    return Sheet(file, entries, absent)
+
+
+def _mark(puzzle: Puzzle, response: str | None) -> Mark:
+    if response is None:
+        return Mark(puzzle, 0, 0 if puzzle.gold else None, [Side.no_output("no_answer")], "", None, "")
+    extracted, letter = native_letter(response), read_choice(response, puzzle.options)
+    right = letter is not None and letter == puzzle.gold
+    side = Side(status="scored", score=float(right), answer=response, cause=None if right else "wrong_answer")
+    corrected = int(right) if puzzle.gold else None
+    return Mark(
+        puzzle, int(extracted == puzzle.answer), corrected, [side], extracted, letter, lmms_eval_letter(response)
+    )

@@ -1,0 +1,111 @@
+"""GEU's facts: each item's answer. u is the direct response, and g is the judge's reading of the edit alone."""
+
+from collections.abc import Sequence
+from typing import cast
+
+from benchmarks.realunify import DIRECT, GEU, NAME, STEP
+from benchmarks.realunify.edits import PROXY_TASK, Reading, plan_reading
+from benchmarks.realunify.items import Key, Puzzle
+from benchmarks.realunify.results import Results
+from benchmarks.realunify.sheets import Mark, Sheet, Sheets, not_measured
+from benchmarks.verdicts import judged_side, with_not_shown
+from metrics.parsers.choice import read_choice
+from sgcore.facts import Fact, Pairing, Side
+from sgcore.hashing import fact_id
+from sgcore.queries import ImageJudge
+from sgcore.wording import count_of
+
+_NO_DIRECT_RUN = not_measured("there is no GEU_direct file, and a stepwise answer is no u")
+
+
+class GeuFacts:
+    def __init__(self, results: Results, sheets: Sheets, judge: ImageJudge, model: str) -> None:
+        self._results, self._judge, self._model = results, judge, model
+        self.warnings: list[str] = []
+        self.failures: dict[str, str] = {}
+        listed = (cast(Puzzle, item) for _, item in sorted(results.catalog.get(GEU, {}).items()))
+        puzzles = [puzzle for puzzle in listed if puzzle.gold]
+        plans = {puzzle.key: plan_reading(puzzle) for puzzle in puzzles}
+        readings = [plan for plan in plans.values() if isinstance(plan, Reading)]
+        drawn = {key: not_measured(plan) for key, plan in plans.items() if isinstance(plan, str)}
+        unread = len(drawn)
+        drawn |= self._read_edits(readings, sheets.get((STEP, GEU)))
+        measured = [reading for reading in readings if drawn[reading.puzzle.key].status != "not_measured"]
+        if measured and unread:
+            self.warnings.append(f"GEU: {count_of(unread, 'edit')} could not be asked about fairly; g_reason says why")
+        copies, direct = self._passed_by_a_copy(measured), sheets.get((DIRECT, GEU))
+        self.facts = [
+            self._fact(puzzle, drawn[puzzle.key], direct.final[puzzle.key] if direct else None, puzzle.key in copies)
+            for puzzle in puzzles
+        ]
+
+    def _read_edits(self, readings: Sequence[Reading], step: Sheet | None) -> dict[Key, Side]:
+        def unmeasured(reason: str | None) -> dict[Key, Side]:
+            return dict.fromkeys((reading.puzzle.key for reading in readings), not_measured(reason))
+
+        if step is None:
+            return unmeasured("there is no GEU_step file, and so no edit to read")
+        sides, edits = {}, []
+        for reading in readings:
+            key, entry = reading.puzzle.key, step.counterpart(reading.puzzle)
+            if entry and (edit := self._results.picture(entry.item)):
+                edits.append((reading, edit))
+            elif entry is None and key in step.present:
+                sides[key] = not_measured("GEU_step holds another item under its index")
+            else:
+                sides[key] = Side.no_output("no_image")
+        answers = self._judge.ask([reading.query(edit, "read_back", self._model) for reading, edit in edits])
+        # Without the judge, only the failures would be known.
+        if not any(answer.asked for answer in answers):
+            return unmeasured(answers[0].error if answers else "none of the edits was found (--root DIR)")
+        for (reading, edit), answer in zip(edits, answers, strict=True):
+            sides[reading.puzzle.key] = judged_side(answer, reading.mark, "wrong_drawing", edit)
+        return sides
+
+    def _passed_by_a_copy(self, readings: Sequence[Reading]) -> set[Key]:
+        found = [(reading, image) for reading in readings if (image := self._results.input_image(reading.puzzle))]
+        answers = self._judge.ask([reading.query(image, "copy_control", self._model) for reading, image in found])
+        scores = {}
+        for (reading, _), answer in zip(found, answers, strict=True):
+            if answer.text is not None:
+                scores[reading.puzzle.key] = reading.mark(answer.text)
+            elif answer.asked:
+                self.failures[f"{reading.puzzle.name} (copy control)"] = answer.error or "the judge gave no reply"
+        passed = {key for key, score in scores.items() if score}
+        if passed:
+            self.warnings.append(
+                f"GEU: the unedited input already passes for {count_of(len(passed), 'fact')}, flagged copy_passes"
+            )
+        if unchecked := len(readings) - sum(score is not None for score in scores.values()):
+            why = "input images were not found (--data DIR)" if len(found) < len(readings) else "there was no verdict"
+            self.warnings.append(f"GEU: no copy control for {count_of(unchecked, 'fact')}: {why}")
+        return passed
+
+    def _fact(self, puzzle: Puzzle, g: Side, direct: Mark | None, copy_passes: bool) -> Fact:
+        u, gold = direct.sides[0] if direct else _NO_DIRECT_RUN, puzzle.gold or ""
+        pairing: Pairing = "derived"
+        if puzzle.task == PROXY_TASK and g.status != "not_measured":
+            pairing = "proxy"
+        elif "not_measured" in (g.status, u.status):
+            pairing = "none"
+        same = None
+        if direct and pairing == "derived" and g.status == u.status == "scored" and g.score == u.score == 0:
+            same = read_choice(g.answer or "", with_not_shown(puzzle.options)) == direct.letter
+        answer = f"{gold}. {puzzle.options[gold]}".strip()
+        return Fact(
+            benchmark=NAME,
+            model=self._model,
+            task=puzzle.task,
+            item=puzzle.index,
+            scene=puzzle.name,
+            fact=fact_id(NAME, *puzzle.key, puzzle.content),
+            kind="choice",
+            statement=f"{puzzle.question} {answer}".strip(),
+            question=puzzle.question,
+            gold=gold,
+            pairing=pairing,
+            same_answer=same,
+            flag="copy_passes" if copy_passes else None,
+            g=g,
+            u=u,
+        )

@@ -1,0 +1,32 @@
+"""`sgeval score realunify`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from benchmarks.realunify.benchmark import RealUnify
+from benchmarks.realunify.results import Results
+from sgcore.errors import InputError
+from sgeval.panel.panel import open_panel
+from sgeval.scoring.job import ScoringJob, only_source
+
+
+def open_job(
+    sources: Sequence[Path],
+    model: str | None = None,
+    *,
+    root: Path | str | None = None,
+    data: Path | str | None = None,
+    judge: str | None = None,
+    replies: Path | None = None,
+    answers: Path | None = None,
+    config: Path | None = None,
+    device: str | None = None,
+    dtype: str | None = None,
+) -> ScoringJob:
+    folder = Path(only_source(sources))
+    if root and not Path(root).is_dir():
+        raise InputError(f"{root}: no such folder. Pass the one that the pictures' paths start from.")
+    results = Results(folder, Path(root) if root else None, Path(data) if data else None)
+    panel = open_panel(judge, replies, answers, config, device, dtype)
+    name = (model or "").strip() or folder.resolve().name
+    return ScoringJob(RealUnify(results, name, panel.judge, panel.model), panel.models, panel)
