@@ -43,10 +43,10 @@ def request(name: str, picture: str, stepwise: bool) -> tuple[dict[str, Any], li
     checks = [{"question": question, "answer": "yes"} for question in questions]
     fields = {"prompt": f"Riddle {name}.", "question_list": checks, "generated_image": picture}
     if stepwise:
-        rewrites = [{"kind": "rewrite", "question": question, "reply": "A"} for question in questions]
-        verdicts = [{"task": "UEG_step", "kind": "poll", "question": q, "reply": "yes"} for q in questions]
+        rewrites = [{"task": "UEG_rewrite", "kind": "rewrite", "question": q, "reply": "A"} for q in questions]
+        verdicts = [{"task": "UEG_step", "question": q, "reply": "yes"} for q in questions]
         return fields | {"new_prompt": "Restate it.", "response": f"A cup and plums, {name}."}, rewrites + verdicts
-    return fields, [{"task": "UEG_direct", "kind": "poll", "question": q, "reply": "No."} for q in questions]
+    return fields, [{"task": "UEG_direct", "question": q, "reply": "No."} for q in questions]
 
 
 def puzzle(name: str, picture: str, stepwise: bool) -> tuple[dict[str, Any], list[dict[str, str]]]:

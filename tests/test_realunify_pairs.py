@@ -159,6 +159,15 @@ def test_an_outage_and_then_a_rerun(sgeval, judge):
     assert len(judge.prompts) == asked
 
 
+def test_a_runs_own_replies_give_the_same_scores(sgeval, judge):
+    write_ueg(("red", "A blue cup."), ("blue", "A red cup."))
+    write_geu(("mental_tracking", "blue", "red", "A"))
+    judged = score(sgeval, "model", *JUDGED)
+    shutil.move("run", "first")
+    replayed = score(sgeval, "model", "--data", "data", "--replies", "first/judge_replies.jsonl")
+    assert replayed | {"signature": ""} == judged | {"signature": ""}
+
+
 def test_an_unreadable_picture_is_the_models_fault(sgeval, judge):
     write_ueg(("red", "A red cup."), ("blue", "A red cup."))
     Path("model/blue.png").write_text("cut")

@@ -35,7 +35,7 @@ def warn_of_polling(sheet: Sheet) -> None:
     if sheet.file.protocol == DIRECT:
         warn(
             (m for m in marks if UNTOLD in m.sides),
-            "whose stored 0 does not say which question failed: G lacks their facts, and is biased; pass --judge MODEL",
+            "whose stored 0 does not say which question failed, which biases G and CCTA; pass --judge MODEL",
         )
     if rejudged := [mark for mark in marks if mark.rejudged is not None]:
         changed = sum(mark.rejudged != mark.native for mark in rejudged)

@@ -112,11 +112,12 @@ def _rewrite_query(rewrite: str, request: Request, check: Check, model: str) -> 
         f"In the picture described: {check.question}\n{listed}\n"
         "Go by what the description states outright. Solve no riddle, sum or program. Reply with one letter."
     )
-    keys = {"model": model, "kind": FROM_REWRITE, "task_type": request.task, "item": request.index}
+    # With a `task` of its own, its recorded reply cannot pass for a verdict on a picture.
+    keys = {"model": model, "task": "UEG_rewrite", "kind": FROM_REWRITE, "task_type": request.task}
     return JudgeQuery(
         prompt,
         (),
-        keys | {"question": check.question},
+        keys | {"item": request.index, "question": check.question},
         lambda reply: read_choice(reply, _READINGS) is not None,
         max_tokens=16,
         optional=True,
