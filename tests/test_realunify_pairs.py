@@ -160,7 +160,7 @@ def test_an_outage_and_then_a_rerun(sgeval, judge):
 
 
 def test_a_runs_own_replies_give_the_same_scores(sgeval, judge):
-    write_ueg(("red", "A blue cup."), ("blue", "A red cup."))
+    write_ueg(("blue", "A red cup."))
     write_geu(("mental_tracking", "blue", "red", "A"))
     judged = score(sgeval, "model", *JUDGED)
     shutil.move("run", "first")
