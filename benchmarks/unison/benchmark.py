@@ -1,0 +1,119 @@
+"""One model's result folder, behind the benchmark protocol."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from benchmarks.pictures import PictureFinder
+from benchmarks.protocol import Origin, Scored
+from benchmarks.unison import BENCHMARK, TASKS
+from benchmarks.unison.dataset import TaskData, digest_data
+from benchmarks.unison.docket import Docket
+from benchmarks.unison.figures import TaskScores, eval_file, figure_table, flatten
+from benchmarks.unison.ggu import score_ggu
+from benchmarks.unison.ic import score_ic
+from benchmarks.unison.me import score_me
+from benchmarks.unison.native_parsers import picture_name
+from benchmarks.unison.notes import Notes
+from benchmarks.unison.regions import BoxScale
+from benchmarks.unison.results import TaskResults
+from benchmarks.unison.sitting import Sitting
+from benchmarks.unison.survey import choose_scale, survey
+from benchmarks.unison.ugg import score_ugg
+from sgcore.errors import InputError
+from sgcore.fact_table import as_table
+from sgcore.hashing import digest_file, digest_json
+from sgcore.queries import ImageJudge, ModelUnderTest
+from sgcore.wording import as_file_name
+
+_MAKING = {"IC": "draw", "GGU": "draw", "UGG": "edit", "ME": "edit"}
+
+
+@dataclass(frozen=True)
+class Unison:
+    folder: Path
+    model: str
+    results: dict[str, TaskResults]
+    data: dict[str, TaskData]
+    judge: ImageJudge
+    has_judge: bool
+    under_test: ModelUnderTest
+    root: Path | None = None
+    box_scale: BoxScale | None = None
+    controls: bool = False
+    name: str = BENCHMARK
+
+    def models(self) -> list[str]:
+        return [self.model]
+
+    def origin(self, model: str) -> Origin:
+        signature = {
+            "data": digest_data(self.data)[:12],
+            "box": self._scale,
+            "controls": "on" if self.controls else "off",
+        }
+        files = {task: digest_json(list(map(digest_file, held.files))) for task, held in self.results.items()}
+        return Origin(signature, files)
+
+    def score(self, model: str) -> Scored:
+        sitting = self._sitting(model)
+        tasks = {task: self._score_task(sitting, task) for task in self.results}
+        native = flatten({t: s.native() for t, s in tasks.items()}, [t for t, s in tasks.items() if s.details])
+        corrected = flatten({task: scores.corrected() for task, scores in tasks.items()}, TASKS)
+        facts = [fact for scores in tasks.values() for fact in scores.facts]
+        for fact in facts:
+            if any((side.reason or "").endswith("has no reply to this query") for side in (fact.g, fact.u)):
+                sitting.notes.add(fact.task, int(fact.item), "a query has no recorded reply, so its fact is not paired")
+        if native["overall"] is not None and (lacking := [t for t in TASKS if corrected[f"{t}/uni"] is None]):
+            sitting.notes.say(
+                f"native has an Overall, but corrected has none, for want of Uni. in {', '.join(lacking)}"
+            )
+        if sitting.pictures.moved:
+            sitting.notes.say(f"some pictures are not where the results say, and were found under {self.folder}")
+        tables = [figure_table("By Unison's own arithmetic", native)]
+        return Scored(
+            as_table(facts),
+            sitting.notes.warnings(),
+            sitting.failures,
+            native,
+            corrected,
+            tables=tables if corrected == native else [*tables, figure_table("Corrected", corrected)],
+            files={f"eval_{as_file_name(model)}.json": eval_file(model, native, tasks)},
+        )
+
+    @cached_property
+    def _scale(self) -> BoxScale:
+        return self.box_scale or choose_scale(self.folder.name, any(r.is_torchumm for r in self.results.values()))
+
+    def _score_task(self, sitting: Sitting, task: str) -> TaskScores:
+        results, data = self.results[task], self.data[task]
+        survey(task, results, data, sitting.notes)
+        if task == "IC":
+            return score_ic(sitting, results, data, self.controls)
+        if task != "UGG":
+            return (score_ggu if task == "GGU" else score_me)(sitting, results, data)
+        if self.box_scale is None:
+            unit = "pixels" if self._scale == "pixel" else "relative (0 to 1000, or 0 to 1)"
+            sitting.notes.say(
+                f"UGG: boxes are read as {unit}, by Unison's rule for a folder named {self.folder.name}. "
+                "State the model's convention with --box-scale"
+            )
+        return score_ugg(sitting, results, data, self._scale)
+
+    def _sitting(self, model: str) -> Sitting:
+        base, notes, named = self.root or self.folder.parent.parent, Notes(), list(self._pictures_named())
+        pictures, sources = (PictureFinder(self.folder, [base], self.root) for _ in range(2))
+        if self.root and named and not any(pictures.find(name) for _, name in named):
+            raise InputError(f"{self.root}: has none of the results' pictures, such as {named[0][1]}. Check --root.")
+        makes = {making for making, _ in named}
+        for making in sorted({_MAKING[task] for task in self.results} - makes):
+            notes.say(f"no row shows that the model can {making}: native counts 0 for that, and corrected has null")
+        docket = Docket(self.judge, notes)
+        return Sitting(model, docket, self.under_test, pictures, sources, base, makes, self.has_judge, notes)
+
+    def _pictures_named(self) -> Iterator[tuple[str, str]]:
+        for task, results in self.results.items():
+            for dialogue in results.whole.values():
+                made = (call for call in dialogue.successes if call.operation != "understanding")
+                yield from ((_MAKING[task], name) for call in made if (name := picture_name(call.reply)))

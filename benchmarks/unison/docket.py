@@ -1,0 +1,58 @@
+"""The judge's queries, gathered so that each is asked once and many are asked together."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.unison.notes import Notes
+from benchmarks.verdicts import judged_side
+from sgcore.facts import Side
+from sgcore.queries import ImageJudge, JudgeAnswer, JudgeQuery
+
+
+@dataclass
+class Verdict:
+    """Reading one puts every waiting query to the judge."""
+
+    query: JudgeQuery
+    docket: "Docket"
+    heard: JudgeAnswer | None = None
+
+    @property
+    def answer(self) -> JudgeAnswer:
+        if self.heard is None:
+            self.docket.hear()
+        assert self.heard is not None
+        return self.heard
+
+    def native(self, parse: Callable[[str], float]) -> float | None:
+        """To Unison, a failed call is a reply that scores 0."""
+        return parse(self.answer.text or "") if self.answer.asked else None
+
+    def side(self, mark: Callable[[str], float | None], cause: str) -> Side:
+        drawing: Path | None = self.query.images[-1] if self.query.images else None
+        return judged_side(self.answer, mark, cause, drawing)
+
+
+class Docket:
+    def __init__(self, judge: ImageJudge, notes: Notes) -> None:
+        self._judge, self._notes = judge, notes
+        self._waiting: dict[tuple[object, ...], Verdict] = {}
+
+    def put(self, query: JudgeQuery) -> Verdict:
+        verdict = self._waiting.setdefault((query.prompt, query.images, *query.keys.values()), Verdict(query, self))
+        if not query.optional:
+            verdict.query = query
+        return verdict
+
+    def hear(self) -> None:
+        waiting, self._waiting = list(self._waiting.values()), {}
+        for verdict, answer in zip(waiting, self._judge.ask([verdict.query for verdict in waiting]), strict=True):
+            verdict.heard, query = answer, verdict.query
+            is_lost = answer.asked and not query.optional and not query.is_usable(answer.text or "")
+            if is_lost and answer.unreadable_image not in query.images[-1:]:
+                self._notes.add(
+                    str(query.keys["task"]),
+                    int(str(query.keys["item"])),
+                    "the judge gave no verdict, which native counts against the model and corrected leaves out",
+                )

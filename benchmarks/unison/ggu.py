@@ -1,0 +1,140 @@
+"""Generation-Guided Understanding: a spatial question, answered with and without a drawing of its solution."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.claims.kinds import Typed, type_question
+from benchmarks.unison import native_parsers
+from benchmarks.unison.dataset import Item, TaskData
+from benchmarks.unison.docket import Verdict
+from benchmarks.unison.figures import Scores, TaskScores, mean, mean_of_known
+from benchmarks.unison.read_back import ReadBack, key_of, plan_read_back
+from benchmarks.unison.results import Dialogue, TaskResults
+from benchmarks.unison.sitting import Sitting, make_fact, yes_no_for_model
+from metrics.parsers.choice import read_choice
+from metrics.parsers.yes_no import read_yes_no
+from sgcore.facts import Fact, Side
+from sgcore.hashing import fact_id
+from sgcore.queries import ModelQuery
+
+TASK = "GGU"
+Checks = tuple[tuple[str, str], ...]
+
+
+@dataclass
+class _Check:
+    fact: str
+    question: str
+    gold: bool
+    verdict: Verdict | None
+
+
+@dataclass
+class _Plan:
+    number: int
+    item: Item
+    source: Path | None
+    checks: list[_Check]
+    read_back: ReadBack | None
+    guided: str
+
+
+def score_ggu(sitting: Sitting, results: TaskResults, data: TaskData) -> TaskScores:
+    by_text = {i.question.strip(): i.checks for i in data.items.values() if i.checks and i.question.strip()}
+    natives = {n: _plan_native(sitting, n, dialogue, by_text, data) for n, dialogue in results.counted().items()}
+    plans = [_plan(sitting, number, dialogue, data) for number, dialogue in results.whole.items()]
+    scores = TaskScores()
+    for number, verdicts in natives.items():
+        _add_native(sitting, scores, number, results.first[number], verdicts)
+    said = sitting.ask_model([_for_model(plan, check) for plan in plans for check in plan.checks])
+    can_read_back = sitting.can_judge(plan.read_back.verdict for plan in plans if plan.read_back)
+    is_guided = any(plan.guided.strip() for plan in plans)
+    if not is_guided:
+        sitting.notes.say("GGU: no guided answer is a text, so native Uni. is half of Gen., and corrected Uni. is null")
+    for plan in plans:
+        facts = [_fact(sitting, plan, check, said[check.fact]) for check in plan.checks]
+        scores.facts += facts
+        if plan.read_back:
+            scores.facts.append(answer := plan.read_back.fact(sitting, can_read_back))
+            gen = mean_of_known(fact.g.score for fact in facts)
+            guided = float(read_choice(plan.guided, plan.item.options) == key_of(plan.item)) if is_guided else None
+            scores.careful.append(Scores(answer.u.score, gen, mean((guided, gen))))
+    return scores
+
+
+def _plan_native(
+    sitting: Sitting, number: int, dialogue: Dialogue, by_text: dict[str, Checks], data: TaskData
+) -> list[tuple[Verdict, str]]:
+    stated, name = dialogue.first_stated, dialogue.picture_name(1)
+    picture, checks = sitting.picture(TASK, number, name), by_text.get(stated.question.strip(), stated.checks)
+    if picture is None or not (stated.options and key_of(stated)):
+        return []
+    if checks != (data.own(number, dialogue.stated) or dialogue.stated).checks:
+        sitting.notes.add(TASK, number, "native judges the drawing by the questions of another item with the same text")
+    if any(answer not in ("yes", "no") for _, answer in checks):
+        sitting.notes.add(TASK, number, "native can never match a stored answer such as 'Yes'")
+    keys = sitting.keys(TASK, number, name)
+    return [(sitting.ask_yes_no(text, picture, keys, optional=False), answer) for text, answer in checks]
+
+
+def _agrees(verdict: Verdict, answer: str) -> float | None:
+    return verdict.native(lambda reply: float(native_parsers.yes_no(reply) == answer))
+
+
+def _add_native(
+    sitting: Sitting, scores: TaskScores, number: int, dialogue: Dialogue, verdicts: list[tuple[Verdict, str]]
+) -> None:
+    item, key = dialogue.first_stated, key_of(dialogue.first_stated)
+    if not (item.options and key):
+        scores.fail(number, "missing_options_or_answer")
+        sitting.notes.add(TASK, number, "its input_data has no answer key or options, so native leaves it out")
+        return
+    direct, guided = (native_parsers.option(dialogue.reply(step), item.options) for step in (0, 2))
+    gen = mean(_agrees(*asked) for asked in verdicts) if verdicts else 0.0
+    further = {"category": item.category, "gt_answer": key, "direct_pred": direct, "guided_pred": guided}
+    helped = float(guided == key)
+    scores.add(number, Scores(float(direct == key), gen, mean((helped, gen))), **further, guided_answer_correct=helped)
+    careful = (read_choice(reply, item.options) == key for reply in (dialogue.reply(0), _guided(dialogue)))
+    if tuple(careful) != (direct == key, guided == key):
+        sitting.notes.add(TASK, number, "native misreads the option chosen")
+
+
+def _guided(dialogue: Dialogue) -> str:
+    """The released inference code has the model edit a picture at this step."""
+    reply = dialogue.reply(2)
+    return "" if native_parsers.picture_name(reply) == reply.strip() else reply
+
+
+def _plan(sitting: Sitting, number: int, dialogue: Dialogue, data: TaskData) -> _Plan:
+    item, name = sitting.own_item(TASK, number, dialogue, data), dialogue.picture_name(1)
+    picture, keys = sitting.picture(TASK, number, name), sitting.keys(TASK, number, name)
+    checks = [
+        _Check(
+            fact_id(TASK, str(number), item.description, text),
+            text,
+            gold,
+            sitting.ask_yes_no(text, picture, keys, optional=True) if picture else None,
+        )
+        for text, answer in dict(item.checks).items()
+        if text.strip() and (gold := read_yes_no(answer)) is not None
+    ]
+    if not checks:
+        sitting.notes.add(TASK, number, "it has no validation questions, so corrected leaves it out of Gen. and Uni.")
+    source = sitting.source(dialogue.stated, item)
+    read_back = plan_read_back(sitting, number, item, dialogue.reply(0), source, picture, keys)
+    return _Plan(number, item, source, checks, read_back, _guided(dialogue))
+
+
+def _for_model(plan: _Plan, check: _Check) -> ModelQuery:
+    start = "A new picture is to be made from this one" if plan.source else "A picture is to be made"
+    question = f"{start}, as follows: {plan.item.description}\nSuppose that it is made correctly. {check.question}"
+    return yes_no_for_model(check.fact, f"{TASK}/{plan.number}", question, plan.source, check.gold)
+
+
+def _fact(sitting: Sitting, plan: _Plan, check: _Check, u: Side) -> Fact:
+    typed = type_question(check.question, check.gold) if plan.item.category == "complex_relation" else Typed("other")
+    g = sitting.drawn(check.verdict, check.gold, typed.cause)
+    if g.status == "scored" and native_parsers.yes_no(g.answer or "") != ("yes" if g.score == check.gold else "no"):
+        sitting.notes.add(TASK, plan.number, "native misreads a yes or no")
+    about = {"statement": check.question, "question": check.question, "gold": "yes" if check.gold else "no"}
+    return make_fact(sitting.model, TASK, plan.number, typed, "derived", g, u, fact=check.fact, **about)

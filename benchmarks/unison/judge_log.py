@@ -1,0 +1,58 @@
+"""Unison's `judge_io*.csv`, as a judge that gives the replies logged there."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.unison.operations import region_in
+from sgcore.queries import JudgeAnswer, JudgeQuery
+from sgcore.salvage import Broken, salvage_rows
+
+# For each type of call: our name for it, and the columns of its question and of the picture judged.
+_CALLS = {
+    "vqa": ("yes_no", "question", "img1"),
+    "imgedit": ("edit_rating", "instruction", "img2"),
+    "mismatch": ("mismatch_rating", "operation", "img1"),
+}
+
+
+class _Logged(NamedTuple):
+    picture: str
+    region: str
+    reply: str
+
+
+class JudgeLog:
+    """The log names neither model nor item. A picture's path tells them, and a mismatch needs only its texts."""
+
+    def __init__(self, path: Path, name: str) -> None:
+        self._path, self._name = path, name
+        self._logged: dict[tuple[str, ...], list[_Logged]] = defaultdict(list)
+        for _, row in salvage_rows(path, ("call_type", "raw")):
+            if not isinstance(row, Broken) and row["call_type"] in _CALLS:
+                kind, question, column = _CALLS[row["call_type"]]
+                picture, region = _path(row.get(column)), str(region_in(row.get("bbox", "")))
+                key = _key(kind, row.get(question), row.get("predicted"), picture)
+                self._logged[key].append(_Logged(picture, region, row["raw"]))
+
+    def ask(self, queries: Sequence[JudgeQuery]) -> list[JudgeAnswer]:
+        return list(map(self._answer, queries))
+
+    def _answer(self, query: JudgeQuery) -> JudgeAnswer:
+        keys, picture = query.keys, _path(query.keys.get("image"))
+        near = self._logged.get(_key(keys["kind"], keys["question"], keys.get("predicted"), picture), ())
+        found = [logged for logged in near if logged.picture.endswith(picture)]
+        if found := [logged for logged in found if (keys.get("rubric") or "").endswith(logged.region)] or found:
+            return JudgeAnswer(self._name, found[-1].reply)
+        return JudgeAnswer(self._name, error=f"{self._path.name} has no reply to this query", asked=not query.optional)
+
+
+def _path(name: str | None) -> str:
+    """From a slash on, so that the end of a logged path can only match whole names."""
+    return posixpath.normpath("/" + name.strip().replace("\\", "/").lstrip("/")) if name else ""
+
+
+def _key(kind: str | None, question: str | None, claim: str | None, picture: str) -> tuple[str, ...]:
+    return *((text or "").strip() for text in (kind, question, claim)), *picture.split("/")[-2:]

@@ -1,0 +1,105 @@
+"""A GGU item's answer as a fact: given by the model, and read by the judge from the drawing alone."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.claims.kinds import Typed
+from benchmarks.unison.dataset import Item
+from benchmarks.unison.docket import Verdict
+from benchmarks.unison.sitting import Sitting, answered, are_both_wrong, make_fact
+from benchmarks.verdicts import mark_choice, read_back_query, with_not_shown
+from metrics.parsers.choice import read_choice
+from sgcore.facts import Fact, Side
+from sgcore.hashing import fact_id
+
+TASK = "GGU"
+
+_SENTENCE_END = re.compile(r"(?<=[.?!])\s+|\n")
+_PREMISE = r"(?:after|if|when|once|following|given|assuming|suppose|upon|based on)"
+_ASKING = r"(?:what|which|where|who|how|(?:in|on|at|to) (?:what|which))"
+# A point of view, such as "from the left", is part of what is asked.
+_OPENING = re.compile(rf"{_PREMISE}\b.{{0,600}}?,\s(?=from |seen |viewed |{_ASKING}\b)", re.IGNORECASE)
+_CLOSING = re.compile(r",? (?:after|once|following|given that|assuming)\b.*", re.IGNORECASE)
+_STILL_A_PUZZLE = re.compile(rf"{_PREMISE}\b", re.IGNORECASE)
+_NO_QUESTION = Side(status="not_measured", reason="its question cannot be told apart from the puzzle")
+
+
+def key_of(item: Item) -> str:
+    return item.answer.strip().upper()
+
+
+def bare_question(text: str) -> str | None:
+    """Without the scene and the transformation, from which the judge could work the answer out."""
+    question = next((part.strip() for part in reversed(_SENTENCE_END.split(text)) if part.strip().endswith("?")), "")
+    if opening := _OPENING.match(question):
+        question = question[opening.end() :]
+    if not question or _STILL_A_PUZZLE.match(question):
+        return None
+    question = _CLOSING.sub("?", question)
+    return question[0].upper() + question[1:]
+
+
+@dataclass
+class ReadBack:
+    """`control` is the same query on the source picture: where it succeeds, a mere copy would pass."""
+
+    number: int
+    item: Item
+    reply: str
+    question: str | None
+    verdict: Verdict | None
+    control: Verdict | None
+
+    def fact(self, sitting: Sitting, can_judge: bool) -> Fact:
+        item, key, shown = self.item, key_of(self.item), with_not_shown(self.item.options)
+        chosen, mark = read_choice(self.reply, item.options), mark_choice(key, shown)
+        u = answered(self.reply, float(chosen == key))
+        if self.question is None:
+            g = _NO_QUESTION
+        elif self.verdict:
+            g = self.verdict.side(mark, "wrong_drawing")
+        else:
+            g = sitting.without_picture("draw", can_judge)
+        copied = self.control.side(mark, "wrong_drawing") if self.control else None
+        if copy_passes := bool(copied and copied.score):
+            sitting.notes.add(TASK, self.number, "the source picture gives the answer too (flag copy_passes)")
+        if copied and copied.status == "unscored":
+            sitting.failures[f"{TASK} {self.number} (copy control)"] = str(copied.reason)
+        return make_fact(
+            sitting.model,
+            TASK,
+            self.number,
+            Typed("relation" if item.category == "complex_relation" else "other"),
+            "derived",
+            g,
+            u,
+            fact=fact_id(TASK, str(self.number), "answer", item.description, item.question),
+            statement=f"{item.question} {item.options.get(key, key)}",
+            question=item.question,
+            gold=key,
+            same_answer=read_choice(g.answer or "", shown) == chosen if are_both_wrong(g, u) else None,
+            flag="copy_passes" if copy_passes else None,
+        )
+
+
+def plan_read_back(
+    sitting: Sitting,
+    number: int,
+    item: Item,
+    reply: str,
+    source: Path | None,
+    drawing: Path | None,
+    keys: dict[str, str | None],
+) -> ReadBack | None:
+    if not (item.options and key_of(item)):
+        return None
+    question = bare_question(item.question)
+
+    def ask(kind: str, picture: Path | None) -> Verdict | None:
+        if not (question and drawing and picture):
+            return None
+        named = keys | {"kind": kind, "question": question}
+        return sitting.docket.put(read_back_query(question, with_not_shown(item.options), picture, named))
+
+    return ReadBack(number, item, reply, question, ask("read_back", drawing), ask("copy_control", source))

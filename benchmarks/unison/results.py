@@ -1,0 +1,152 @@
+"""A model's result files: one row for each call."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.unison import TASKS
+from benchmarks.unison.dataset import Item
+from benchmarks.unison.native_parsers import picture_name, unless_missing
+from sgcore.errors import InputError
+from sgcore.salvage import Broken, salvage_rows
+
+_COLUMNS = ("dialogue_index", "model_response", "status")
+_WHOLE = re.compile(r"(\d{1,9})(?:\.0+)?")
+
+
+class Call(NamedTuple):
+    succeeded: bool
+    reply: str = ""
+    operation: str = ""
+    step: int | None = None
+    round: int = 1
+    question_id: str = ""
+    question: str = ""
+    input_data: str = ""
+
+
+@dataclass
+class Dialogue:
+    """The calls on one item, in the file's order."""
+
+    calls: list[Call] = field(default_factory=list)
+
+    @cached_property
+    def successes(self) -> list[Call]:
+        return [call for call in self.calls if call.succeeded]
+
+    @cached_property
+    def first_stated(self) -> Item:
+        """As Unison reads it: from the first successful row, even if that is damaged."""
+        return _stated(self.successes[:1])
+
+    @cached_property
+    def stated(self) -> Item:
+        return self.first_stated if self.first_stated != Item() else _stated(self.calls)
+
+    def reply(self, step: int) -> str:
+        return next((call.reply for call in reversed(self.successes) if call.step == step), "")
+
+    def picture_name(self, step: int) -> str | None:
+        return last_picture_name(call for call in self.successes if call.step == step)
+
+    def odd_rounds(self, step: int) -> list[str]:
+        replies = {call.round: call.reply for call in self.successes if call.step == step and call.round % 2}
+        return [reply for _, reply in sorted(replies.items()) if reply]
+
+
+def last_picture_name(calls: Iterable[Call]) -> str | None:
+    return next(filter(None, (picture_name(call.reply) for call in reversed(list(calls)))), None)
+
+
+def _stated(calls: Sequence[Call]) -> Item:
+    for call in calls:
+        try:
+            entry = json.loads(call.input_data)
+        except (ValueError, RecursionError):
+            continue
+        if isinstance(entry, dict):
+            return Item.of(entry)
+    return Item()
+
+
+@dataclass
+class TaskResults:
+    """`first` is what Unison reads. `whole` adds the GPU shards that it passes over."""
+
+    files: list[Path]
+    passed_over: list[Path]
+    first: dict[int, Dialogue] = field(default_factory=dict)
+    whole: dict[int, Dialogue] = field(default_factory=dict)
+    broken: list[str] = field(default_factory=list)
+    is_torchumm: bool = False
+
+    def counted(self) -> dict[int, Dialogue]:
+        return {number: dialogue for number, dialogue in sorted(self.first.items()) if dialogue.successes}
+
+
+def read_results(folder: Path) -> dict[str, TaskResults]:
+    results = {task: _read_task(task, found) for task in TASKS if (found := sorted((folder / task).glob("*.csv")))}
+    if not any(task.whole for task in results.values()):
+        raise InputError(
+            f"{folder}: has no results. Looked for rows in <TASK>/<TASK>_<Model>_results.csv, where TASK is one of "
+            f"{', '.join(TASKS)}. Name one model's folder, such as Inference_Pipeline/result/BAGEL."
+        )
+    return results
+
+
+def _read_task(task: str, found: list[Path]) -> TaskResults:
+    named = [path for path in found if path.name.endswith("_results.csv") and task in path.name]
+    shards = [path for path in found if "_gpu" in path.name and task in path.name]
+    chosen = ([path for path in named if path not in shards] or named or found)[0]
+    files = [chosen, *(path for path in shards if path != chosen)]
+    results = TaskResults(files, [path for path in found if path not in files])
+    results.first = _read_file(chosen, results)
+    results.whole = dict(results.first)
+    for path in files[1:]:
+        for number, dialogue in _read_file(path, results).items():
+            # A merged file has the last word on the items that it holds.
+            if chosen in shards or number not in results.first:
+                results.whole[number] = Dialogue(results.whole.get(number, Dialogue()).calls + dialogue.calls)
+    results.whole = dict(sorted(results.whole.items()))
+    return results
+
+
+def _read_file(path: Path, results: TaskResults) -> dict[int, Dialogue]:
+    dialogues: dict[int, Dialogue] = defaultdict(Dialogue)
+    for place, row in salvage_rows(path, _COLUMNS) if path.stat().st_size else ():
+        if isinstance(row, Broken):
+            results.broken.append(place)
+            start, comma, _ = row.text.partition(",")
+            if comma and (number := _whole(start)) is not None:
+                dialogues[number].calls.append(Call(succeeded=False))
+        elif (number := _whole(row["dialogue_index"])) is None:
+            results.broken.append(place)
+        else:
+            results.is_torchumm = "output_suffix" not in row
+            dialogues[number].calls.append(_call(row))
+    return dict(dialogues)
+
+
+def _call(row: dict[str, str]) -> Call:
+    question_id = unless_missing(row.get("question_id", "").strip())
+    number, turn = _whole(question_id), _whole(row.get("round_number", ""))
+    return Call(
+        succeeded=row["status"] == "success",
+        reply=unless_missing(row["model_response"]),
+        operation=row.get("operation_type", ""),
+        step=_whole(row.get("operation_index", "")),
+        round=1 if turn is None else turn,
+        question_id=question_id if number is None else str(number),
+        question=unless_missing(row.get("question_text", "")),
+        input_data=row.get("input_data", ""),
+    )
+
+
+def _whole(cell: str) -> int | None:
+    return int(found[1]) if (found := _WHOLE.fullmatch(cell.strip())) else None
