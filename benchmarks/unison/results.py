@@ -15,8 +15,8 @@ from benchmarks.unison.native_parsers import picture_name, unless_missing
 from sgcore.errors import InputError
 from sgcore.salvage import Broken, salvage_rows
 
-_COLUMNS = ("dialogue_index", "model_response", "status")
-_WHOLE = re.compile(r"(\d{1,9})(?:\.0+)?")
+_COLUMNS = ("dialogue_index", "operation_type", "operation_index", "model_response", "status")
+_WHOLE = re.compile(r"(\d{1,9})(?:[.,]0+)?")
 
 
 class Call(NamedTuple):
@@ -139,8 +139,8 @@ def _call(row: dict[str, str]) -> Call:
     return Call(
         succeeded=row["status"] == "success",
         reply=unless_missing(row["model_response"]),
-        operation=row.get("operation_type", ""),
-        step=_whole(row.get("operation_index", "")),
+        operation=row["operation_type"],
+        step=_whole(row["operation_index"]),
         round=1 if turn is None else turn,
         question_id=question_id if number is None else str(number),
         question=unless_missing(row.get("question_text", "")),
