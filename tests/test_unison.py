@@ -125,7 +125,6 @@ def test_corrected_mends_the_faults_and_warnings_count_them(score):
         "misreads the box": "1 item (UGG 5)",
         "takes 'Yes.'": "1 item (ME 1)",
         "a call failed": "10 items",
-        "flag misread_rating": "3 items",
     }.items():
         assert warned(summary, text).startswith(start)
     assert summary["unpaired"].keys() == {"UGG", "GGU"}

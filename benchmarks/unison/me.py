@@ -9,16 +9,15 @@ from benchmarks.unison.edits import Ratings, is_misread, rate_edits
 from benchmarks.unison.figures import TaskScores, averaged, mean_of_known
 from benchmarks.unison.matches import Matches, best_of_each_edit, careful_f1, rate_claims
 from benchmarks.unison.mismatches import careful_claims, is_all_clear, merge, native_claims
-from benchmarks.unison.native_parsers import edit_rating, picture_name
+from benchmarks.unison.native_parsers import picture_name
 from benchmarks.unison.operations import Edit, careful_edits, is_list, native_edits, rescale_boxes, sub_operations
 from benchmarks.unison.regions import size_of
 from benchmarks.unison.results import Dialogue, TaskResults
 from benchmarks.unison.sitting import NO_JUDGE_SIDE, Sitting, answered, make_fact
-from sgcore.facts import PASS_MARK, Fact, Side
+from sgcore.facts import Fact, Side
 from sgcore.hashing import fact_id
 
 TASK = "ME"
-MISREAD = "misread_rating"
 
 
 @dataclass
@@ -103,15 +102,10 @@ def _understanding(sitting: Sitting, plan: _Plan) -> tuple[float | None, list[Si
 
 
 def _fact(sitting: Sitting, plan: _Plan, place: int, g: Side, u: Side) -> Fact:
-    edit, flag = plan.ratings.edits[place - 1], None
+    edit = plan.ratings.edits[place - 1]
     if is_misread(g):
         sitting.notes.add(TASK, plan.number, "native misreads the judge's marks")
-        # This pair is Unison's own, so g is its rating, unless that is the 0 of a reply that it failed to read.
-        if rating := edit_rating(g.answer or ""):
-            g = g.model_copy(update={"score": rating, "cause": None if rating >= PASS_MARK else "wrong_edit"})
-            flag = MISREAD
-            sitting.notes.add(TASK, plan.number, f"a fact keeps native's reading of the marks as its g (flag {flag})")
     statement = f"{edit.verb.capitalize()}: {edit.text}" if edit.verb else edit.text
-    about = {"statement": statement, "question": "What differs from the caption?", "gold": statement, "flag": flag}
+    about = {"statement": statement, "question": "What differs from the caption?", "gold": statement}
     fact = fact_id(TASK, str(plan.number), str(place), statement)
     return make_fact(sitting.model, TASK, plan.number, Typed("edit"), "native", g, u, fact=fact, **about)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from benchmarks.realunify.benchmark import RealUnify
 from benchmarks.realunify.results import Results
@@ -19,14 +20,12 @@ def open_job(
     judge: str | None = None,
     replies: Path | None = None,
     answers: Path | None = None,
-    config: Path | None = None,
-    device: str | None = None,
-    dtype: str | None = None,
+    **panel_flags: Any,
 ) -> ScoringJob:
     folder = Path(only_source(sources))
     if root and not Path(root).is_dir():
         raise InputError(f"{root}: no such folder. Pass the one that the pictures' paths start from.")
     results = Results(folder, Path(root) if root else None, Path(data) if data else None)
-    panel = open_panel(judge, replies, answers, config, device, dtype)
+    panel = open_panel(judge, replies, answers, **panel_flags)
     name = (model or "").strip() or folder.resolve().name
     return ScoringJob(RealUnify(results, name, panel.judge, panel.model), panel.models, panel)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from benchmarks.unison.benchmark import Unison
 from benchmarks.unison.dataset import read_data
@@ -15,6 +16,7 @@ from sgcore.queries import NO_JUDGE
 from sgeval.panel.bench import Bench
 from sgeval.panel.panel import open_panel
 from sgeval.panel.recorded import RECORDED
+from sgeval.scaling.workers import InProcess
 from sgeval.scoring.job import ScoringJob, only_source
 
 _SCALES: dict[str, BoxScale] = {"pixel": "pixel", "pixels": "pixel", "1000": "1000", "relative": "1000", "1": "1"}
@@ -32,9 +34,7 @@ def open_job(
     judge: str | None = None,
     replies: Path | None = None,
     answers: Path | None = None,
-    config: Path | None = None,
-    device: str | None = None,
-    dtype: str | None = None,
+    **panel_flags: Any,
 ) -> ScoringJob:
     # Links are not followed: the folder's name is the model's, and decides the box convention.
     source = Path(os.path.normpath(Path(only_source(sources)).absolute()))
@@ -53,9 +53,9 @@ def open_job(
     if data is None:
         raise InputError(f"{source}: its results are scored against Unison's data folder. Name that with --data.")
     items = read_data(Path(data), list(results))
-    panel = open_panel(judge, replies, answers, config, device, dtype)
+    panel = open_panel(judge, replies, answers, **panel_flags)
     if judge_log:
-        panel.judge = Bench(JudgeLog(Path(judge_log), RECORDED), RECORDED)
+        panel.judge = Bench(InProcess(JudgeLog(Path(judge_log), RECORDED)), RECORDED)
     benchmark = Unison(
         source,
         model or source.name,
