@@ -6,7 +6,7 @@ import click
 
 from sgcore.errors import SgevalError
 from sgeval import __version__
-from sgeval.cli import build, compare, convert, demo, evaluate, extract, facts, match, run, score
+from sgeval.cli import build, compare, convert, correlate, demo, evaluate, extract, facts, match, run, score
 
 
 class _Commands(click.Group):
@@ -35,5 +35,5 @@ def main(debug: bool) -> None:
     """
 
 
-for _module in (demo, extract, match, convert, build, run, evaluate, score, facts, compare):
+for _module in (demo, extract, match, convert, build, run, evaluate, score, facts, compare, correlate):
     main.add_command(_module.command)

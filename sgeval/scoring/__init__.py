@@ -1,3 +1,3 @@
 """Scoring benchmarks' own files. Each benchmark's module has `open_job(sources, model, **flags)`."""
 
-BENCHMARKS = ("xtc", "table")
+BENCHMARKS = ("xtc", "unig2u", "table")

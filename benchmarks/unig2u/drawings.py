@@ -1,0 +1,127 @@
+"""The pictures that the model drew in its GtA run, and those that it was shown."""
+
+import base64
+import json
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from benchmarks.pictures import PictureFinder
+from benchmarks.unig2u.audit import listing
+from benchmarks.unig2u.items import Item
+from benchmarks.unig2u.samples import Sample
+from benchmarks.unig2u.tasks import GTA, Key, find_task, name_of
+from sgcore.hashing import digest_json
+from sgcore.json_files import read_bytes
+from sgcore.records import whole_characters
+from sgcore.wording import count_of
+
+_METADATA = re.compile(r"(\d+)_metadata\.json")
+# The run's working directory is usually one of these folders above its logs.
+_LEVELS_UP = 3
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """A frame is None where its file is gone. A `stepwise` drawing was to have a frame for each move."""
+
+    state: Literal["recorded", "failed", "unsaved", "stale"]
+    frames: tuple[Path | None, ...] = ()
+    instruction: str = ""
+    stepwise: bool = False
+
+    @property
+    def is_whole(self) -> bool:
+        return bool(self.frames) and all(self.frames)
+
+
+def metadata_key(path: str) -> Key | None:
+    """From <task>/<doc_id>_metadata.json."""
+    *_, folder, name = ["", *path.replace("\\", "/").split("/")]
+    task, named = find_task(folder), _METADATA.fullmatch(name)
+    return (task, int(named[1])) if task and named else None
+
+
+def find_drawings(items: Sequence[Item], home: Path, root: Path | None) -> tuple[dict[Key, Drawing], list[str]]:
+    finder = PictureFinder(home, [home, *home.resolve().parents[:_LEVELS_UP]], root)
+    files: dict[Key, list[Path]] = defaultdict(list)
+    for path in sorted(home.rglob("*_metadata.json")):
+        if key := metadata_key(str(path.absolute())):
+            files[key].append(path)
+    drawings = {
+        item.key: _drawing(item.samples[GTA], files.get(item.key, []), finder) for item in items if GTA in item.samples
+    }
+    # A failed drawing leaves no metadata, which shows only where the task's other items have some.
+    saving = {task for (task, _), drawing in drawings.items() if drawing.frames}
+    drawings |= {
+        key: Drawing("failed") for key, found in drawings.items() if found.state == "unsaved" and key[0] in saving
+    }
+    if saving and not any(any(drawing.frames) for drawing in drawings.values()):
+        warning = "none of the drawings that the logs name was found. Pass the run's working directory as --root"
+        return {key: replace(drawing, state="unsaved") for key, drawing in drawings.items()}, [warning]
+    return drawings, _warnings(drawings, finder.moved)
+
+
+def _drawing(sample: Sample, files: list[Path], finder: PictureFinder) -> Drawing:
+    records = [record for record in map(_read_metadata, files) if record]
+    fitting = {tuple(_image_names(record)): record for record in records if _is_of(record, sample)}
+    if sample.frames or (sample.frames is not None and not fitting):
+        frames = tuple(map(finder.find, sample.frames))
+        return Drawing("recorded" if frames else "unsaved", frames, sample.instruction, stepwise=True)
+    if len(fitting) != 1:
+        # A rerun that fails to draw answers nothing, and leaves the earlier metadata in place.
+        return Drawing("unsaved" if not files else "stale" if sample.answer or fitting else "failed")
+    [(names, record)] = fitting.items()
+    instruction = whole_characters(str(record.get("generation_prompt") or sample.instruction))
+    return Drawing("recorded" if names else "failed", tuple(map(finder.find, names)), instruction, len(names) > 1)
+
+
+def _read_metadata(path: Path) -> dict[str, Any]:
+    try:
+        record = json.loads(read_bytes(path))
+    except (ValueError, RecursionError):
+        return {}
+    return record if isinstance(record, dict) else {}
+
+
+def _image_names(record: dict[str, Any]) -> list[str]:
+    names = record.get("generated_images") or record.get("generated_image_path") or []
+    return [str(name) for name in (names if isinstance(names, list) else [names])]
+
+
+def _is_of(record: dict[str, Any], sample: Sample) -> bool:
+    """Reruns overwrite metadata, and only the answer ties it to a row."""
+    answer = whole_characters(str(record.get("stage2_answer") or "")).strip()
+    return "stage2_answer" not in record or answer in (sample.logged, sample.unfiltered, sample.answer)
+
+
+def _warnings(drawings: dict[Key, Drawing], moved: int) -> list[str]:
+    def named(state: str) -> list[str]:
+        return [name_of(key) for key, drawing in drawings.items() if drawing.state == state]
+
+    lost = [name_of(key) for key, drawing in drawings.items() if not all(drawing.frames)]
+    return [
+        *listing(named("failed"), "item", "with no drawing"),
+        *listing(lost, "item", "with a missing picture file"),
+        *listing(named("stale"), "item", "whose metadata is broken or of another run, and so not used"),
+        *([f"{count_of(moved, 'drawing')} found in the logs, not at the recorded path"] if moved else []),
+    ]
+
+
+def source_images(item: Item, scratch: Path) -> tuple[Path, ...]:
+    """Those of --data, or else those that newer logs embed, as files in `scratch`."""
+    if item.extra.images:
+        return tuple(item.extra.images)
+    media = next((sample.media for sample in item.samples.values() if sample.media), ())
+    paths = []
+    for embedded in (entry for entry in media if entry.startswith("data:image/")):
+        path = scratch / digest_json(embedded)
+        try:
+            path.write_bytes(base64.b64decode(embedded.partition(",")[2]))
+        except ValueError:
+            return ()
+        paths.append(path)
+    return tuple(paths)
