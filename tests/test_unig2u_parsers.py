@@ -1,0 +1,98 @@
+"""The careful parsers of numbers, routes, moves and labels, on the answers that the benchmark's own misread."""
+
+import pytest
+
+from benchmarks.unig2u.items import split_options
+from benchmarks.unig2u.marking import mark_value
+from metrics.parsers.label import read_label
+from metrics.parsers.moves import read_moves
+from metrics.parsers.number import read_labelled_number
+from metrics.parsers.route import read_route
+
+
+@pytest.mark.parametrize(
+    ("reply", "gold", "is_right"),
+    [
+        ("42", "40", True),
+        ("42.1", "40", False),
+        ("1.05", "1", True),
+        ("25%", "0.25", True),
+        ("0.25", "25", False),
+        ("0.0", "0", True),
+        ("1,200", "1200", True),
+        ("1950", "2016", False),
+        ("Yes.", "Yes", True),
+        ("I cannot tell", "No", False),
+        ("40 or 50", "40", False),
+        ("It is not 40", "40", False),
+        ("-3", "3", False),
+        ("In 2019 it was 7. The answer is 12, since it rose by 5.", "12", True),
+        ("The answer is Norway.", "Norway", True),
+    ],
+)
+def test_chart_values(reply, gold, is_right):
+    assert mark_value(reply, gold).score == is_right
+
+
+@pytest.mark.parametrize(
+    ("reply", "offsets"),
+    [
+        ("North: 2.0", (2, 0)),
+        ("Path: North: 2", (2, 0)),
+        ("<Output>\n1. **South**: 1\n2. West: 4\n3. South: 2\nSo we go west 4 in all.", (-3, -4)),
+        ("North: 1, East: 4", (1, 4)),
+        ("Go 2 crossroads north, then 3 west.", (2, -3)),
+        ("<Output>\nNorth: 5\nNo, wait.\n<Output>\nSouth: 1", (-1, 0)),
+        ("North: 2.5", None),
+        ("The goal is to the northeast.", None),
+    ],
+)
+def test_routes(reply, offsets):
+    assert read_route(reply) == offsets
+
+
+@pytest.mark.parametrize(
+    ("reply", "moves"),
+    [
+        ('<ANSWER_JSON>["up"]</ANSWER_JSON> no: <answer_json>[\'LEFT\', "hop", "up"]', ["left", "hop", "up"]),
+        ('From [0, 1]: ["down"], to [1, 1]', ["down"]),
+        ("up -> left.", ["up", "left"]),
+        ('Perhaps ["up"]. <ANSWER_JSON>[]</ANSWER_JSON>', None),
+        ("I give up", None),
+    ],
+)
+def test_moves(reply, moves):
+    assert read_moves(reply) == moves
+
+
+@pytest.mark.parametrize(
+    ("reply", "number"), [("**Car:** 3", 3), ("car: 9\nCar: .5 s", 0.5), ("Car: 2 or 3", None), ("Sidecar: 2", None)]
+)
+def test_labelled_numbers(reply, number):
+    assert read_labelled_number(reply, "car") == number
+
+
+@pytest.mark.parametrize(
+    ("reply", "label"),
+    [
+        ("Times Square", "Time_square"),
+        ("Scattered clouds", None),
+        ("Not a dog but a cat.", "cat"),
+        ("a cat or a dog", None),
+        ("Origami, cat, Museum", None),
+    ],
+)
+def test_labels(reply, label):
+    assert read_label(reply, ["cat", "dog", "Time_square"]) == label
+
+
+@pytest.mark.parametrize(
+    ("question", "options"),
+    [
+        ("Where is A. Smith?\nOptions: A: left, B: right\nUse one letter.", {"A": "left", "B": "right"}),
+        ("Which?\n(A) cup\n(B) pot", {"A": "cup", "B": "pot"}),
+        ("Pick among (A) (B) (C) (D) as drawn.", {}),
+    ],
+)
+def test_options_in_a_prompt(question, options):
+    assert split_options(question)[1] == options
