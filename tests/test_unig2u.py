@@ -4,6 +4,7 @@ import csv
 import json
 import shutil
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
@@ -17,7 +18,8 @@ BASE, DIRECT, GTA = (CASE / "logs" / name for name in FOLDERS.values())
 
 
 def score(sgeval, *arguments, status=0):
-    return json.loads(sgeval("score", "unig2u", *arguments, "--json", status=status).stdout)
+    with patch("metrics.bootstrap.RESAMPLES", 50):  # intervals for 31 tasks would take most of the time
+        return json.loads(sgeval("score", "unig2u", *arguments, "--json", status=status).stdout)
 
 
 def warned(summary, *texts):

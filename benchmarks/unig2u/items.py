@@ -1,6 +1,7 @@
 """Items, with their rows in each run side by side."""
 
 import re
+from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -83,7 +84,7 @@ def _item(
 
 def split_options(question: str) -> tuple[str, dict[str, str]]:
     """The last run of "A: ... B: ...", on one line or several. None if the options are only in the picture."""
-    for first in reversed(list(_OPTION_START["A"].finditer(question))[-len(LETTERS) :]):
+    for first in reversed(deque(_OPTION_START["A"].finditer(question), maxlen=len(LETTERS))):
         starts = [first]
         for letter in LETTERS[1:]:
             if not (following := _OPTION_START[letter].search(question, starts[-1].end())):
