@@ -9,6 +9,7 @@ from metrics.bootstrap import estimate, resample
 from metrics.chance import ChanceAgreement
 from metrics.means import Codes, SceneMeans, Weighting, ratio
 from metrics.scores import UNCOMPARED, count_facts, fact_scores, is_matched, is_proxy
+from sgcore.fact_table import SIDES
 from sgcore.protocols import Floats, Mask
 from sgcore.run import Estimate, Slice
 
@@ -81,6 +82,11 @@ def estimate_all_views(table: pd.DataFrame) -> dict[str, Estimate]:
         "matched/": estimate_scores(scores[is_matched(table).to_numpy()]),
         "balanced/": estimate_scores(scores, balanced=True),
     }
+    for side in SIDES:
+        if (lost := ((table[f"{side}_status"] == "unscored") & ~is_proxy(table)).to_numpy()).any():
+            strict = np.where(lost, 0, scores[side])
+            kept = ~np.isnan(strict)
+            views.setdefault("unscored_as_zero/", {})[side] = estimate_mean(strict[kept], None, scores["scene"][kept])
     if is_proxy(table).any():
         proxies = estimate_metrics(table[is_proxy(table)].assign(pairing="derived"))
         views["proxy/"] = {name: proxies[name] for name in ("g", "u", "ccta", "aw_ccta")}
@@ -105,6 +111,7 @@ def estimate_mean(
 
 
 def break_down(table: pd.DataFrame, by: str, balanced: bool = False) -> dict[str, Slice]:
-    """Facts with no value in the column belong to no group."""
+    """Facts with no value in the column belong to no group. Items of several tasks that share an id stay apart."""
+    by = "scene" if by == "item" and table["scene"].nunique() > table["item"].nunique() else by
     groups = ((str(name), table.iloc[rows]) for name, rows in sorted(table.groupby(by).indices.items()))
     return {name: Slice(facts=count_facts(facts), metrics=estimate_metrics(facts, balanced)) for name, facts in groups}

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -103,7 +104,8 @@ class Judge:
 
 def test_an_outage_leaves_gaps_that_a_rerun_fills(sgeval, logs, monkeypatch):
     judge = Judge()
-    monkeypatch.setattr("sgeval.judges.prepare_vlm", lambda *_: (judge, "fake", {"judge": {"name": "fake"}}))
+    ready = SimpleNamespace(vlm=judge, signature="fake", record={"name": "fake"}, concurrency=1)
+    monkeypatch.setattr("sgeval.panel.panel.open_vlm", lambda *_: ready)
     arguments, judge.is_down = [*logs, "--judge", "fake", "-o", "run"], True
     first = score(sgeval, *arguments, status=3)
     assert (first["facts"]["unscored"], first["native"]["ra"]) == (3, None)
