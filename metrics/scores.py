@@ -51,7 +51,7 @@ def is_proxy(table: pd.DataFrame) -> pd.Series:
 
 def is_matched(table: pd.DataFrame) -> pd.Series:
     """The drawing has every object that the fact is about."""
-    return table["g_status"] == "scored"
+    return (table["g_status"] == "scored") & ~is_proxy(table)
 
 
 def has_responded(table: pd.DataFrame, side: str) -> pd.Series:

@@ -7,6 +7,7 @@ from scipy.special import log_softmax
 from extractors.pipeline import Extractor
 from extractors.relations.proposals import GeometricRelations
 from sgcore.protocols import Reply, Segment
+from sgeval.models import ReadyVlm
 from sgeval.presets import ReadyExtractor
 
 PAINTS = {"red": (220, 20, 20), "blue": (20, 60, 220), "brown": (100, 65, 30), "green": (20, 160, 20)}
@@ -73,3 +74,9 @@ def believing(odds, otherwise=-2):
 def ready_extractor(segmenter, settings):
     vlm = believing({"Is the cup on the dining table?": 3, "Is the vase on the dining table?": 3})
     return ReadyExtractor(Extractor(segmenter, GeometricRelations(settings), vlm, settings), settings, {})
+
+
+def as_judge(monkeypatch, fake):
+    """Makes a fake the model behind any --judge of sgeval score."""
+    monkeypatch.setattr("sgeval.panel.panel.open_vlm", lambda name, *_: ReadyVlm(fake, name, "1"))
+    return fake

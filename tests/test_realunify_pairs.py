@@ -9,7 +9,7 @@ import pytest
 from benchmarks.realunify.read_out import read_out
 from sgcore.protocols import Reply
 from sgcore.query_suite import read_query_suite
-from tests.fakes import PAINTS, PLACES, paint
+from tests.fakes import PAINTS, PLACES, as_judge, paint
 from tests.test_realunify import facts, score, warned, write
 
 JUDGED = ("--judge", "scripted", "--data", "data")
@@ -44,9 +44,7 @@ class CupJudge:
 
 @pytest.fixture
 def judge(sgeval, monkeypatch):
-    fake = CupJudge()
-    monkeypatch.setattr("sgeval.judges.prepare_vlm", lambda name, *_: (fake, name, {"judge": {"name": name}}))
-    return fake
+    return as_judge(monkeypatch, CupJudge())
 
 
 def write_ueg(*cases):

@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw
 
 import sgeval as api
 from sgcore.protocols import Reply
+from tests.fakes import as_judge
 
 CASES = Path(__file__).parent / "cases/unison"
 EXPECTED, FACTS, REPLIES = (
@@ -53,9 +54,7 @@ class Judge:
 
 @pytest.fixture
 def judge(monkeypatch):
-    fake = Judge()
-    monkeypatch.setattr("sgeval.judges.prepare_vlm", lambda *_: (fake, "fake", {"judge": {"name": "fake"}}))
-    return fake
+    return as_judge(monkeypatch, Judge())
 
 
 def facts():
@@ -103,7 +102,13 @@ def test_native_figures_eval_file_and_facts_are_the_references(score, model):
             assert row["pairing"] == "native"
             for side in "gu":
                 is_failure = row[f"{side}_status"] == "unscored" or row[f"{side}_answer"] == "There is no doubt: yes"
-                assert fact[side] == pytest.approx(0 if is_failure else row[side])
+                # Unison reads only the first of these marks, where facts take all three.
+                is_misread = side == "g" and task == "ME" and "**" in str(row["g_answer"])
+                assert (
+                    (fact[side], row[side]) == (1, 0.5)
+                    if is_misread
+                    else fact[side] == pytest.approx(0 if is_failure else row[side])
+                )
 
 
 def test_corrected_mends_the_faults_and_warnings_count_them(score):
