@@ -12,6 +12,8 @@ from sgcore.json_files import read_records
 from sgcore.lexicon import load_lexicon
 from sgcore.suite import ModelAnswer
 from sgeval.presets import read_settings
+from sgeval.served.endpoint import Endpoint
+from tests.scenes import build_suite
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -44,6 +46,14 @@ def test_the_lexicon(tmp_path):
 def test_the_python_example(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert runpy.run_path(example("python.md", "python", tmp_path))["run"].summary["facts"]["paired"] == 3
+
+
+def test_the_example_model(sgeval, segmenter, tmp_path):
+    build_suite(sgeval, 1)
+    example("models.md", "python", tmp_path).rename("my_model.py")
+    assert "2 drawn" in sgeval("run", "suite", "--model", "python:my_model:MyModel", "-o", "out", "--samples", 2).stdout
+    page = (ROOT / "docs" / "models.md").read_text()
+    assert [name for name in Endpoint.model_fields if f"`{name}`" not in page] == ["model", "url"]
 
 
 @pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
