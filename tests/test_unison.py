@@ -20,6 +20,12 @@ TOY = "Toy-Edit-7B"
 RESULTS = Path("cases/Inference_Pipeline/result")
 NAMES = {"und": "understanding_score", "gen": "generation_score", "uni": "unified_score"}
 TASKS = ("IC", "UGG", "GGU", "ME")
+# Marks that Unison misreads: its rating, and that of our facts.
+MISREAD = {
+    ("g", "**Fit:** 5\n**Look:** 2\n**Physics:** 2"): (1, 0.5),
+    ("g", "Fit: 5, Look: 1, Physics: 1"): (1, 1 / 3),
+    ("g", "Fit: 4.5\nLook: 4/5\nPhysics: 3"): (2 / 3, 17 / 24),
+}
 
 
 @pytest.fixture
@@ -102,13 +108,10 @@ def test_native_figures_eval_file_and_facts_are_the_references(score, model):
             assert row["pairing"] == "native"
             for side in "gu":
                 is_failure = row[f"{side}_status"] == "unscored" or row[f"{side}_answer"] == "There is no doubt: yes"
-                # Unison reads only the first of these marks, where facts take all three.
-                is_misread = side == "g" and task == "ME" and "**" in str(row["g_answer"])
-                assert (
-                    (fact[side], row[side]) == (1, 0.5)
-                    if is_misread
-                    else fact[side] == pytest.approx(0 if is_failure else row[side])
-                )
+                if (side, row["g_answer"]) in MISREAD:
+                    assert (fact[side], row[side]) == pytest.approx(MISREAD[side, row["g_answer"]])
+                else:
+                    assert fact[side] == pytest.approx(0 if is_failure else row[side])
 
 
 def test_corrected_mends_the_faults_and_warnings_count_them(score):
