@@ -1,13 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
+DETECTRON2 := .venv-detectron2
 
-.PHONY: demo test lint perf
+.PHONY: demo test test-detectron2 lint perf
 
 demo: .venv/.installed
 	$(BIN)/sgeval demo -o demo-output
 
 test: lint
 	$(BIN)/pytest
+
+# The tests skip without detectron2, so the import comes first, and fails.
+test-detectron2: $(DETECTRON2)/.installed
+	$(DETECTRON2)/bin/python -c 'import detectron2'
+	$(DETECTRON2)/bin/python -m pytest tests/test_detectron2.py
 
 lint: .venv/.installed
 	$(BIN)/ruff check .
@@ -27,4 +33,11 @@ perf: .venv/.installed
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "sgeval needs Python 3.11 or newer: make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install -e '.[dev]'
+	touch $@
+
+# detectron2 brings the torch that it was built for. Of sgeval's own needs, only those of these tests are added.
+$(DETECTRON2)/.installed: Makefile
+	rm -rf $(DETECTRON2)
+	micromamba create -q -y -p $(CURDIR)/$(DETECTRON2) --override-channels -c conda-forge python=3.12 'detectron2=0.6=cpu*' pip
+	$(DETECTRON2)/bin/python -m pip install -q click hypothesis inflection pydantic pytest rich scipy
 	touch $@

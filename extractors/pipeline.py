@@ -1,51 +1,82 @@
 """Images in, scene graphs out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from PIL import Image
 
 from extractors.attributes import AttributeCheck
 from extractors.crowds import find_crowds
+from extractors.relations.marked import MarkedCheck, plan_marked_checks
 from extractors.relations.verification import PairCheck, apply_exclusivity, plan_checks
+from extractors.scenes import BatchRelationModel, Scene, StoredSegments
 from extractors.settings import Settings
 from extractors.survey import Survey
 from sgcore.graph import Edge, Graph, Node
 from sgcore.masks import Rle, bounding_box, resize_mask
-from sgcore.protocols import RelationModel, Segmenter, Vlm
+from sgcore.protocols import Relation, RelationModel, Segmenter, Vlm
 
 # Raise this with any change to the code that alters what is extracted: stored graphs are resumed by it.
 REVISION = 1
 _DIGITS = 4
+# The views of a batch as large as Fair-PSG's would not fit in memory at once.
+_SURVEYED_TOGETHER = 8
 
 
 @dataclass(frozen=True)
 class Extractor:
-    segmenter: Segmenter
-    relation_model: RelationModel
+    segmenter: Segmenter | StoredSegments
+    relation_model: RelationModel | BatchRelationModel
     vlm: Vlm
     settings: Settings
 
     def extract(self, images: Mapping[str, Image.Image]) -> list[Graph]:
         """A graph for each id."""
+        scenes = self._segment(images)
+        if not isinstance(self.relation_model, BatchRelationModel):
+            return self._describe(
+                [(scene, self.relation_model.propose(scene.image, scene.segments)) for scene in scenes]
+            )
+        proposed = list(zip(scenes, self.relation_model.propose_all(scenes), strict=True))
+        return [
+            graph
+            for start in range(0, len(proposed), _SURVEYED_TOGETHER)
+            for graph in self._describe(proposed[start : start + _SURVEYED_TOGETHER])
+        ]
+
+    def _segment(self, images: Mapping[str, Image.Image]) -> list[Scene]:
         working = [self._shrunk(image) for image in images.values()]
-        surveys = [Survey(*entry) for entry in zip(working, self.segmenter.segment(working), strict=True)]
+        if isinstance(self.segmenter, StoredSegments):
+            found = [
+                self.segmenter.read(name, image.size, small.size)
+                for (name, image), small in zip(images.items(), working, strict=True)
+            ]
+        else:
+            found = self.segmenter.segment(working)
+        return [
+            Scene(name, image.size, small, segments)
+            for (name, image), small, segments in zip(images.items(), working, found, strict=True)
+        ]
+
+    def _describe(self, proposed: Sequence[tuple[Scene, Sequence[Relation]]]) -> list[Graph]:
+        plan = plan_marked_checks if self.settings.verification == "marked" else plan_checks
+        surveys = [Survey(scene.image, scene.segments) for scene, _ in proposed]
         checks = [
             (
                 [AttributeCheck(survey, index, self.settings) for index in range(len(survey.segments))],
-                plan_checks(survey, self.relation_model.propose(survey.image, survey.segments)),
+                plan(survey, candidates),
             )
-            for survey in surveys
+            for survey, (_, candidates) in zip(surveys, proposed, strict=True)
         ]
         Survey.conduct(surveys, self.vlm)
         graphs = []
-        for (graph_id, image), survey, (attributes, pairs) in zip(images.items(), surveys, checks, strict=True):
-            nodes = [self._node(survey, index, check, image.size) for index, check in enumerate(attributes)]
+        for (scene, _), survey, (attributes, pairs) in zip(proposed, surveys, checks, strict=True):
+            nodes = [self._node(survey, index, check, scene.full_size) for index, check in enumerate(attributes)]
             graphs.append(
                 Graph(
-                    id=graph_id,
-                    width=image.width,
-                    height=image.height,
+                    id=scene.id,
+                    width=scene.full_size[0],
+                    height=scene.full_size[1],
                     nodes=nodes,
                     edges=self._edges(pairs, nodes),
                     groups=find_crowds(nodes, self.settings),
@@ -73,8 +104,9 @@ class Extractor:
             attribute_scores={key: {value: round(score, _DIGITS)} for key, (value, score) in found.items()},
         )
 
-    def _edges(self, pairs: list[PairCheck], nodes: list[Node]) -> list[Edge]:
+    def _edges(self, pairs: Sequence[PairCheck | MarkedCheck], nodes: list[Node]) -> list[Edge]:
         winners = [winner for pair in pairs if (winner := pair.winner(self.settings.relation_threshold))]
+        best = {(r.source, r.target): r for r in sorted(apply_exclusivity(winners), key=lambda r: r.score)}
         return [
             Edge(
                 source=nodes[r.source].id,
@@ -82,5 +114,5 @@ class Extractor:
                 relation=r.predicate,
                 score=round(r.score, _DIGITS),
             )
-            for r in sorted(apply_exclusivity(winners), key=lambda relation: (relation.source, relation.target))
+            for _, r in sorted(best.items())
         ]

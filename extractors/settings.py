@@ -1,22 +1,53 @@
 """Everything that decides what is extracted. The defaults are the `cpu` preset."""
 
-from typing import Literal
+import shlex
+from pathlib import Path
+from typing import Annotated, Literal
 
-from pydantic import ConfigDict, NonNegativeInt, PositiveInt
+from pydantic import BeforeValidator, ConfigDict, JsonValue, NonNegativeInt, PositiveInt
 
 from sgcore.records import Record, Score, Text
 
 
+def _as_arguments(command: object) -> object:
+    if not isinstance(command, str):
+        return command
+    return [command] if Path(command).is_file() else shlex.split(command)
+
+
 class Settings(Record):
     model_config = ConfigDict(extra="forbid")
+
+    preset: Literal["auto", "cpu", "gpu", "xtc"] = "cpu"
 
     detector: Text = "facebook/detr-resnet-50"
     masker: Text = "facebook/sam-vit-base"
     vlm: Text = "HuggingFaceTB/SmolVLM-500M-Instruct"
     device: Text = "auto"
     dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
-    # Images worked on together. None is 1 on a CPU, where more gain nothing, and 8 on an accelerator.
+    # Images worked on together. None is 1 on a CPU, where more gain nothing, 8 on an accelerator, 64 with Fair-PSG.
     batch_size: PositiveInt | None = None
+
+    # Each of these three takes the place of the detector and the masker.
+    segmenter: Text | None = None
+    detectron2_config: Text | None = None
+    panoptic: Text | None = None
+
+    segment_threshold: Score = 0.8
+    coco_order: bool = False
+    detectron2_weights: Text | None = None
+    detectron2_options: dict[str, JsonValue] = {}
+    imports: tuple[Text, ...] = ()
+    panoptic_masks: Text | None = None
+
+    # Each of these two takes the place of the built-in relation model.
+    fair_psg: Text | None = None
+    relation_scores: Text | None = None
+
+    fair_psg_python: Annotated[tuple[Text, ...], BeforeValidator(_as_arguments)] = ()
+    no_relation_threshold: Score = 0.5
+    predicate_threshold: Score = 0.4
+    verification: Literal["contrast", "marked"] = "contrast"
 
     longest_side: PositiveInt = 1024
     thing_threshold: Score = 0.9

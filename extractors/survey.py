@@ -10,9 +10,9 @@ from sgcore.protocols import Choice, Floats, Segment, View, Vlm
 
 
 class Shot(NamedTuple):
-    """Names a view of one image: all of it, some segments in their context, or one segment close up."""
+    """Names a view of one image: all of it, some segments in their context, one close up, or a pair in boxes."""
 
-    style: Literal["whole", "context", "close"]
+    style: Literal["whole", "context", "close", "marked"]
     focus: tuple[int, ...] = ()
 
 
@@ -39,6 +39,8 @@ class Survey:
             return self.image
         if shot.style == "close":
             return views.close_crop(self.image, self.segments[shot.focus[0]].mask)
+        if shot.style == "marked":
+            return views.marked(self.image, *(self.segments[index].mask for index in shot.focus))
         return views.in_context(self.image, self.segments, shot.focus)
 
     @staticmethod

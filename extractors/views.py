@@ -1,9 +1,9 @@
-"""The pictures that a VLM is shown. None has a drawn box: a small VLM reports the box's colour as the object's."""
+"""The pictures that a VLM is shown. Only `marked` has drawn boxes: a small VLM gives their colour to the object."""
 
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from PIL import Image, ImageFilter
+from PIL import Image, ImageDraw, ImageFilter
 from scipy import ndimage
 
 from sgcore.masks import bounding_box
@@ -12,6 +12,8 @@ from sgcore.vocabulary import STUFF
 
 GREY = (127, 127, 127)
 _MIN_CROP = 48
+SUBJECT_COLOR, OBJECT_COLOR = "red", "blue"
+_LINE_WIDTH = 5
 
 
 def on_grey(image: Image.Image, mask: Mask) -> Image.Image:
@@ -50,6 +52,14 @@ def in_context(image: Image.Image, segments: Sequence[Segment], focus: Iterable[
         radius = max(4, max(right - left, bottom - top) / 25)
         image = Image.composite(image.filter(ImageFilter.GaussianBlur(radius)), image, Image.fromarray(blurred))
     return _around(image, kept, margin=0.3)
+
+
+def marked(image: Image.Image, subject: Mask, target: Mask) -> Image.Image:
+    picture = image.copy()
+    for mask, color in ((subject, SUBJECT_COLOR), (target, OBJECT_COLOR)):
+        left, top, right, bottom = bounding_box(mask)
+        ImageDraw.Draw(picture).rectangle((left, top, right - 1, bottom - 1), outline=color, width=_LINE_WIDTH)
+    return picture
 
 
 def _around(image: Image.Image, mask: Mask, margin: float) -> Image.Image:

@@ -49,6 +49,7 @@ def extract(
     images: PathLike | Iterable[PathLike],
     output: PathLike | None = None,
     *,
+    preset: str | None = None,
     config: PathLike | None = None,
     overlay: PathLike | None = None,
     force: bool = False,
@@ -63,7 +64,8 @@ def extract(
 
     overlays = Path(overlay) if overlay else None
     found = images_to_extract(_paths(images), overlays)
-    ready = presets.prepare_extractor(presets.read_settings(Path(config) if config else None, settings))
+    chosen = presets.read_settings(Path(config) if config else None, {**settings, "preset": preset})
+    ready = presets.prepare_extractor(chosen)
     with TemporaryDirectory() as scratch:
         path = Path(output or Path(scratch) / "graphs.jsonl")
         report = ExtractionJob(found, path, ready, overlays).run(force)

@@ -1,41 +1,58 @@
 """From a preset, a TOML file and flags to a ready extractor."""
 
+import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pydantic import JsonValue
 
 from extractors.pipeline import REVISION, Extractor
-from extractors.relations.proposals import GeometricRelations
-from extractors.segmentation.composed import ComposedSegmenter
+from extractors.presets import check_parts, with_preset
 from extractors.settings import Settings
 from sgcore.errors import InputError
 from sgcore.hashing import digest_json
 from sgcore.tables import packaged_table, read_toml
 
 _ACCELERATED_BATCH = 8
+_FAIR_PSG_BATCH = 64
+# These say where a model is or how it is run. The fingerprint has its revision instead.
+_PLACES = {
+    *("preset", "device", "batch_size", "vlm", "detector", "masker", "segmenter", "panoptic", "panoptic_masks"),
+    *("detectron2_config", "detectron2_weights", "fair_psg", "fair_psg_python", "relation_scores"),
+}
 
 
 @dataclass(frozen=True)
 class ReadyExtractor:
-    """`settings` has every automatic choice resolved. Weights load on first use."""
+    """`settings` has every automatic choice resolved. Weights load on first use.
+
+    `vlm_settings` is what changes the VLM's replies, besides its revision.
+    """
 
     extractor: Extractor
     settings: Settings
     models: dict[str, dict[str, str]]
+    vlm_settings: dict[str, JsonValue] = field(default_factory=dict)
 
     @property
     def fingerprint(self) -> str:
         """Changes with anything that changes the graphs, beyond rounding."""
-        settings = self.settings.model_dump(exclude={"batch_size", "device", *self.models})
+        # Only the masker and a local VLM follow `dtype`, and the VLM's settings say so themselves.
+        unused = set() if "masker" in self.models else {"dtype"}
+        settings = self.settings.model_dump(exclude=_PLACES | unused)
         revisions = {role: model["revision"] for role, model in self.models.items()}
         tables = [packaged_table("extractors", name) for name in ("attributes", "relations", "stuff")]
-        return digest_json([REVISION, settings, revisions, tables])[:12]
+        return digest_json([REVISION, settings, revisions, self.vlm_settings, tables])[:12]
+
+    @property
+    def depends_on_ids(self) -> bool:
+        """Whether equal pixels under two ids can give two graphs."""
+        return bool(self.settings.panoptic or self.settings.relation_scores)
 
 
-def read_settings(config: Path | None, flags: Mapping[str, JsonValue]) -> Settings:
-    """Flags override the file, which overrides the preset."""
+def read_settings(config: Path | None, flags: Mapping[str, object]) -> Settings:
+    """Flags override the file, which overrides the preset. The models of `auto` are left to `prepare_extractor`."""
     chosen: dict[str, JsonValue] = {}
     if config:
         chosen = read_toml(config)
@@ -44,27 +61,42 @@ def read_settings(config: Path | None, flags: Mapping[str, JsonValue]) -> Settin
                 f"{config}: unknown setting {unknown[0]!r}. Use one of: {', '.join(Settings.model_fields)}."
             )
         Settings.parse(chosen, str(config))
-    return Settings.parse(chosen | {name: value for name, value in flags.items() if value is not None}, "the options")
+    given = {
+        name: os.fspath(value) if isinstance(value, os.PathLike) else value
+        for name, value in flags.items()
+        if value not in (None, ())
+    }
+    settings = Settings.parse({"preset": "auto", **chosen, **given}, "the options")
+    return settings if settings.preset == "auto" else with_preset(settings, settings.preset)
 
 
 def prepare_extractor(settings: Settings, tuned: bool = True) -> ReadyExtractor:
     """`tuned=False` is the yardstick of `perf/`: the libraries' own attention, and one pass a question."""
-    from sgeval.backends.checkpoints import find_checkpoint
-    from sgeval.backends.detector import BoxDetector
     from sgeval.backends.devices import choose_placement
-    from sgeval.backends.sam import Sam
-    from sgeval.backends.vlm import LocalVlm
+    from sgeval.backends.parts import open_relation_model, open_segmenter
+    from sgeval.models import is_served, open_vlm
 
     placement = choose_placement(settings.device, settings.dtype)
-    batch_size = settings.batch_size or (_ACCELERATED_BATCH if placement.accelerated else 1)
+    by_device = "gpu" if placement.device.type == "cuda" else "cpu"
+    settings = with_preset(settings, by_device if settings.preset == "auto" else settings.preset)
+    check_parts(settings)
+    if settings.preset == "xtc" and not is_served(settings.vlm):
+        raise InputError("the xtc preset needs a served Qwen3-VL. Pass --vlm MODEL@http://HOST:PORT/v1.")
+    usual_batch = _FAIR_PSG_BATCH if settings.fair_psg else _ACCELERATED_BATCH if placement.accelerated else 1
     settings = settings.model_copy(
-        update={"device": str(placement.device), "dtype": placement.dtype_name, "batch_size": batch_size}
+        update={
+            "device": str(placement.device),
+            "dtype": placement.dtype_name,
+            "batch_size": settings.batch_size or usual_batch,
+        }
     )
-    checkpoints = {role: find_checkpoint(getattr(settings, role)) for role in ("detector", "masker", "vlm")}
-    vlm = LocalVlm(checkpoints["vlm"], placement, packed=tuned)
-    detector, masker = BoxDetector(checkpoints["detector"], placement), Sam(checkpoints["masker"], placement, tuned)
+    relation_model, relating = open_relation_model(settings)
+    vlm = open_vlm(settings.vlm, settings.device, settings.dtype, packed=tuned, scores=True)
+    segmenter, segmenting = open_segmenter(settings, placement, vlm.vlm, tuned)
     return ReadyExtractor(
-        Extractor(ComposedSegmenter(detector, masker, vlm, settings), GeometricRelations(settings), vlm, settings),
+        Extractor(segmenter, relation_model, vlm.vlm, settings),
         settings,
-        {role: {"name": checkpoint.name, "revision": checkpoint.revision} for role, checkpoint in checkpoints.items()},
+        segmenting | relating | {"vlm": vlm.record},
+        # A local model's revision tells it from all others, wherever its folder is. A served one's may not.
+        vlm.settings | ({"name": vlm.name} if is_served(settings.vlm) else {}),
     )

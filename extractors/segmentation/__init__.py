@@ -1,1 +1,1 @@
-"""Panoptic segmentation from a box detector, a promptable masker and a VLM."""
+"""Panoptic segments: from a detector, a masker and a VLM; from a panoptic model's output; or from files."""

@@ -1,5 +1,7 @@
 """Finding a model by name or folder, pinning its revision, and refusing weights that do not fit."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +13,8 @@ if TYPE_CHECKING:
     import torch
 
 _REMEDY = "Check the name and the connection, or pass a folder that holds the model."
+# A Swin backbone has this norm but uses nothing that it gives, so Mask2Former's and OneFormer's weights may lack it.
+_UNUSED_NORM = ".pixel_level_module.encoder.swin.layernorm."
 
 
 @dataclass(frozen=True)
@@ -26,13 +30,19 @@ class Checkpoint:
     def load_processor(self, loader: Any) -> Any:
         return self._load(loader)
 
-    def load_model(self, loader: Any, device: "torch.device", dtype: "torch.dtype") -> Any:
+    def load_model(self, loader: Any, device: "torch.device", dtype: "torch.dtype", whole: bool = False) -> Any:
+        """`whole` also refuses weights with more layers than the configuration, of which a part would be loaded."""
         model, report = self._load(loader, dtype=dtype, output_loading_info=True)
         # transformers fills missing tensors with noise and carries on, which would give plausible wrong scores.
-        if missing := sorted(report["missing_keys"]):
+        if missing := sorted(name for name in report["missing_keys"] if _UNUSED_NORM not in name):
             raise ModelError(
                 f"{self.name}: the weights lack {len(missing)} of the model's tensors, such as {missing[0]}. "
                 "Use a checkpoint that was saved from this architecture."
+            )
+        if whole and (surplus := _further_layers(report["unexpected_keys"], model.state_dict())):
+            raise ModelError(
+                f"{self.name}: the weights have layers that config.json lacks, such as {surplus[0]}. "
+                "Use the configuration that they were saved with."
             )
         return model.to(device).eval()
 
@@ -48,7 +58,9 @@ class Checkpoint:
         try:
             return loader.from_pretrained(self.name, **options)
         except Exception as error:
-            raise ModelError(f"{self.name}: cannot be loaded ({_first_line(error)}). {_REMEDY}") from error
+            if cut := next(filter(_is_cut, sorted(Path(self.name).glob("*.safetensors"))), None):
+                raise ModelError(f"{cut}: cannot be loaded ({first_line(error)}). Download it again.") from error
+            raise ModelError(f"{self.name}: cannot be loaded ({first_line(error)}). {_REMEDY}") from error
 
 
 def find_checkpoint(name: str) -> Checkpoint:
@@ -65,9 +77,25 @@ def find_checkpoint(name: str) -> Checkpoint:
         cached = huggingface_hub.try_to_load_from_cache(name, "config.json")
         config = cached if isinstance(cached, str) else huggingface_hub.hf_hub_download(name, "config.json")
     except Exception as error:
-        raise ModelError(f"{name}: no such folder, and no download ({_first_line(error)}). {_REMEDY}") from error
+        raise ModelError(f"{name}: no such folder, and no download ({first_line(error)}). {_REMEDY}") from error
     return Checkpoint(name, Path(config).parent.name)
 
 
-def _first_line(error: Exception) -> str:
+def _further_layers(unused: Iterable[str], used: Iterable[str]) -> list[str]:
+    """Unused tensors that differ from used ones by a number alone. Others belong to training, and do no harm."""
+    patterns = {re.sub(r"\d+", "0", name) for name in used}
+    return sorted(name for name in unused if re.sub(r"\d+", "0", name) in patterns)
+
+
+def _is_cut(weights: Path) -> bool:
+    from safetensors import SafetensorError, safe_open
+
+    try:
+        with safe_open(weights, "numpy"):
+            return False
+    except (SafetensorError, OSError):
+        return True
+
+
+def first_line(error: Exception) -> str:
     return (str(error).strip().splitlines() or [type(error).__name__])[0].rstrip(".")

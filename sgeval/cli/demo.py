@@ -25,5 +25,5 @@ def command(output: Path, force: bool, **flags: Any) -> None:
     from sgeval.demo.walkthrough import run_demo
     from sgeval.presets import read_settings
 
-    summary = run_demo(output, options.announced_extractor("cpu", read_settings(None, flags)), force)
+    summary = run_demo(output, options.announced_extractor(read_settings(None, {**flags, "preset": "cpu"})), force)
     options.exit_if_failed(summary.failures)

@@ -31,7 +31,6 @@ def command(
     ask_about: str | None,
     lexicon_files: tuple[Path, ...],
     overlay: Path | None,
-    preset: str,
     config: Path | None,
     force: bool,
     as_json: bool,
@@ -64,7 +63,7 @@ def command(
         suite_folder=suite,
         outputs=found,
         model=(model or "").strip() or answerer or outputs.resolve().name,
-        extractor=None if found.images is None else options.announced_extractor(preset, settings),
+        extractor=None if found.images is None else options.announced_extractor(settings),
         judge=prepare_judge(RULES_ONLY if found.answers is None else judge or DEFAULT_JUDGE, settings.device, lexicon),
         lexicon=lexicon,
     )

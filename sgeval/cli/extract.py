@@ -17,7 +17,6 @@ def command(
     images: tuple[Path, ...],
     output: Path,
     overlay: Path | None,
-    preset: str,
     config: Path | None,
     force: bool,
     as_json: bool,
@@ -36,7 +35,7 @@ def command(
     from sgeval.presets import read_settings
 
     found = images_to_extract(images, overlay)
-    ready = options.announced_extractor(preset, read_settings(config, flags))
+    ready = options.announced_extractor(read_settings(config, flags))
     report = ExtractionJob(found, output, ready, overlay).run(force)
     failures = report.unreadable | report.failed
     for warning in report.warnings:

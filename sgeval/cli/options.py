@@ -41,14 +41,31 @@ dtype = click.option(
 )
 
 _EXTRACTOR_OPTIONS = (
-    click.option("--preset", type=click.Choice(["auto", "cpu"]), default="auto", help="The set of models."),
+    click.option(
+        "--preset",
+        type=click.Choice(["auto", "cpu", "gpu", "xtc"]),
+        help="The set of models. auto (the default) is gpu on CUDA, and otherwise cpu.",
+    ),
     click.option("--config", type=FILE, help="A TOML file of settings that replace the preset's."),
     click.option("--detector", metavar="MODEL", help="An object detector trained on COCO, by name or folder."),
     click.option("--masker", metavar="MODEL", help="A SAM model, by name or folder."),
+    click.option("--segmenter", metavar="MODEL", help="A transformers panoptic model, by name or folder."),
+    click.option("--detectron2-config", metavar="FILE", help="The YAML configuration of a detectron2 panoptic model."),
+    click.option("--detectron2-weights", metavar="FILE", help="Its weights."),
+    click.option(
+        "--import", "imports", metavar="MODULE", multiple=True, help="A detectron2 project, such as kmax_deeplab."
+    ),
+    click.option("--panoptic", metavar="FILE", help="Take the segments from a COCO panoptic file, or an anno.json."),
+    click.option("--panoptic-masks", metavar="DIR", help="Its PNGs, if they are not beside it."),
+    click.option("--fair-psg", metavar="DIR", help="A Fair-PSG model's folder, to propose the relations."),
+    click.option("--fair-psg-python", metavar="COMMAND", help="What starts Python in Fair-PSG's environment."),
+    click.option("--relation-scores", metavar="FILE", help="Take the relations from Fair-PSG's scene-graph.pkl."),
     click.option("--vlm", metavar="MODEL", help="The image-text model that names, verifies and describes."),
     device,
     dtype,
-    click.option("--batch-size", type=click.IntRange(min=1), help="Images at a time: 1 on a CPU, 8 on a GPU."),
+    click.option(
+        "--batch-size", type=click.IntRange(min=1), help="Images at a time: 1 on a CPU, 8 on a GPU, 64 with Fair-PSG."
+    ),
 )
 
 
@@ -58,12 +75,12 @@ def extractor_options(command: F) -> F:
     return command
 
 
-def announced_extractor(preset: str, settings: "Settings") -> "ReadyExtractor":
+def announced_extractor(settings: "Settings") -> "ReadyExtractor":
     from sgeval.console import note
     from sgeval.presets import prepare_extractor
 
     ready = prepare_extractor(settings)
-    chosen = "Preset cpu (chosen by auto)" if preset == "auto" else f"Preset {preset}"
+    chosen = f"Preset {ready.settings.preset}" + (" (chosen by auto)" if settings.preset == "auto" else "")
     models = ", ".join(model["name"] for model in ready.models.values())
     note(f"{chosen} on {ready.settings.device} in {ready.settings.dtype}: {models}")
     return ready

@@ -1,0 +1,85 @@
+"""The presets, and which settings go together."""
+
+from pydantic import JsonValue
+
+from extractors.settings import Settings
+from sgcore.errors import InputError
+
+_KMAX_TEST = "MODEL.KMAX_DEEPLAB.TEST"
+
+# A preset's segmenter is kept apart from the rest, since its settings must go when another is named.
+_SEGMENTERS: dict[str, dict[str, JsonValue]] = {
+    "cpu": {},
+    "gpu": {"segmenter": "tue-mps/coco_panoptic_eomt_large_640", "coco_order": True},
+    "xtc": {
+        "imports": ["kmax_deeplab"],
+        "detectron2_options": {
+            f"{_KMAX_TEST}.CLASS_THRESHOLD_THING": 0.7,
+            f"{_KMAX_TEST}.CLASS_THRESHOLD_STUFF": 0.5,
+            f"{_KMAX_TEST}.PIXEL_CONFIDENCE_THRESHOLD": 0.4,
+            f"{_KMAX_TEST}.OVERLAP_THRESHOLD": 0.8,
+        },
+    },
+}
+_REST: dict[str, dict[str, JsonValue]] = {
+    "cpu": {},
+    "gpu": {"vlm": "Qwen/Qwen3-VL-8B-Instruct"},
+    "xtc": {"longest_side": 1281, "verification": "marked"},
+}
+
+# The settings of each way to find segments and relations. A way is named after the setting that picks it.
+_SEGMENTING = {
+    "detector": ("detector", "masker", "thing_threshold", "stuff_threshold", "min_stuff_area", "max_stuff_regions"),
+    "segmenter": ("segment_threshold", "coco_order"),
+    "detectron2_config": ("detectron2_weights", "detectron2_options", "imports"),
+    "panoptic": ("panoptic_masks",),
+}
+_RELATING = {
+    "geometry": ("candidate_threshold", "pairs_per_segment"),
+    "fair_psg": ("fair_psg_python", "no_relation_threshold", "predicate_threshold"),
+    "relation_scores": ("no_relation_threshold", "predicate_threshold"),
+}
+
+
+def with_preset(settings: Settings, preset: str) -> Settings:
+    """The preset fills in whatever was not given."""
+    given = settings.model_dump(exclude_unset=True)
+    replaced = given.keys() & {"detector", "masker", "segmenter", "panoptic"} or (
+        preset != "xtc" and settings.detectron2_config
+    )
+    segmenter = {} if replaced else _SEGMENTERS[preset]
+    return Settings.parse(segmenter | _REST[preset] | given | {"preset": preset}, "the options")
+
+
+def check_parts(settings: Settings) -> None:
+    """Refuses a part that is half named, and a setting that would be silently without effect."""
+    if settings.preset == "xtc":
+        if settings.imports and not settings.detectron2_config:
+            raise InputError("the xtc preset needs kMaX-DeepLab. Pass --detectron2-config and --detectron2-weights.")
+        if not (settings.fair_psg or settings.relation_scores):
+            raise InputError(
+                "the xtc preset needs Fair-PSG. Pass --fair-psg and --fair-psg-python, or --relation-scores."
+            )
+    _check_one_way(settings, _SEGMENTING, "segments")
+    _check_one_way(settings, _RELATING, "relations")
+    if settings.detectron2_config and not settings.detectron2_weights:
+        # A configuration's own MODEL.WEIGHTS is usually the backbone that training started from.
+        raise InputError(f"{settings.detectron2_config}: its weights are not named. Pass --detectron2-weights.")
+    if settings.fair_psg and not settings.fair_psg_python:
+        raise InputError(f"{settings.fair_psg}: Fair-PSG runs in an environment of its own. Pass --fair-psg-python.")
+
+
+def _check_one_way(settings: Settings, ways: dict[str, tuple[str, ...]], product: str) -> None:
+    built_in, *others = ways
+    named = [way for way in others if getattr(settings, way)]
+    if len(named) > 1:
+        raise InputError(f"{named[0]} and {named[1]} each say where the {product} come from. Keep one of them.")
+    used = named[0] if named else built_in
+    for way, names in ways.items():
+        for name in names:
+            if name not in ways[used] and getattr(settings, name) != Settings.model_fields[name].default:
+                remedy = "choose the cpu preset" if way == built_in else f"set {way}"
+                raise InputError(
+                    f"{name} has no effect in the {settings.preset} preset with {product} from {used}. "
+                    f"Leave it out, or {remedy}."
+                )

@@ -1,0 +1,118 @@
+"""Segments that were made elsewhere: a COCO panoptic file, or an OpenPSG file such as XTC-Bench's anno.json."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from extractors.scenes import Size, spellings
+from extractors.segmentation.labels import check_classes
+from extractors.segmentation.panoptic import Region, segments_of
+from sgcore.errors import InputError
+from sgcore.hashing import digest_file, digest_json
+from sgcore.json_files import read_entries
+from sgcore.protocols import Segment
+from sgcore.records import Row, Score, Text
+
+
+class _Segment(Row):
+    id: int
+    category_id: int
+    score: Score | None = None
+
+
+class _Entry(Row):
+    image_id: Text
+    file_name: Text
+    pan_seg_file_name: Text | None = None  # OpenPSG's, whose file_name is the photo's
+    segments_info: list[_Segment]
+
+
+class _Image(Row):
+    id: Text
+    file_name: Text | None = None
+
+
+class _Category(Row):
+    id: int
+    name: Text
+
+
+class _Coco(Row):
+    annotations: list[_Entry]
+    categories: list[_Category]
+    images: list[_Image] = []
+
+
+class _OpenPsg(Row):
+    data: list[_Entry]
+    thing_classes: list[Text]
+    stuff_classes: list[Text]
+
+
+class _Stored(NamedTuple):
+    png: Path
+    regions: list[Region]
+
+
+class PanopticFiles:
+    def __init__(self, path: Path, masks: Path | None, warn: Callable[[str], None]) -> None:
+        self._path = path
+        document = next((entry for _, entry in read_entries(path)), None)
+        photos: dict[str, str | None] = {}
+        if isinstance(document, dict) and "data" in document:
+            psg = _OpenPsg.parse(document, str(path))
+            entries, self._names = psg.data, dict(enumerate(psg.thing_classes + psg.stuff_classes))
+        else:
+            coco = _Coco.parse(document, str(path))
+            entries, self._names = coco.annotations, {category.id: category.name for category in coco.categories}
+            photos = {image.id: image.file_name for image in coco.images}
+        check_classes(self._names.values(), str(path), warn)
+        folder = masks or (path.with_suffix("") if path.with_suffix("").is_dir() else path.parent)
+        stored = [self._stored(entry, folder) for entry in entries]
+        stems = (PurePosixPath(photos.get(entry.image_id) or entry.file_name).stem for entry in entries)
+        self._by_stem = self._index(stems, stored)
+        self._by_id = self._index((entry.image_id for entry in entries), stored)
+
+    def find_revision(self) -> str:
+        pngs = [entry.png for entry in self._by_id.values()]
+        return digest_json([digest_file(file) if file.is_file() else None for file in (self._path, *pngs)])
+
+    def read(self, image_id: str, full_size: Size, size: Size) -> list[Segment]:
+        found = [self._by_stem.get(image_id), *map(self._by_id.get, spellings(image_id))]
+        stored = next(filter(None, found), None)
+        if stored is None:
+            raise InputError(f"{self._path}: has no entry for image {image_id!r}. Add one, or leave the image out.")
+        try:
+            with Image.open(stored.png) as png:
+                ids = np.asarray(png.convert("RGB"), dtype=np.int32) @ np.array([1, 256, 65536], dtype=np.int32)
+        except (OSError, Image.DecompressionBombError) as error:
+            raise InputError(
+                f"{stored.png}: cannot be read ({error}). Name the PNGs' folder with --panoptic-masks."
+            ) from None
+        if png.size != full_size:
+            raise InputError(
+                f"{stored.png}: is {png.width}x{png.height}, but image {image_id!r} is {full_size[0]}x{full_size[1]} "
+                "when upright. Pass the segments that were made from this image."
+            )
+        if absent := {region.id for region in stored.regions}.difference(np.unique(ids).tolist()):
+            raise InputError(f"{stored.png}: has no pixel of segment {min(absent)}. Pass the PNGs of {self._path}.")
+        return segments_of(np.asarray(Image.fromarray(ids).resize(size, Image.Resampling.NEAREST)), stored.regions)
+
+    def _stored(self, entry: _Entry, folder: Path) -> _Stored:
+        place, segments = f"{self._path}, image {entry.image_id}", entry.segments_info
+        if unknown := {segment.category_id for segment in segments} - self._names.keys():
+            raise InputError(f"{place}: category {min(unknown)} is not among the file's classes. Add it.")
+        if len({segment.id for segment in segments}) < len(segments):
+            raise InputError(f"{place}: two segments have one id. Give each its own.")
+        regions = [Region(s.id, self._names[s.category_id], 1.0 if s.score is None else s.score) for s in segments]
+        return _Stored(folder / (entry.pan_seg_file_name or entry.file_name), regions)
+
+    def _index(self, names: Iterable[str], stored: list[_Stored]) -> dict[str, _Stored]:
+        index: dict[str, _Stored] = {}
+        for name, entry in zip(names, stored, strict=True):
+            if index.setdefault(name, entry) is not entry:
+                raise InputError(f"{self._path}: image {name!r} is there twice. Keep one entry for it.")
+        return index

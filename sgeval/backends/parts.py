@@ -1,0 +1,62 @@
+"""The segmenter and the relation model that the settings name, each with the records of its models."""
+
+from pathlib import Path
+
+from extractors.relations.fair_psg import FairPsg
+from extractors.relations.proposals import GeometricRelations
+from extractors.relations.psg_scores import StoredRelations
+from extractors.scenes import BatchRelationModel, StoredSegments
+from extractors.segmentation.composed import ComposedSegmenter
+from extractors.segmentation.files import PanopticFiles
+from extractors.settings import Settings
+from sgcore.errors import InputError
+from sgcore.hashing import digest_file
+from sgcore.protocols import RelationModel, Segmenter, Vlm
+from sgeval.backends.checkpoints import find_checkpoint
+from sgeval.backends.devices import Placement
+from sgeval.console import warn
+
+Records = dict[str, dict[str, str]]
+
+
+def open_segmenter(
+    settings: Settings, placement: Placement, vlm: Vlm, tuned: bool
+) -> tuple[Segmenter | StoredSegments, Records]:
+    if settings.panoptic:
+        masks = Path(settings.panoptic_masks) if settings.panoptic_masks else None
+        files = PanopticFiles(Path(settings.panoptic), masks, warn)
+        return files, _record("segmenter", settings.panoptic, files.find_revision())
+    if settings.detectron2_config and settings.detectron2_weights:
+        from sgeval.backends.detectron import Detectron2Model
+
+        model = Detectron2Model(Path(settings.detectron2_config), Path(settings.detectron2_weights), settings)
+        return model, _record("segmenter", settings.detectron2_weights, model.revision)
+    if settings.segmenter:
+        from sgeval.backends.panoptic import PanopticModel
+
+        found = find_checkpoint(settings.segmenter)
+        return PanopticModel(found, placement, settings), _record("segmenter", found.name, found.revision)
+    from sgeval.backends.detector import BoxDetector
+    from sgeval.backends.sam import Sam
+
+    detector, masker = find_checkpoint(settings.detector), find_checkpoint(settings.masker)
+    return (
+        ComposedSegmenter(BoxDetector(detector, placement), Sam(masker, placement, tuned), vlm, settings),
+        _record("detector", detector.name, detector.revision) | _record("masker", masker.name, masker.revision),
+    )
+
+
+def open_relation_model(settings: Settings) -> tuple[RelationModel | BatchRelationModel, Records]:
+    if settings.fair_psg:
+        model = FairPsg(Path(settings.fair_psg), settings)
+        return model, _record("relations", settings.fair_psg, model.find_revision())
+    if settings.relation_scores:
+        path = Path(settings.relation_scores)
+        if not path.is_file():
+            raise InputError(f"{path}: no such file. Pass --relation-scores the scene-graph.pkl that Fair-PSG wrote.")
+        return StoredRelations(path, settings), _record("relations", settings.relation_scores, digest_file(path))
+    return GeometricRelations(settings), {}
+
+
+def _record(role: str, name: str, revision: str) -> Records:
+    return {role: {"name": name, "revision": revision}}
