@@ -39,5 +39,5 @@ perf: .venv/.installed
 $(DETECTRON2)/.installed: Makefile
 	rm -rf $(DETECTRON2)
 	micromamba create -q -y -p $(CURDIR)/$(DETECTRON2) --override-channels -c conda-forge python=3.12 'detectron2=0.6=cpu*' pip
-	$(DETECTRON2)/bin/python -m pip install -q click hypothesis inflection pydantic pytest rich scipy
+	$(DETECTRON2)/bin/python -m pip install -q click hypothesis inflection pydantic pytest rich scikit-image scipy
 	touch $@

@@ -37,14 +37,14 @@ class Settings(Record):
     coco_order: bool = False
     detectron2_weights: Text | None = None
     detectron2_options: dict[str, JsonValue] = {}
-    imports: tuple[Text, ...] = ()
+    imports: list[Text] = []
     panoptic_masks: Text | None = None
 
     # Each of these two takes the place of the built-in relation model.
     fair_psg: Text | None = None
     relation_scores: Text | None = None
 
-    fair_psg_python: Annotated[tuple[Text, ...], BeforeValidator(_as_arguments)] = ()
+    fair_psg_python: Annotated[list[Text], BeforeValidator(_as_arguments)] = []
     no_relation_threshold: Score = 0.5
     predicate_threshold: Score = 0.4
     verification: Literal["contrast", "marked"] = "contrast"

@@ -64,7 +64,7 @@ def read_settings(config: Path | None, flags: Mapping[str, object]) -> Settings:
     given = {
         name: os.fspath(value) if isinstance(value, os.PathLike) else value
         for name, value in flags.items()
-        if value not in (None, ())
+        if value not in (None, ())  # flags that were not passed
     }
     settings = Settings.parse({"preset": "auto", **chosen, **given}, "the options")
     return settings if settings.preset == "auto" else with_preset(settings, settings.preset)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from extractors.presets import check_parts
 from extractors.settings import Settings
 from sgcore.graph_files import read_graphs
 from sgcore.json_files import read_records
@@ -29,7 +30,8 @@ def test_the_graph_and_the_answers(tmp_path):
 
 def test_the_settings(tmp_path):
     assert read_settings(example("extraction.md", "toml", tmp_path), {}).thing_threshold == 0.95
-    page = (ROOT / "docs" / "extraction.md").read_text()
+    check_parts(read_settings(example("presets.md", "toml", tmp_path), {}))
+    page = "".join((ROOT / "docs" / name).read_text() for name in ("extraction.md", "presets.md"))
     assert [name for name in Settings.model_fields if f"`{name}`" not in page] == []
 
 

@@ -24,11 +24,13 @@ def read_config(path: Path, imports: Sequence[str], options: Mapping[str, JsonVa
         raise InputError(f"{path}: no such YAML file. Pass --detectron2-config the model's .yaml configuration.")
     try:
         from detectron2.config import get_cfg
+        from detectron2.utils.file_io import PathManager
     except ImportError as error:
         raise InputError(
             f"detectron2 cannot be imported ({first_line(error)}). Run sgeval in an environment that has it, "
             "with the torch that it was built for: docs/presets.md has the commands."
         ) from error
+    PathManager.set_logging(False)  # its telemetry is broken, and prints a traceback for the first file opened
     config = get_cfg()
     modules = [_import(name) for name in (_ALWAYS, *imports)]
     for add_keys in dict.fromkeys(
@@ -64,4 +66,4 @@ def _import(name: str) -> ModuleType:
 def _sources(module: ModuleType) -> list[Path]:
     if folders := getattr(module, "__path__", None):
         return [file for folder in folders for file in sorted(Path(folder).rglob("*.py"))]
-    return [Path(module.__file__)] if getattr(module, "__file__", None) and module.__file__ else []
+    return [Path(file)] if (file := getattr(module, "__file__", None)) else []
