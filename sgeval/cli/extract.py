@@ -23,7 +23,6 @@ def command(
     images: tuple[Path, ...],
     output: Path,
     overlay: Path | None,
-    preset: str,
     config: Path | None,
     ray: str | None,
     shard: "Shard | None",
@@ -50,7 +49,7 @@ def command(
     own = shard.pick(every) if shard else every
     found = {name: path for name, path in every.items() if name in own}
     with connected(ray):
-        ready = options.announced_extractor(preset, read_settings(config, flags))
+        ready = options.announced_extractor(read_settings(config, flags))
         job = ExtractionJob(found, output, ready, overlay)
         if dry_run:
             scale.show_calls({"images_to_extract": job.count_waiting()}, as_json)
