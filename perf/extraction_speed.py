@@ -23,12 +23,15 @@ def measure(settings: Settings, tuned: bool, photos: Sequence[Path]) -> tuple[fl
     extractor, images = ready.extractor, {path.stem: load_image(path) for path in photos}
     # Loads the weights, on a picture small enough to have no attributes to ask about.
     extractor.extract({"warm-up": load_image(bundled_photo("chelsea")).resize((20, 14))})
+    entries, size = list(images.items()), ready.settings.batch_size
+    batches = [dict(entries[start : start + size]) for start in range(0, len(entries), size)]
     with patch.object(extractor.vlm, "score", wraps=extractor.vlm.score) as score:
-        seconds, graphs = timed(lambda: [extractor.extract({name: image})[0] for name, image in images.items()])
+        seconds, graphs = timed(lambda: [graph for batch in batches for graph in extractor.extract(batch)])
     views = [view for call in score.call_args_list for view in call.args[0]]
     print(
         f"{'tuned' if tuned else 'plain'}, {ready.settings.dtype} on {hardware(ready.settings.device)}: "
-        f"{seconds / len(images):.1f} s an image, {len(views)} views, {sum(len(v.choices) for v in views)} questions"
+        f"{seconds / len(images):.1f} s an image in batches of {size}, "
+        f"{len(views)} views, {sum(len(v.choices) for v in views)} questions"
     )
     return seconds, graphs
 
@@ -40,7 +43,7 @@ def measure(settings: Settings, tuned: bool, photos: Sequence[Path]) -> tuple[fl
 def main(images: tuple[Path, ...], limit: int, device: str) -> None:
     photos = list(find_images(images).values())[:limit] or [bundled_photo("coffee"), bundled_photo("camera")]
     fast, tuned_graphs = measure(Settings(device=device), True, photos)
-    slow, plain_graphs = measure(Settings(device=device, dtype="float32"), False, photos)
+    slow, plain_graphs = measure(Settings(device=device, dtype="float32", batch_size=1), False, photos)
     same = Tally.pooled(
         RefinedMatcher(default_lexicon()).match(plain, tuned).scores["overall"]
         for plain, tuned in zip(plain_graphs, tuned_graphs, strict=True)

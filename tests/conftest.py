@@ -13,9 +13,23 @@ settings.load_profile("seeded")
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and not pytest.importorskip("torch").cuda.is_available():
+        pytest.skip("no CUDA device")
+
+
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("SGEVAL_CACHE", str(tmp_path_factory.mktemp("cache")))
+
+
+@pytest.fixture(scope="session")
+def tiny_vlm(tmp_path_factory):
+    """Gives the folder of a family's tiny model, which is written once."""
+    from tests.tiny_vlms import save_tiny_vlm
+
+    root = tmp_path_factory.mktemp("tiny-vlms")
+    return lambda family: root / family if (root / family).exists() else save_tiny_vlm(family, root / family)
 
 
 @pytest.fixture

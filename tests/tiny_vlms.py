@@ -6,7 +6,7 @@ import torch
 import transformers as hf
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 
-PACKABLE = ("idefics3", "qwen2_vl", "qwen2_5_vl", "qwen3_vl", "qwen3_vl_moe")
+PACKABLE = ("idefics3", "smolvlm", "qwen2_vl", "qwen2_5_vl", "qwen3_vl", "qwen3_vl_moe")
 FAMILIES = (*PACKABLE, "llava", "gemma3")
 WINDOW = 8  # shorter than any prompt
 
@@ -29,7 +29,7 @@ def save_tiny_vlm(family: str, folder: Path, width: int = 32, layers: int = 2, *
         "eos_token_id": 2,
         "pad_token_id": 0,
     } | text_settings
-    build = {"idefics3": _idefics3, "llava": _llava, "gemma3": _gemma3}.get(family, _qwen)
+    build = {"idefics3": _idefics3, "smolvlm": _idefics3, "llava": _llava, "gemma3": _gemma3}.get(family, _qwen)
     processor, settings = build(family, text)
     settings["text_config"]["vocab_size"] = len(processor.tokenizer)
     config = hf.AutoConfig.for_model(family, **settings)

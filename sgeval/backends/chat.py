@@ -1,13 +1,16 @@
-"""A question about an image, turned into one model's tokens."""
+"""A question about images, turned into one model's tokens."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from itertools import takewhile
 from typing import Any
 
 from PIL.Image import Image
 
+from sgcore.errors import InputError, ModelError
 from sgcore.protocols import Choice
+from sgeval.backends.token_inputs import Inputs, Tokens, without_last
 
 
 def as_plain_text(text: str, tokenizer: Any) -> str:
@@ -19,58 +22,85 @@ def as_plain_text(text: str, tokenizer: Any) -> str:
 
 
 @dataclass(frozen=True)
-class OptionTokens:
-    """The tokens after the image, up to the end of one option; those from `start` on are the option's own."""
+class ChoiceTokens:
+    """`question` runs from after the image to where the options begin.
 
-    tokens: tuple[int, ...]
-    start: int
+    A prompt's last `merged` tokens, such as a final space, fuse with an option's first word, and count as the option's.
+    """
+
+    question: Tokens
+    options: tuple[Tokens, ...]
+    merged: int
 
 
 class ChatEncoder:
-    def __init__(self, processor: Any, tiling: bool) -> None:
-        self._processor = processor
-        self._tokenizer = processor.tokenizer
+    def __init__(self, name: str, processor: Any, tiling: bool) -> None:
+        if not getattr(processor, "chat_template", None) or not hasattr(processor, "image_processor"):
+            raise ModelError(
+                f"{name}: has no chat template for images, so no question can be put to it. "
+                "Use an instruction-tuned image-text model, or add a chat_template.jinja to its folder."
+            )
+        self._name, self._processor, self._tokenizer = name, processor, processor.tokenizer
+        self._image_token = self._tokenizer.get_added_vocab().get(str(getattr(processor, "image_token", "")))
+        self._template_options = {"enable_thinking": False} if "enable_thinking" in str(processor.chat_template) else {}
         self._image_options: dict[str, Any] = {}
         if not tiling and hasattr(processor.image_processor, "do_image_splitting"):
+            self._image_options["do_image_splitting"] = False
             # Left alone, the processor would enlarge the image to the size of all tiles and then shrink it again.
-            self._image_options = {"do_image_splitting": False, "size": processor.image_processor.max_image_size}
+            if tile := getattr(processor.image_processor, "max_image_size", None):
+                self._image_options["size"] = tile
         self._as_text = lru_cache(maxsize=4096)(partial(as_plain_text, tokenizer=self._tokenizer))
-        self.options = lru_cache(maxsize=4096)(self._options)
+        self.choice_tokens = lru_cache(maxsize=4096)(self._choice_tokens)
 
-    def inputs(self, images: Sequence[Image], question: str, reply: str = "") -> Any:
+    def inputs(self, images: Sequence[Image], question: str, reply: str = "") -> Inputs:
         """The model's inputs for one question, with the start of a reply if given."""
         text = self._prompt(question, len(images)) + reply
-        pictures = {"images": [list(images)], **self._image_options} if images else {}
-        return self._processor(text=[text], return_tensors="pt", **pictures)
+        options = {"images": [list(images)], **self._image_options} if images else {}
+        if self._tokenizer.bos_token and text.startswith(self._tokenizer.bos_token):
+            options["add_special_tokens"] = False  # Gemma's tokenizer would put a second one in front
+        return dict(self._processor(text=[text], return_tensors="pt", **options))
 
-    def image_inputs(self, image: Image) -> Any:
+    def choice_inputs(self, images: Sequence[Image], choice: Choice) -> Inputs:
+        """The inputs up to where the options begin."""
+        reply = self._reply_start(choice)
+        inputs = self.inputs(images, choice.question, reply)
+        if inputs["input_ids"][0, -1] != self.after_image(choice.question, reply)[-1]:
+            raise self._unusable("its processor adds tokens after the prompt, so options cannot be scored")
+        return without_last(inputs, self.choice_tokens(choice).merged)
+
+    def image_inputs(self, image: Image) -> Inputs:
         """The inputs cut off after the image: the part that all questions share."""
-        inputs = self.inputs([image], "?")
-        return {name: value for name, value in inputs.items() if name != "attention_mask"} | {
-            "input_ids": inputs["input_ids"][:, : -len(self.after_image("?"))]
-        }
+        inputs, rest = self.inputs([image], "?"), self.after_image("?")
+        return {name: value for name, value in without_last(inputs, len(rest)).items() if name != "attention_mask"}
 
-    def after_image(self, question: str, reply: str = "") -> tuple[int, ...]:
-        text = self._prompt(question).partition(self._processor.image_token)[2] + reply
-        return tuple(self._tokenizer.encode(text, add_special_tokens=False))
-
-    def reply_start(self, choice: Choice, option: str = "") -> str:
-        """Some templates end in a line break and others in "Assistant:", after which a space is due."""
-        words = " ".join(filter(None, (self._as_text(choice.lead), self._as_text(option))))
-        return words if not words or self._prompt(choice.question)[-1].isspace() else f" {words}"
+    def after_image(self, question: str, reply: str = "") -> Tokens:
+        """Cut from the whole prompt's tokens, since some tokenizers put a space before whatever they are given."""
+        tokens = self._tokenizer.encode(self._prompt(question) + reply, add_special_tokens=False)
+        return tuple(tokens[tokens.index(self._image_token) + 1 :] if self._image_token in tokens else tokens)
 
     def decode(self, tokens: Sequence[int]) -> str:
         return str(self._tokenizer.decode(tokens, skip_special_tokens=True)).strip()
 
-    def _options(self, choice: Choice) -> list[OptionTokens]:
-        start = len(self.after_image(choice.question, self.reply_start(choice)))
-        return [
-            OptionTokens(self.after_image(choice.question, self.reply_start(choice, option)), start)
-            for option in choice.options
-        ]
+    def _choice_tokens(self, choice: Choice) -> ChoiceTokens:
+        if self._prompt(choice.question).rstrip().endswith("<think>"):
+            raise self._unusable("it always reasons before it answers, so options cannot be scored")
+        prompt, *replies = (
+            self.after_image(choice.question, self._reply_start(choice, option)) for option in ("", *choice.options)
+        )
+        if prompt in replies:
+            raise InputError(f"{choice.question!r} has an empty option, which would always win. Give it a text.")
+        start = len(list(takewhile(lambda tokens: len(set(tokens)) == 1, zip(prompt, *replies, strict=False))))
+        return ChoiceTokens(prompt[:start], tuple(reply[start:] for reply in replies), len(prompt) - start)
+
+    def _reply_start(self, choice: Choice, option: str = "") -> str:
+        """Some templates end in a line break and others in "Assistant:", after which a space is due."""
+        words = " ".join(filter(None, (self._as_text(choice.lead), self._as_text(option))))
+        return words if not words or self._prompt(choice.question)[-1].isspace() else f" {words}"
 
     def _prompt(self, question: str, images: int = 1) -> str:
         content = [*[{"type": "image"}] * images, {"type": "text", "text": self._as_text(question)}]
-        return str(
-            self._processor.apply_chat_template([{"role": "user", "content": content}], add_generation_prompt=True)
-        )
+        turns = [{"role": "user", "content": content}]
+        return str(self._processor.apply_chat_template(turns, add_generation_prompt=True, **self._template_options))
+
+    def _unusable(self, reason: str) -> ModelError:
+        return ModelError(f"{self._name}: {reason}. Use another model, such as an Instruct variant.")

@@ -1,6 +1,8 @@
 """Where models run, and in which precision."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 
@@ -23,11 +25,34 @@ class Placement:
     def accelerated(self) -> bool:
         return self.device.type != "cpu"
 
+    def put(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
+        """A model's inputs on the device, with the floating-point ones in its precision."""
+        return {
+            name: value.to(self.device, self.dtype if value.is_floating_point() else None)
+            if isinstance(value, torch.Tensor)
+            else value
+            for name, value in inputs.items()
+        }
+
 
 def choose_placement(device: str = "auto", dtype: str = "auto") -> Placement:
     """Go by hardware flags, not by timing, so that one machine always makes the same choice."""
     chosen = _best_device() if device == "auto" else _named_device(device)
     return Placement(chosen, _fastest_dtype(chosen) if dtype == "auto" else getattr(torch, dtype))
+
+
+def describe_devices() -> list[dict[str, str]]:
+    """Each device that `--device` can name, with the dtype that `auto` takes on it."""
+    found = {"cpu": f"{torch.cpu.get_capabilities().get('cpu_name', 'CPU')}, {torch.get_num_threads()} threads"}
+    for index in range(torch.cuda.device_count() if torch.cuda.is_available() else 0):
+        card = torch.cuda.get_device_properties(index)
+        found[f"cuda:{index}"] = f"{card.name}, {card.total_memory / 2**30:.0f} GiB"
+    if torch.backends.mps.is_available():
+        found["mps"] = "Apple GPU"
+    return [
+        {"device": name, "hardware": hardware, "dtype": choose_placement(name).dtype_name}
+        for name, hardware in found.items()
+    ]
 
 
 def _best_device() -> torch.device:
