@@ -6,7 +6,8 @@ import click
 
 from sgcore.errors import SgevalError
 from sgeval import __version__
-from sgeval.cli import build, compare, convert, demo, evaluate, extract, facts, match, run, score
+from sgeval.cli import build, compare, convert, demo, doctor, evaluate, extract, facts, match, run, score
+from sgeval.packages import failed_import
 
 
 class _Commands(click.Group):
@@ -15,10 +16,11 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when the reader, such as head, has had enough
-        except (SgevalError, OSError) as error:
-            if ctx.params["debug"]:
+        except Exception as error:
+            package = failed_import(error)
+            if ctx.params["debug"] or not (package or isinstance(error, SgevalError | OSError)):
                 raise
-            click.echo(f"Error: {error}", err=True)
+            click.echo(f"Error: {f'{package.problem} For more, run: sgeval doctor' if package else error}", err=True)
             ctx.exit(error.exit_status if isinstance(error, SgevalError) else 1)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -35,5 +37,5 @@ def main(debug: bool) -> None:
     """
 
 
-for _module in (demo, extract, match, convert, build, run, evaluate, score, facts, compare):
+for _module in (demo, extract, match, convert, build, run, evaluate, score, facts, compare, doctor):
     main.add_command(_module.command)
