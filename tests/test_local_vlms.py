@@ -120,6 +120,13 @@ def test_a_model_whose_cache_gives_other_numbers_gets_whole_passes(tiny_vlm, cap
     assert capsys.readouterr().err.count("Using whole passes") == 1
 
 
+def test_cross_attention_gets_whole_passes_which_give_the_librarys_numbers(tiny_vlm, capsys):
+    vlm, yardstick = opened(tiny_vlm("mllama")), Yardstick(tiny_vlm("mllama"))
+    expected = [yardstick.log_prob(IMAGES[:1], COLOR.question, COLOR.lead, option) for option in COLOR.options]
+    assert vlm.choose(IMAGES[:1], COLOR) == pytest.approx(expected, abs=1e-3)
+    assert "mask at every step" in capsys.readouterr().err
+
+
 def test_a_template_with_the_question_before_the_image_gets_whole_passes(tiny_vlm, tmp_path, capsys):
     for family in ("llava", "qwen3_vl"):
         folder = with_template(

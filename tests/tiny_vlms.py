@@ -17,7 +17,7 @@ _SPREAD = 0.2
 
 
 def save_tiny_vlm(family: str, folder: Path, width: int = 32, layers: int = 2, **text_settings) -> Path:
-    """Writes a model of one of `FAMILIES` and its processor. The same arguments give the same weights."""
+    """Writes a model of one of `FAMILIES`, or "mllama", and its processor. The weights are seeded."""
     text = {
         "hidden_size": width,
         "intermediate_size": 2 * width,
@@ -29,8 +29,8 @@ def save_tiny_vlm(family: str, folder: Path, width: int = 32, layers: int = 2, *
         "eos_token_id": 2,
         "pad_token_id": 0,
     } | text_settings
-    build = {"idefics3": _idefics3, "smolvlm": _idefics3, "llava": _llava, "gemma3": _gemma3}.get(family, _qwen)
-    processor, settings = build(family, text)
+    build = {"idefics3": _idefics3, "smolvlm": _idefics3, "llava": _llava, "gemma3": _gemma3, "mllama": _mllama}
+    processor, settings = build.get(family, _qwen)(family, text)
     settings["text_config"]["vocab_size"] = len(processor.tokenizer)
     config = hf.AutoConfig.for_model(family, **settings)
     with torch.random.fork_rng(devices=[]):
@@ -38,6 +38,8 @@ def save_tiny_vlm(family: str, folder: Path, width: int = 32, layers: int = 2, *
         model = hf.AutoModelForImageTextToText.from_config(config)
         if family == "gemma3":  # starts as zeros, which would hide the image
             torch.nn.init.normal_(model.model.multi_modal_projector.mm_input_projection_weight, std=_SPREAD)
+        if family == "mllama":  # likewise
+            torch.nn.init.ones_(model.model.language_model.layers[1].cross_attn_attn_gate)
     model.save_pretrained(folder)
     processor.save_pretrained(folder)
     return folder
@@ -136,4 +138,16 @@ def _gemma3(family, text):
         "initializer_range": text["initializer_range"],
         "tie_word_embeddings": False,
         **{f"{role}_token_index": getattr(tokenizer, f"{role}_token_id") for role in ("image", "boi", "eoi")},
+    }
+
+
+def _mllama(family, text):
+    """Sees its image through cross-attention, not as tokens."""
+    tokenizer = _tokenizer({"image_token": "<|image|>"})
+    images = hf.MllamaImageProcessor(size={"height": 32, "width": 32})
+    vision = {"num_global_layers": 1, "vision_output_dim": 64, "intermediate_layers_indices": [0]}
+    return hf.MllamaProcessor(images, tokenizer, _template("<s>", "<|image|>", "assistant\\n")), {
+        "text_config": text | {"cross_attention_layers": [1]},
+        "vision_config": _vision(image_size=32, patch_size=8, **vision),
+        "image_token_index": tokenizer.image_token_id,
     }

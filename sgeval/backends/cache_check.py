@@ -22,7 +22,11 @@ def cache_fault(passes: SequentialPass, chat: ChatEncoder, dtype: torch.dtype) -
     """Some models attend forwards within the prompt, or need their image again at every step."""
     if not image_comes_first(chat):
         return "its prompts cannot be cut after the image"
-    whole = passes.read(chat.inputs([_IMAGE], _QUESTION)).logits
+    inputs = chat.inputs([_IMAGE], _QUESTION)
+    # Llama Vision runs on without this mask, with an error small enough to pass for 16-bit rounding.
+    if "cross_attention_mask" in inputs:
+        return "it needs its image's mask at every step"
+    whole = passes.read(inputs).logits
     try:
         in_parts = passes.read_on(passes.read(chat.image_inputs(_IMAGE)), chat.after_image(_QUESTION)).logits
     except torch.OutOfMemoryError:
