@@ -49,8 +49,9 @@ def main(calls: int) -> None:
         folder = Path(name)
         os.environ["SGEVAL_CACHE"] = str(folder / "cache")  # new, so every reply is also written
         Image.open(bundled_photo("coffee")).save(folder / "photo.jpg")
-        for title, images in (("text", ()), ("a 600 x 400 photo", (folder / "photo.jpg",))):
-            share = share_of_ideal(url, folder / title, calls, images)
+        photo = (folder / "photo.jpg",)
+        for title, form, images in (("text", "png", ()), ("a photo as JPEG", "jpeg", photo), ("as PNG", "png", photo)):
+            share = share_of_ideal(f"{url},image_format={form}", folder / title, calls, images)
             report_target(f"{title}: {share:.0%} of the ideal rate", share >= 0.85)
     server.terminate()
 

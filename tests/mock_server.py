@@ -36,6 +36,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         server, body = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        assert self.headers["Content-Type"] == "application/json"
         with server.lock:
             server.requests.append(body)
             server.keys.add(self.headers["Authorization"])

@@ -1,12 +1,9 @@
 """A served image-text model."""
 
-import base64
-import io
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from string import ascii_uppercase
-from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -15,34 +12,17 @@ from scipy.special import log_softmax, logsumexp
 from metrics.parsers.choice import read_choice
 from metrics.parsers.yes_no import read_yes_no
 from sgcore.errors import ModelError
-from sgcore.hashing import digest_json
-from sgcore.images import digest_pixels
 from sgcore.protocols import Choice, Floats, Reply, View
 from sgeval.cache import ReplyCache
 from sgeval.served.client import CallError, Client
 from sgeval.served.endpoint import Endpoint
 from sgeval.served.replies import read_completion
+from sgeval.served.requests import Picture, chat_body
 
 _CHOICE_TOKENS = 16
-_TOP_LOGPROBS = 20
 # Log-probabilities: of an option that was not chosen, when only the reply's text is known; and of one beyond the top.
 _NOT_CHOSEN, _NOT_LISTED = -5.0, -20.0
 _YES_NO = ("Yes", "No")
-
-
-class _Picture:
-    """Encoded only if a request about it is really sent, and then once."""
-
-    def __init__(self, image: Image.Image, longest_side: int) -> None:
-        self._image, self._longest_side, self.digest = image, longest_side, digest_pixels(image)
-
-    @cached_property
-    def part(self) -> dict[str, Any]:
-        small, file = self._image.copy(), io.BytesIO()
-        small.thumbnail((self._longest_side,) * 2, Image.Resampling.LANCZOS)
-        small.save(file, "PNG", compress_level=1)
-        url = f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
-        return {"type": "image_url", "image_url": {"url": url}}
 
 
 class ServedVlm:
@@ -53,8 +33,12 @@ class ServedVlm:
 
     def chat(self, images: Sequence[Image.Image], prompts: Sequence[str], max_tokens: int) -> list[Reply]:
         pictures = self._pictures(images)
-        if len(prompts) == 1:
-            return [self._ask(pictures, prompts[0], max_tokens)[0]]
+        if len(prompts) < 2:
+            return [self._ask(pictures, prompt, max_tokens)[0] for prompt in prompts]
+        # Encoded here, so that no thread that could be sending waits for it.
+        if pictures and not self._cache.get(_key(pictures, prompts[-1], max_tokens)):
+            for picture in pictures:
+                picture.as_json()
         return list(self._threads.map(lambda prompt: self._ask(pictures, prompt, max_tokens)[0], prompts))
 
     def choose(self, images: Sequence[Image.Image], choice: Choice) -> Floats:
@@ -72,7 +56,9 @@ class ServedVlm:
             return self._endpoint.logprobs
         if (known := self._cache.get("offers logprobs")) is None:
             try:
-                body = self._body([], "Is ice cold? Reply with one word: yes or no.", _CHOICE_TOKENS, logprobs=True)
+                body = chat_body(
+                    self._endpoint, [], "Is ice cold? Reply with one word: yes or no.", _CHOICE_TOKENS, logprobs=True
+                )
                 known = bool(read_completion(self._client.post("/chat/completions", body))[1])
             except CallError as error:
                 if error.status is None:
@@ -81,7 +67,7 @@ class ServedVlm:
             self._cache.put("offers logprobs", known)
         return bool(known)
 
-    def _choose(self, pictures: list[_Picture], choice: Choice) -> Floats:
+    def _choose(self, pictures: list[Picture], choice: Choice) -> Floats:
         prompt, labels = _pose(choice)
         reply, candidates = self._ask(pictures, prompt, _CHOICE_TOKENS, self.uses_logprobs)
         if reply.fault:
@@ -97,17 +83,19 @@ class ServedVlm:
             return np.asarray(log_softmax([logsumexp(found) if found else _NOT_LISTED for found in spellings]))
         return np.asarray(log_softmax(np.where(np.arange(len(choice.options)) == chosen, 0, _NOT_CHOSEN)))
 
-    def _pictures(self, images: Sequence[Image.Image]) -> list[_Picture]:
-        return [_Picture(image, self._endpoint.longest_side) for image in images]
+    def _pictures(self, images: Sequence[Image.Image]) -> list[Picture]:
+        return [Picture(image, self._endpoint) for image in images]
 
     def _ask(
-        self, pictures: list[_Picture], prompt: str, max_tokens: int, logprobs: bool = False
+        self, pictures: list[Picture], prompt: str, max_tokens: int, logprobs: bool = False
     ) -> tuple[Reply, dict[str, float]]:
-        key = digest_json([[picture.digest for picture in pictures], prompt, max_tokens, logprobs])
+        key = _key(pictures, prompt, max_tokens, logprobs)
         if known := self._cache.get(key):
             return Reply(known["text"], known["truncated"]), known["candidates"]
         try:
-            body = self._client.post("/chat/completions", self._body(pictures, prompt, max_tokens, logprobs))
+            body = self._client.post(
+                "/chat/completions", chat_body(self._endpoint, pictures, prompt, max_tokens, logprobs)
+            )
         except CallError as error:
             return Reply("", withheld="filtered") if error.filtered else Reply("", error=str(error)), {}
         reply, candidates = read_completion(body)
@@ -115,19 +103,9 @@ class ServedVlm:
             self._cache.put(key, {"text": reply.text, "truncated": reply.truncated, "candidates": candidates})
         return reply, candidates
 
-    def _body(self, pictures: list[_Picture], prompt: str, max_tokens: int, logprobs: bool) -> dict[str, Any]:
-        """The images come first, for the server's prefix cache. Some servers refuse any field that they do not know."""
-        endpoint = self._endpoint
-        content = [*(picture.part for picture in pictures), {"type": "text", "text": prompt}] if pictures else prompt
-        length = endpoint.length_field or ("max_completion_tokens" if endpoint.is_openai else "max_tokens")
-        fields = {
-            "model": endpoint.model,
-            "messages": [{"role": "user", "content": content}],
-            length: max_tokens + endpoint.thinking_tokens,
-            "temperature": None if endpoint.temperature == "none" else endpoint.temperature,
-            "reasoning_effort": endpoint.reasoning_effort,
-        } | ({"logprobs": True, "top_logprobs": _TOP_LOGPROBS} if logprobs else {})
-        return {name: value for name, value in fields.items() if value is not None}
+
+def _key(pictures: list[Picture], prompt: str, max_tokens: int, logprobs: bool = False) -> list[object]:
+    return [[picture.digest for picture in pictures], prompt, max_tokens, logprobs]
 
 
 def _pose(choice: Choice) -> tuple[str, Sequence[str]]:

@@ -44,7 +44,7 @@ class Client:
             base_url=endpoint.url, api_key=self._key or "none", timeout=endpoint.timeout, max_retries=0
         )
 
-    def post(self, path: str, body: Mapping[str, Any]) -> dict[str, Any]:
+    def post(self, path: str, body: bytes) -> dict[str, Any]:
         with self._slots:
             for attempt in range(self._endpoint.retries + 1):
                 if self._fatal:
@@ -62,13 +62,13 @@ class Client:
             self._exhausted += 1
             raise CallError(message)
 
-    def _attempt(self, path: str, body: Mapping[str, Any]) -> dict[str, Any] | tuple[str, float]:
+    def _attempt(self, path: str, body: bytes) -> dict[str, Any] | tuple[str, float]:
         """The reply or, where another try may help, what went wrong and how long the server asks us to wait."""
         import openai
 
         try:
             # The typed methods spend more time on checking a request than a fast server does on answering it.
-            reply = self._session.post(path, body=body, cast_to=object)
+            reply = self._session.post(path, content=body, cast_to=object)
         except openai.APIStatusError as error:
             return self._classify(error.status_code, error.response.text, error.response.headers)
         except (openai.APIConnectionError, ValueError) as error:

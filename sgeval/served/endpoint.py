@@ -36,6 +36,7 @@ class Endpoint(Record):
     reasoning_effort: Text | None = None
     temperature: NonNegativeFloat | Literal["none"] = 0
     longest_side: PositiveInt = 2048
+    image_format: Literal["png", "jpeg"] = "png"
     size: Text | None = None
     seeds: bool | None = None
 

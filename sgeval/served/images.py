@@ -10,6 +10,7 @@ from sgcore.images import decode_image
 from sgcore.protocols import Drawn
 from sgeval.served.client import CallError, Client
 from sgeval.served.endpoint import Endpoint
+from sgeval.served.requests import plain_body
 
 
 class ServedPainter:
@@ -21,7 +22,7 @@ class ServedPainter:
     def draw(self, prompt: str, seed: int | None) -> Drawn:
         fields = {"model": self._endpoint.model, "prompt": prompt, "n": 1, "size": self._endpoint.size, "seed": seed}
         try:
-            body = self._client.post("/images/generations", {n: v for n, v in fields.items() if v is not None})
+            body = self._client.post("/images/generations", plain_body(fields))
         except CallError as error:
             return Drawn(withheld="filtered") if error.filtered else Drawn(error=str(error))
         entries = body.get("data")
