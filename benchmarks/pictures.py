@@ -1,7 +1,10 @@
 """Finding the pictures that result files name."""
 
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath, PureWindowsPath
+
+_SAMPLED = 100
 
 
 class PictureFinder:
@@ -9,18 +12,27 @@ class PictureFinder:
 
     A path is tried under `root`, or else under each of `bases` and as it stands. Failing that, its ending is: from the
     last folder that has the name of a base or of `home`, the folder of results. So it never finds another model's file.
+
+    `names` are the paths that will be asked for. If most of them end in files of `home`, it has been renamed or copied,
+    and its own files are taken: its old place may hold a later run's by now.
     """
 
-    def __init__(self, home: Path, bases: Iterable[Path], root: Path | None = None) -> None:
-        self._home = home.resolve()
+    def __init__(self, home: Path, bases: Iterable[Path], root: Path | None = None, names: Iterable[str] = ()) -> None:
+        self._home, self._has_root = home.resolve(), bool(root)
         self._bases = [root.resolve()] if root else [*(base.resolve() for base in bases), Path.cwd()]
+        self._former_home = self._infer_former_home(list(dict.fromkeys(names)))
         self.moved = 0
 
     def find(self, name: object) -> Path | None:
         if not isinstance(name, str) or not name.strip():
             return None
-        path = PurePosixPath(name.strip().replace("\\", "/"))
-        if found := _first_file(base / path for base in self._bases):
+        path = _as_path(name)
+        found = self._as_recorded(path)
+        if self._former_home and path.is_relative_to(self._former_home) and not (found and self._has_root):
+            found = _first_file([self._home / path.relative_to(self._former_home)])
+            self.moved += found is not None
+            return found
+        if found:
             return found
         anchors = [self._home, *(self._bases if path.is_absolute() or PureWindowsPath(name).drive else ())]
         found = _first_file(
@@ -31,6 +43,23 @@ class PictureFinder:
         )
         self.moved += found is not None
         return found
+
+    def _as_recorded(self, path: PurePosixPath) -> Path | None:
+        return _first_file(base / path for base in self._bases)
+
+    def _infer_former_home(self, names: list[str]) -> PurePosixPath | None:
+        sample, votes = names[:: len(names) // _SAMPLED + 1], Counter[PurePosixPath]()
+        for path in map(_as_path, sample):
+            recorded = self._as_recorded(path)
+            for start in reversed(path.parents):
+                if own := _first_file([self._home / path.relative_to(start)]):
+                    votes[start] += not (recorded and own.samefile(recorded))
+                    break
+        return next((start for start, count in votes.items() if 2 * count > len(sample)), None)
+
+
+def _as_path(name: str) -> PurePosixPath:
+    return PurePosixPath(name.strip().replace("\\", "/"))
 
 
 def _first_file(paths: Iterable[Path]) -> Path | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Self
 
 from metrics.parsers.choice import read_choice
 from metrics.parsers.yes_no import read_yes_no
@@ -9,6 +10,14 @@ from sgcore.facts import PASS_MARK, Side
 from sgcore.queries import JudgeAnswer, JudgeQuery
 
 NOT_SHOWN = "The picture does not show this"
+
+
+class Unrecorded(JudgeAnswer):
+    """A recording lacks the query. Unlike a failed call, this says nothing of what the benchmark's judge replied."""
+
+    @classmethod
+    def of(cls, query: JudgeQuery, judge: str, recording: Path) -> Self:
+        return cls(judge, error=f"{recording.name} has no reply to this query", asked=not query.optional)
 
 
 def yes_no_query(question: str, image: Path, keys: Mapping[str, str | None], optional: bool = False) -> JudgeQuery:

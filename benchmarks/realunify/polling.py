@@ -28,7 +28,7 @@ def poll(file: ItemFile, results: Results, judge: ImageJudge, model: str) -> She
     requests = cast(list[Request], file.items)
     named = [request for request in requests if request.picture]
     unfound = [request for request in named if not results.picture(request)]
-    if 1 < len(named) == len(unfound) and not results.root and any(request.stored is None for request in named):
+    if 1 < len(named) == len(unfound) and not results.is_root_right and any(r.stored is None for r in named):
         raise InputError(
             f"{file.path}: none of its pictures was found, such as {named[0].picture!r:.200}. "
             "Pass --root with the folder that these paths start from."

@@ -17,7 +17,7 @@ class Results:
     """`catalog` holds every item that any file names, by axis, so that leaving one out of a file gains nothing."""
 
     def __init__(self, folder: Path, root: Path | None, data: Path | None) -> None:
-        self.folder, self.root = folder, root
+        self.folder = folder
         self.files = read_folder(folder)
         for file in self.files.values():
             check_results(file)
@@ -29,9 +29,10 @@ class Results:
                 known |= {item.key: _with_prompt(item, known.get(item.key)) for item in (*file.cut, *file.items)}
 
         near = [folder, *folder.resolve().parents[:2]]
-        self._finder = PictureFinder(folder, near, root)
-        names = dict.fromkeys(item.picture for file in self.files.values() for item in file.items)
-        self._pictures = {name: path for name in names if name and (path := self._finder.find(name))}
+        names = dict.fromkeys(item.picture for file in self.files.values() for item in file.items if item.picture)
+        self._finder = PictureFinder(folder, near, root, names)
+        self._pictures = {name: path for name in names if (path := self._finder.find(name))}
+        self.is_root_right = bool(root and self._pictures)
         usual = [base / name for base in ([root] if root else []) + near for name in ("", "data")]
         self._inputs = PictureFinder(data or folder, usual, data)
 
@@ -58,7 +59,7 @@ class Results:
         if others := [path.name for path in json_files(self.folder) if path not in read]:
             warnings.append(f"ignored {some_of(others)}: only files named as UEG_direct or GEU_step are read")
         if self._finder.moved:
-            warnings.append(f"{count_of(self._finder.moved, 'picture')} had moved, and were found by their paths' ends")
+            warnings.append(f"{count_of(self._finder.moved, 'picture')} taken from this folder, not the recorded path")
         for axis, items in self.catalog.items():
             if unknown := sorted({task for task, _ in items} - set(CATEGORIES[axis])):
                 warnings.append(f"{some_of(unknown)}: not among {axis}'s categories, but counted in its totals")

@@ -49,7 +49,8 @@ class UniG2U:
 
     @cached_property
     def _drawings(self) -> tuple[dict[Key, Drawing], list[str]]:
-        return find_drawings(self._study.items, self.drawings_folder, self.root) if self.drawings_folder else ({}, [])
+        study, folder = self._study, self.drawings_folder
+        return find_drawings(study.items, study.lost(GTA), folder, self.root) if folder else ({}, [])
 
     def origin(self, model: str) -> Origin:
         # The gold as logged: an illusion's label is in only one dialect's logs.

@@ -45,15 +45,21 @@ def metadata_key(path: str) -> Key | None:
     return (task, int(named[1])) if task and named else None
 
 
-def find_drawings(items: Sequence[Item], home: Path, root: Path | None) -> tuple[dict[Key, Drawing], list[str]]:
-    finder = PictureFinder(home, [home, *home.resolve().parents[:_LEVELS_UP]], root)
-    files: dict[Key, list[Path]] = defaultdict(list)
+def find_drawings(
+    items: Sequence[Item], lost: set[Key], home: Path, root: Path | None
+) -> tuple[dict[Key, Drawing], list[str]]:
+    """`lost` are the items whose GtA row is cut."""
+    metadata: dict[Key, list[dict[str, Any]]] = defaultdict(list)
     for path in sorted(home.rglob("*_metadata.json")):
         if key := metadata_key(str(path.absolute())):
-            files[key].append(path)
-    drawings = {
-        item.key: _drawing(item.samples[GTA], files.get(item.key, []), finder) for item in items if GTA in item.samples
-    }
+            metadata[key].append(_read_metadata(path))
+    rows = {item.key: item.samples[GTA] for item in items if GTA in item.samples}
+    names = [name for key in rows for record in metadata[key] for name in _image_names(record)]
+    names += [name for row in rows.values() for name in row.frames or ()]
+    finder = PictureFinder(home, [home, *home.resolve().parents[:_LEVELS_UP]], root, names)
+    drawings = {key: _drawing(row, metadata[key], finder) for key, row in rows.items()}
+    # Nothing ties a drawing to a row that is lost, and leaving its facts out could raise G.
+    drawings |= {item.key: Drawing("unsaved") for item in items if item.key in lost}
     # A failed drawing leaves no metadata, which shows only where the task's other items have some.
     saving = {task for (task, _), drawing in drawings.items() if drawing.frames}
     drawings |= {
@@ -65,15 +71,14 @@ def find_drawings(items: Sequence[Item], home: Path, root: Path | None) -> tuple
     return drawings, _warnings(drawings, finder.moved)
 
 
-def _drawing(sample: Sample, files: list[Path], finder: PictureFinder) -> Drawing:
-    records = [record for record in map(_read_metadata, files) if record]
-    fitting = {tuple(_image_names(record)): record for record in records if _is_of(record, sample)}
+def _drawing(sample: Sample, records: list[dict[str, Any]], finder: PictureFinder) -> Drawing:
+    fitting = {tuple(_image_names(record)): record for record in records if record and _is_of(record, sample)}
     if sample.frames or (sample.frames is not None and not fitting):
         frames = tuple(map(finder.find, sample.frames))
         return Drawing("recorded" if frames else "unsaved", frames, sample.instruction, stepwise=True)
     if len(fitting) != 1:
         # A rerun that fails to draw answers nothing, and leaves the earlier metadata in place.
-        return Drawing("unsaved" if not files else "stale" if sample.answer or fitting else "failed")
+        return Drawing("unsaved" if not records else "stale" if sample.answer or fitting else "failed")
     [(names, record)] = fitting.items()
     instruction = whole_characters(str(record.get("generation_prompt") or sample.instruction))
     return Drawing("recorded" if names else "failed", tuple(map(finder.find, names)), instruction, len(names) > 1)
@@ -104,8 +109,8 @@ def _warnings(drawings: dict[Key, Drawing], moved: int) -> list[str]:
 
     lost = [name_of(key) for key, drawing in drawings.items() if not all(drawing.frames)]
     return [
-        *listing(named("failed"), "item", "with no drawing"),
-        *listing(lost, "item", "with a missing picture file"),
+        *listing(named("failed"), "item", "with no drawing, or with a lost row, where g scores 0"),
+        *listing(lost, "item", "whose recorded picture file is lost, where g scores 0 (if it has moved, pass --root)"),
         *listing(named("stale"), "item", "whose metadata is broken or of another run, and so not used"),
         *([f"{count_of(moved, 'drawing')} found in the logs, not at the recorded path"] if moved else []),
     ]

@@ -45,6 +45,9 @@ def unmeasured(reason: str | None) -> Side:
     return Side(status="not_measured", reason=reason)
 
 
+_ONE_PICTURE = unmeasured("one picture of the whole path shows no single move")
+
+
 def read_drawings(
     requests: Sequence[Request],
     drawings: Mapping[Key, Drawing],
@@ -56,11 +59,10 @@ def read_drawings(
     answers = judge.ask([requests[at].query("read_back", view) for at, view in shown.items()])
     found = {at: _drawn(requests[at], answer, shown[at]) for at, answer in zip(shown, answers, strict=True)}
     # Where no drawing is read, counting the failed ones would make g a mean of zeros.
-    unasked = {requests[at].item.task for at in shown} - {
-        requests[at].item.task for at, answer in zip(shown, answers, strict=True) if answer.asked
-    }
+    drew = {requests[at].item.task for at, view in enumerate(views) if at in shown or view is _ONE_PICTURE}
+    unasked = drew - {requests[at].item.task for at, answer in zip(shown, answers, strict=True) if answer.asked}
     is_judged = any(answer.asked for answer in answers)
-    no_judge = next((answer.error for answer in answers if not answer.asked), "there is no drawing to read")
+    no_judge = next((answer.error for answer in answers if not answer.asked), "the task has no drawing to read")
     for at, view in enumerate(views):
         if isinstance(view, Side):
             is_moot = view.status == "no_output" and (not is_judged or requests[at].item.task in unasked)
@@ -80,7 +82,7 @@ def _view(step: int | None, drawing: Drawing | None, sources: tuple[Path, ...]) 
     if not drawing.frames:
         return Side.no_output("no_image")
     if step is not None and not drawing.stepwise:
-        return unmeasured("one picture of the whole path shows no single move")
+        return _ONE_PICTURE
     frames = drawing.frames[-1:] if step is None else (sources[-1] if sources else None, *drawing.frames)[step:][:2]
     if step is not None and len(frames) < 2:
         return Side.no_output("no_image")
@@ -96,14 +98,15 @@ def _drawn(request: Request, answer: JudgeAnswer, view: tuple[Path, ...]) -> Dra
         "not_shown" if reading is NOT_SHOWN else "wrong_drawing",
         answer.unreadable_image if answer.unreadable_image in own else None,
     )
-    return Drawn(side, reading.said, request.read_back.flag) if reading else Drawn(side)
+    return Drawn(side, reading.said) if reading else Drawn(side)
 
 
 def _control_copies(
     requests: Sequence[Request], found: dict[int, Drawn], sources: Mapping[Key, tuple[Path, ...]], judge: ImageJudge
 ) -> list[str]:
     """Flags the facts that the source image passes too. A copied frame shows no move, so moves need no control."""
-    due = [at for at, drawn in found.items() if drawn.side.status == "scored" and requests[at].read_back.step is None]
+    put = (at for at, drawn in found.items() if drawn.side.status in ("scored", "unscored"))
+    due = [at for at in put if requests[at].read_back.step is None]
     sourced = [at for at in due if sources[requests[at].item.key]]
     # Where there are several inputs, a legend or an example comes before the item's own picture.
     answers = judge.ask([requests[at].query("copy_control", sources[requests[at].item.key][-1:]) for at in sourced])

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from string import ascii_uppercase
 
+from benchmarks.realunify.read_out import read_out
 from benchmarks.unig2u.items import Item
 from benchmarks.unig2u.marking import TRAVELLERS, Reading, exactly, mark_time, mark_value
 from benchmarks.verdicts import read_back_query, with_not_shown
@@ -16,7 +17,6 @@ from metrics.rules.answers import read_answer
 from sgcore.queries import JudgeQuery
 
 NOT_SHOWN = Reading(0.0, "not shown")
-CHANGES_IN_QUESTION = "changes_in_question"
 
 _NO_GOLD_PICTURE = "its drawings are free-form aids, which no gold describes"
 _NO_PAIR = {
@@ -29,7 +29,7 @@ _DRAWN_FIGURE = "The picture is meant to show a puzzle with its missing figure d
 _LEADS = {
     "attentional_focusing": _MARKED,
     "mental_reconstruction": "Take the picture as it is, and do not rearrange it in your mind.",
-    "mental_tracking": "Any changes that the question describes are already made in the picture. Make none yourself.",
+    "mental_tracking": "Take the picture as it is.",
 }
 _PREDICTING = ("vp_analogical", "vp_inductive", "vp_spatial")
 _MOVERS = {"maze": "the blue dot", "sliding": "the tile that slid into the red gap"}
@@ -44,7 +44,6 @@ class ReadBack:
     options: Mapping[str, str]
     read: Callable[[str], Reading | None]
     step: int | None = None
-    flag: str | None = None
 
     def query(self, images: tuple[Path, ...], keys: Mapping[str, str]) -> JudgeQuery:
         if self.options:
@@ -79,9 +78,7 @@ def _lettered(texts: Iterable[str]) -> dict[str, str]:
     return dict(zip(ascii_uppercase, texts, strict=False))
 
 
-def _choice(
-    question: str, options: dict[str, str], gold: str, by_letter: bool, step: int | None = None, flag: str | None = None
-) -> ReadBack:
+def _choice(question: str, options: dict[str, str], gold: str, by_letter: bool, step: int | None = None) -> ReadBack:
     offered = with_not_shown(options)
     shown = {letter: text.replace("_", " ") for letter, text in offered.items()}
 
@@ -90,7 +87,7 @@ def _choice(
             return NOT_SHOWN if "not shown" in reply.lower() else None
         return exactly(letter if by_letter else options[letter], gold) if letter in options else NOT_SHOWN
 
-    return ReadBack(question, shown, read, step, flag)
+    return ReadBack(question, shown, read, step)
 
 
 def _free(question: str, mark: Callable[[str], Reading]) -> ReadBack:
@@ -116,9 +113,11 @@ def _lettered_question(item: Item) -> ReadBack | str:
     gold, alias = item.gold[0].upper(), item.task.alias
     if gold not in item.options:
         return _NO_OPTIONS
-    question = f"{_LEADS[alias]}\n{item.extra.read_back or item.stem}" if alias in _LEADS else _DRAWN_FIGURE
-    flag = CHANGES_IN_QUESTION if alias == "mental_tracking" and not item.extra.read_back else None
-    return _choice(question, item.options, gold, by_letter=True, flag=flag)
+    asked = item.extra.read_back or (read_out(item.stem) if alias == "mental_tracking" else item.stem)
+    if asked is None:
+        return "its read-out cannot be told from its steps (--data can give a read_back)"
+    question = f"{_LEADS[alias]}\n{asked}" if alias in _LEADS else _DRAWN_FIGURE
+    return _choice(question, item.options, gold, by_letter=True)
 
 
 def _offset(reply: str, back: str, gold: str) -> Reading:

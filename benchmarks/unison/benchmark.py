@@ -62,15 +62,12 @@ class Unison:
         native = flatten({t: s.native() for t, s in tasks.items()}, [t for t, s in tasks.items() if s.details])
         corrected = flatten({task: scores.corrected() for task, scores in tasks.items()}, TASKS)
         facts = [fact for scores in tasks.values() for fact in scores.facts]
-        for fact in facts:
-            if any((side.reason or "").endswith("has no reply to this query") for side in (fact.g, fact.u)):
-                sitting.notes.add(fact.task, int(fact.item), "a query has no recorded reply, so its fact is not paired")
         if native["overall"] is not None and (lacking := [t for t in TASKS if corrected[f"{t}/uni"] is None]):
             sitting.notes.say(
                 f"native has an Overall, but corrected has none, for want of Uni. in {', '.join(lacking)}"
             )
         if sitting.pictures.moved:
-            sitting.notes.say(f"some pictures are not where the results say, and were found under {self.folder}")
+            sitting.notes.say(f"pictures were taken from {self.folder}, not from where the results say")
         tables = [figure_table("By Unison's own arithmetic", native)]
         return Scored(
             as_table(facts),
@@ -103,9 +100,13 @@ class Unison:
 
     def _sitting(self, model: str) -> Sitting:
         base, notes, named = self.root or self.folder.parent.parent, Notes(), list(self._pictures_named())
-        pictures, sources = (PictureFinder(self.folder, [base], self.root) for _ in range(2))
-        if self.root and named and not any(pictures.find(name) for _, name in named):
-            raise InputError(f"{self.root}: has none of the results' pictures, such as {named[0][1]}. Check --root.")
+        names = [name for _, name in named]
+        pictures, sources = (PictureFinder(self.folder, [base], self.root, listed) for listed in (names, ()))
+        if len(names) > 1 and self.has_judge and not any(map(pictures.find, names)):
+            raise InputError(
+                f"{base}: has none of the results' pictures, such as {names[0]!r:.200}. "
+                "Pass --root with the folder that these paths start from."
+            )
         makes = {making for making, _ in named}
         for making in sorted({_MAKING[task] for task in self.results} - makes):
             notes.say(f"no row shows that the model can {making}: native counts 0 for that, and corrected has null")

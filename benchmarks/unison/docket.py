@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.unison.notes import Notes
-from benchmarks.verdicts import judged_side
+from benchmarks.verdicts import Unrecorded, judged_side
 from sgcore.facts import Side
 from sgcore.queries import ImageJudge, JudgeAnswer, JudgeQuery
 
@@ -25,11 +25,17 @@ class Verdict:
         assert self.heard is not None
         return self.heard
 
+    @property
+    def is_heard(self) -> bool:
+        return self.answer.asked and not isinstance(self.answer, Unrecorded)
+
     def native(self, parse: Callable[[str], float]) -> float | None:
         """To Unison, a failed call is a reply that scores 0."""
-        return parse(self.answer.text or "") if self.answer.asked else None
+        return parse(self.answer.text or "") if self.is_heard else None
 
     def side(self, mark: Callable[[str], float | None], cause: str) -> Side:
+        if isinstance(self.answer, Unrecorded):
+            self.docket.note(self.query, "a query has no recorded reply, so what needs it has no score")
         drawing: Path | None = self.query.images[-1] if self.query.images else None
         return judged_side(self.answer, mark, cause, drawing)
 
@@ -49,10 +55,14 @@ class Docket:
         waiting, self._waiting = list(self._waiting.values()), {}
         for verdict, answer in zip(waiting, self._judge.ask([verdict.query for verdict in waiting]), strict=True):
             verdict.heard, query = answer, verdict.query
-            is_lost = answer.asked and not query.optional and not query.is_usable(answer.text or "")
-            if is_lost and answer.unreadable_image not in query.images[-1:]:
-                self._notes.add(
-                    str(query.keys["task"]),
-                    int(str(query.keys["item"])),
-                    "the judge gave no verdict, which native counts against the model and corrected leaves out",
+            if query.optional or not answer.asked or query.is_usable(answer.text or ""):
+                continue
+            if not verdict.is_heard:
+                self.note(query, "a query of Unison's own has no recorded reply, so native is null where it needs that")
+            elif answer.unreadable_image not in query.images[-1:]:
+                self.note(
+                    query, "the judge gave no verdict, which native counts against the model and corrected leaves out"
                 )
+
+    def note(self, query: JudgeQuery, fault: str) -> None:
+        self._notes.add(str(query.keys["task"]), int(str(query.keys["item"])), fault)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.unison.operations import region_in
+from benchmarks.verdicts import Unrecorded
 from sgcore.queries import JudgeAnswer, JudgeQuery
 from sgcore.salvage import Broken, salvage_rows
 
@@ -38,7 +39,15 @@ class JudgeLog:
                 self._logged[key].append(_Logged(picture, region, row["raw"]))
 
     def ask(self, queries: Sequence[JudgeQuery]) -> list[JudgeAnswer]:
-        return list(map(self._answer, queries))
+        answers = list(map(self._answer, queries))
+        # The log omits a reply that Unison could not parse, and scored 0. With no reply of a kind, it is another run's.
+        kinds = {query.keys["kind"] for query, answer in zip(queries, answers, strict=True) if answer.text is not None}
+        return [
+            JudgeAnswer(answer.judge, answer.text, answer.error)
+            if query.keys["kind"] in kinds and not query.optional
+            else answer
+            for query, answer in zip(queries, answers, strict=True)
+        ]
 
     def _answer(self, query: JudgeQuery) -> JudgeAnswer:
         keys, picture = query.keys, _path(query.keys.get("image"))
@@ -46,7 +55,7 @@ class JudgeLog:
         found = [logged for logged in near if logged.picture.endswith(picture)]
         if found := [logged for logged in found if (keys.get("rubric") or "").endswith(logged.region)] or found:
             return JudgeAnswer(self._name, found[-1].reply)
-        return JudgeAnswer(self._name, error=f"{self._path.name} has no reply to this query", asked=not query.optional)
+        return Unrecorded.of(query, self._name, self._path)
 
 
 def _path(name: str | None) -> str:

@@ -40,7 +40,7 @@ class Matches:
 
     @property
     def is_heard(self) -> bool:
-        return all(verdict.answer.asked for row in self.rows for verdict in row)
+        return all(verdict.is_heard for row in self.rows for verdict in row)
 
     def native(self) -> tuple[float | None, dict[str, float | None]]:
         """F1, and the further keys of the item's details."""

@@ -3,8 +3,7 @@
 import re
 from typing import NamedTuple
 
-from metrics.parsers.text import final_text
-from metrics.rules.answers import read_answer
+from metrics.parsers.text import final_text, shrugs_near
 from sgcore.words import words
 
 NUMBER = r"-?(?:\d{1,3}(?:,\d{3}){1,6}|\d{1,18}|(?=\.\d))(?:\.\d{1,18})?(?!\d)"
@@ -14,6 +13,7 @@ _ANNOUNCEMENT = re.compile(r"\banswer[\"']? ?(?:is\b:?|[:=])\s?|\\boxed\{", re.I
 _END_OF_STATEMENT = re.compile(r"\n|\. |, |\}(?![{}])| because | since ")
 _DENIED = re.compile(r"(?:\bnot|n't)(?: be)? \Z", re.IGNORECASE)
 _WINDOW = 12
+_LONGEST_SPELLED = 100
 
 
 class Number(NamedTuple):
@@ -32,15 +32,16 @@ def stated_answer(reply: str) -> str:
 def read_number(reply: str) -> Number | None:
     """The only number of the stated answer. A number in words counts only where it stands alone."""
     text = stated_answer(reply).replace("\u2212", "-")
-    found = {
-        Number(_value(number[1]), bool(number[2]))
-        for number in _IN_TEXT.finditer(text)
-        if not _DENIED.search(text[max(0, number.start() - _WINDOW) : number.start()])
-    }
-    if len(found) == 1:
-        return None if read_answer(text).shrugs else found.pop()
-    spelled = words(text)
-    return Number(float(spelled[0])) if not found and len(spelled) == 1 and spelled[0].isdecimal() else None
+    # Each way of writing a number is looked at only until it has been asserted once.
+    asserted: dict[str, re.Match[str]] = {}
+    for number in _IN_TEXT.finditer(text):
+        if number[0] not in asserted and not _DENIED.search(text, max(0, number.start() - _WINDOW), number.start()):
+            asserted[number[0]] = number
+    if found := {Number(_value(number[1]), bool(number[2])): number.start() for number in asserted.values()}:
+        said, position = found.popitem()
+        return None if found or shrugs_near(text, position) else said
+    spelled = words(text) if len(text) <= _LONGEST_SPELLED else ()
+    return Number(float(spelled[0])) if len(spelled) == 1 and spelled[0].isdecimal() else None
 
 
 def read_labelled_number(reply: str, label: str) -> float | None:

@@ -34,9 +34,13 @@ class Bench:
 
     def __init__(self, judge: Workers[ImageJudge] | None, signature: str | None) -> None:
         self._judge, self.signature = judge, signature
-        self.is_dry, self.put_off = False, 0
+        self.is_dry, self._put_off = False, set[str]()
         self._digest = cache(_digest)
         self.begin(None, force=False)
+
+    @property
+    def put_off(self) -> int:
+        return len(self._put_off)
 
     def begin(self, journal: Path | None, force: bool) -> None:
         self.replies: dict[tuple[str | None, ...], StoredReply] = {}
@@ -68,8 +72,9 @@ class Bench:
             self._differing += sum(replayed[key].text not in (None, kept.text) for key, kept in answers.items())
             answers = replayed | answers
         elif self.is_dry:
-            self.put_off += len(waiting)
-            answers |= dict.fromkeys(waiting, JudgeAnswer(NO_JUDGE, error="this is a dry run", asked=False))
+            # They count as asked, so that the queries that follow them, such as copy controls, are put too.
+            self._put_off.update(waiting)
+            answers |= dict.fromkeys(waiting, JudgeAnswer(NO_JUDGE, error="this is a dry run"))
         else:
             answers |= self._ask_in_batches(self._judge, waiting)
         for key, query in zip(keys, queries, strict=True):

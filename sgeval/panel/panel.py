@@ -29,6 +29,7 @@ class Panel:
     model: ReturnedAnswers
     models: dict[str, dict[str, str]] = field(default_factory=dict)
     graph_judge: GraphJudge | None = None
+    recording: RecordedReplies | None = None
 
     def extend(self, origin: Origin) -> Origin:
         answered = self.model.path is not None
@@ -49,6 +50,7 @@ class Panel:
     def finish(self, scored: Scored, benchmark: str, model: str, folder: RunFolder | None) -> None:
         scored.replies = list(self.judge.replies.values())
         scored.warnings += self.judge.warnings() + self.model.warnings(model)
+        scored.warnings += self.recording.warnings(model) if self.recording else []
         if folder and self.model.queries:
             write_query_suite(folder.suite, benchmark, model, self.model.queries)
         if folder and self.graph_judge:
@@ -84,7 +86,8 @@ def _open(
         raise InputError("--judge and --replies each name the judge. Pass one of them.")
     returned = ReturnedAnswers(answers and Path(answers))
     if replies:
-        return Panel(Bench(InProcess(RecordedReplies(Path(replies))), RECORDED), returned)
+        recording = RecordedReplies(Path(replies))
+        return Panel(Bench(InProcess(recording), RECORDED), returned, recording=recording)
     if judge in (None, NO_JUDGE):
         return Panel(Bench(None, judge), returned)
     from sgeval import presets

@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from benchmarks.verdicts import Unrecorded
 from sgcore.errors import InputError
 from sgcore.json_files import read_entries
 from sgcore.queries import JudgeAnswer, JudgeQuery
 from sgcore.records import whole_characters
+from sgcore.wording import some_of
 
 RECORDED = "recorded"
 # As often as RealUnify asks again after an empty reply.
@@ -21,9 +23,22 @@ class RecordedReplies:
         self._records: dict[tuple[str | None, ...], list[dict[str, Any]]] = defaultdict(list)
         for record in _read_records(path):
             self._records[_text(record.get("item")), _text(record.get("question"))].append(record)
+        self._models = {_text(record.get("model")) for near in self._records.values() for record in near}
+        self._borrowed: set[str] = set()
+        self._is_used = False
 
     def ask(self, queries: Sequence[JudgeQuery]) -> list[JudgeAnswer]:
         return list(map(self._answer, queries))
+
+    def warnings(self, model: str) -> list[str]:
+        """Once every query has been put."""
+        if not self._is_used:
+            return [
+                f"{self._path}: none of its replies is to a query of this run, so no figure comes from it. "
+                'A record names its query by "task", "item" and the like, as in the judge_replies.jsonl of a run folder'
+            ]
+        owners = some_of(sorted(self._borrowed))
+        return [f"replies recorded for {owners} are taken for {model}, whose paths are the same"] if owners else []
 
     def _answer(self, query: JudgeQuery) -> JudgeAnswer:
         keys = {name: _text(value) for name, value in query.keys.items()}
@@ -33,19 +48,21 @@ class RecordedReplies:
             for r in near
             if all(_text(r[name]) == value for name, value in keys.items() if name in r and name != "model")
         ]
-        # A picture's path says whose it is. Without one, only the model's name does.
+        # A picture's path says whose it is. A claim is rated by its text, which serves a model that has been renamed.
+        marks = ("image",) if keys.get("model") in self._models else ("image", "predicted")
         own = [r for r in found if _text(r.get("model", keys.get("model"))) == keys.get("model")]
-        found = own or [record for record in found if record.get("image") and "image" in keys]
-        if len(owners := sorted({str(record.get("model")) for record in found})) > 1:
+        found = own or [record for record in found if any(record.get(mark) and keys.get(mark) for mark in marks)]
+        owners = sorted({str(record.get("model")) for record in found})
+        if len(owners) > 1 and any(record["reply"] != found[0]["reply"] for record in found):
             raise InputError(
-                f"{self._path}: has replies for {' and '.join(owners)} on one picture. Say which with --model."
+                f"{self._path}: has replies for {' and '.join(owners)} to one query. Say which with --model."
             )
         if query.optional:
             found = [record for record in found if "kind" in record or "kind" not in keys]
         if not found:
-            return JudgeAnswer(
-                RECORDED, error=f"{self._path.name} has no reply to this query", asked=not query.optional
-            )
+            return Unrecorded.of(query, RECORDED, self._path)
+        self._is_used = True
+        self._borrowed.update(() if own else owners)
         reply = found[-1]["reply"]
         if isinstance(reply, list):
             attempts = reply[:_ATTEMPTS] or [None]

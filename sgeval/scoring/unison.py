@@ -39,7 +39,8 @@ def open_job(
     # Links are not followed: the folder's name is the model's, and decides the box convention.
     source = Path(os.path.normpath(Path(only_source(sources)).absolute()))
     if source.is_file():
-        if any((box_scale, controls, judge_log, judge not in (None, NO_JUDGE), replies, answers)):
+        is_dry = panel_flags.get("dry_run")
+        if any((box_scale, controls, judge_log, judge not in (None, NO_JUDGE), replies, answers, is_dry)):
             raise InputError(
                 f"{source}: an eval file holds no answers to judge or pair. Name it without further options, "
                 "or name the model's result folder, with --data."
@@ -55,7 +56,8 @@ def open_job(
     items = read_data(Path(data), list(results))
     panel = open_panel(judge, replies, answers, **panel_flags)
     if judge_log:
-        panel.judge = Bench(InProcess(JudgeLog(Path(judge_log), RECORDED)), RECORDED)
+        logged = Bench(InProcess(JudgeLog(Path(judge_log), RECORDED)), RECORDED)
+        logged.is_dry, panel.judge = panel.judge.is_dry, logged
     benchmark = Unison(
         source,
         model or source.name,
