@@ -39,7 +39,6 @@ def command(
     samples: int | None,
     lexicon_files: tuple[Path, ...],
     overlay: Path | None,
-    preset: str,
     config: Path | None,
     ray: str | None,
     shard: "Shard | None",
@@ -86,7 +85,7 @@ def command(
             outputs=found,
             model=(model or "").strip() or next(filter(None, makers), outputs.resolve().name),
             judge=prepare_judge(judge, settings.device, lexicon),
-            extractor=None if found.images is None else options.announced_extractor(preset, settings),
+            extractor=None if found.images is None else options.announced_extractor(settings),
             lexicon=lexicon,
             shard=shard,
         )
