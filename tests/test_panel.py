@@ -101,3 +101,16 @@ def test_pictures_are_found_after_a_move_but_never_another_models(tmp_path):
         assert finder.find(name) == picture
     assert [finder.find(name) for name in ("out/theirs/images/1.png", "x" * 5000, None, "")] == [None] * 4
     assert (finder.moved, PictureFinder(picture.parents[1], [], Path(picture.parent)).find("1.png")) == (2, picture)
+
+
+def test_a_renamed_folder_keeps_its_own_pictures(tmp_path):
+    names = [f"results/mine/images/{n}.png" for n in range(3)]
+    own = [paint(tmp_path / name.replace("mine", "old")) for name in names[:2]]
+    for later_run in ([], names):
+        for name in later_run:
+            paint(tmp_path / name, cup="blue")
+        finder = PictureFinder(tmp_path / "results/old", [tmp_path], names=names)
+        assert ([finder.find(name) for name in names], finder.moved) == ([*own, None], 2)
+    assert PictureFinder(tmp_path / "results/old", [], tmp_path, names).find(names[0]) == tmp_path / names[0]
+    in_place = PictureFinder(tmp_path / "results/mine", [tmp_path], names=names)
+    assert (in_place.find(names[0]), in_place.moved) == (tmp_path / names[0], 0)

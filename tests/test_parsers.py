@@ -1,8 +1,10 @@
 import pytest
 
 from metrics.parsers.choice import read_choice
+from metrics.parsers.number import Number, read_number
 from metrics.parsers.rating import read_rating, read_ratings
 from metrics.parsers.yes_no import read_yes_no
+from sgcore.words import words
 
 OPTIONS = dict(zip("ABCDI", ("Left", "Left front", "a red car", "three", "Unsure"), strict=True))
 
@@ -62,6 +64,10 @@ def test_choices(reply, letter):
         ("**NO**", False),
         ("no it is not", False),
         ("No way to tell.", None),
+        ("No, I cannot tell.", None),
+        ("No - I'm not sure", None),
+        ("No, I cannot see a kettle.", False),
+        ("Yes, I can't tell which brand.", True),
         ("Yes, and there is no other.", True),
         ("Hard to say, but no.", None),
         ("Maybe yes.", None),
@@ -96,3 +102,16 @@ def test_ratings(reply, marks):
 )
 def test_what_is_no_rating(reply):
     assert read_rating(reply) is None
+
+
+def test_a_runaway_reply_is_not_read_word_by_word(monkeypatch):
+    lengths = []
+    for module in ("metrics.rules.answers", "metrics.parsers.number"):
+        monkeypatch.setattr(f"{module}.words", lambda text: lengths.append(len(text)) or words(text))
+    filler = "so " * 50_000
+    assert [read_number(filler + end) for end in ("7 or 7.0", "7 or 8", "7, hard to say", "")] == [
+        Number(7),
+        *[None] * 3,
+    ]
+    assert read_yes_no(f"{filler}yes") is True
+    assert max(lengths) < 5000

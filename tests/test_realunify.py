@@ -199,6 +199,7 @@ def test_a_wrong_working_directory_is_not_a_score(sgeval):
     Path("model").mkdir()
     shutil.copy(TOY / "UEG_direct.json", "model")
     assert "--root" in sgeval("score", "realunify", "model", *REPLIES, status=2).stderr
+    assert "--root" in sgeval("score", "realunify", "model", *REPLIES, "--root", ".", status=2).stderr
     with pytest.warns(UserWarning, match="UEG_direct|unscored"):
         run = api.score("realunify", "model", root=str(CASES), replies=str(REPLIES[1]), model="toy")
     assert (run.model, run.summary["native"]["direct/UEG"]) == ("toy", 4 / 600)

@@ -187,3 +187,10 @@ def test_an_unreadable_picture_is_the_models_fault(sgeval, judge):
 )
 def test_the_read_out_has_no_steps(question, expected):
     assert read_out(question) == expected
+
+
+def test_a_dry_run_counts_the_copy_controls(sgeval, judge):
+    write_geu(("mental_reconstruction", "blue", "red", "A"))
+    dry = score(sgeval, "model", "--judge", "fake", "--dry-run")
+    score(sgeval, "model", "--judge", "fake")
+    assert dry["calls"]["judge_queries"] == len(judge.prompts) == 2

@@ -146,3 +146,37 @@ def test_the_jigsaw_is_drawn_anew_through_the_suite(sgeval):
     summary = score(sgeval, *arguments, "--answers", write("answers.jsonl", answers))
     assert column("uni_mmmu_jigsaw100", "g") == [1, 0, 0, 0]
     assert summary["metrics"]["ccta"]["value"] == 0.5
+
+
+def test_lost_gta_rows_and_files_score_0_and_say_so(sgeval, logs):
+    edit_rows(samples_of(logs[3], "chartqa100_visual_cot"), lambda rows: rows.pop(1))
+    recorded = replies(*(("read_back", "chartqa100", doc, "answer", "40") for doc in (0, 1)))
+    summary = score(sgeval, *logs, "--replies", recorded, "-o", "run")
+    assert column("chartqa100", "g")[:2] == [1, 0]
+    assert warned(summary, "2 items whose recorded picture file is lost", "scores 0")
+
+
+def test_failed_drawings_alone_are_no_g_for_a_maze_drawn_in_one_picture(sgeval, logs):
+    task = "uni_mmmu_maze100_visual_cot"
+    edit_rows(samples_of(logs[3], task), lambda rows: [row.update(filtered_resps="up") for row in rows])
+    (logs[3] / task).mkdir()
+    write(logs[3] / task / "0_metadata.json", {"generated_images": [picture("path.png", "red")]})
+    score(sgeval, *logs, "--replies", replies(("read_back", "chartqa100", 0, "answer", "40")), "-o", "run")
+    assert set(column("uni_mmmu_maze100", "g")) == {None}
+
+
+def test_the_judge_never_sees_the_steps_of_a_tracking_question(sgeval, logs):
+    task, stems = "realunify_mental_tracking", ("Swap the cups. Which cup is leftmost?", "Which would move if swapped?")
+    edit_rows(
+        samples_of(logs[1], task),
+        lambda rows: [row.update(input=f"{stem} A: a B: b C: c D: d") for row, stem in zip(rows, stems, strict=False)],
+    )
+    score(sgeval, *logs, "--replies", replies(*(("read_back", task, n, "answer", "A") for n in (0, 1))), "-o", "run")
+    [asked] = Path("run/judge_replies.jsonl").read_text().splitlines()
+    assert ("Which cup is leftmost?" in asked, "Swap" in asked) == (True, False)
+    assert column(task, "g_status")[:2] == ["scored", "not_measured"]
+
+
+def test_replies_that_serve_no_query_are_named(sgeval, logs):
+    recorded = write("answer_judge.jsonl", {"gold": "10", "candidate": "10", "reply": "True"})
+    assert warned(score(sgeval, *logs, "--replies", recorded), "answer_judge.jsonl: none of its replies")

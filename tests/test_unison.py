@@ -321,3 +321,36 @@ def test_the_python_api_takes_text_paths():
     with pytest.warns(UserWarning, match="."):
         run = api.score("unison", str(CASES / "Inference_Pipeline/result/bagel"), **options)
     assert run.summary["native"] == native_of("bagel")
+
+
+def test_a_renamed_folder_scores_the_same_and_lost_pictures_are_an_error(score):
+    (RESULTS / TOY).rename(RESULTS / "v1")
+    summary = score("v1")
+    assert summary["native"] == native_of(TOY)
+    assert warned(summary, f"replies recorded for {TOY} are taken for v1")
+    shutil.rmtree(RESULTS / "v1/images")
+    assert "--root" in score("v1", "--force", status=2)
+
+
+@pytest.mark.parametrize(("flag", "content"), [("--replies", "[]"), ("--judge-log", "call_type,raw\nvqa,yes\n")])
+def test_another_runs_recording_gives_null_and_not_zero(score, flag, content):
+    Path("other").write_text(content)
+    summary = score(TOY, judge=(flag, "other"))
+    assert [summary["native"][key] for key in ("overall", "IC/gen", "UGG/gen", "GGU/gen", "ME/und")] == [None] * 5
+    assert warned(summary, "no recorded reply, so native is null")
+
+
+def test_another_models_shard_is_not_mixed_in(score):
+    alone = score("Toy-NoEdit-1B")["corrected"]
+    shutil.copy(RESULTS / TOY / f"IC/IC_{TOY}_results.csv", RESULTS / "Toy-NoEdit-1B/IC/IC_Z_gpu1_results.csv")
+    summary = score("Toy-NoEdit-1B", "--force")
+    assert summary["corrected"] == alone
+    assert warned(summary, "and not IC_Z_gpu1_results.csv")
+
+
+def test_a_dry_run_writes_nothing(score, sgeval):
+    Path("log.csv").write_text("call_type,raw\n")
+    assert score(TOY, "--dry-run", judge=("--judge-log", "log.csv"), status=0) == {"calls": {"judge_queries": 0}}
+    Path("eval_m.json").write_text(json.dumps(EXPECTED["eval"][TOY]))
+    sgeval("score", "unison", "eval_m.json", "-o", "run", "--dry-run", status=2)
+    assert not Path("run").exists()

@@ -16,6 +16,7 @@ from sgcore.errors import InputError
 from sgcore.salvage import Broken, salvage_rows
 
 _COLUMNS = ("dialogue_index", "operation_type", "operation_index", "model_response", "status")
+_SHARD = re.compile(r"_gpu_?\d*")
 _WHOLE = re.compile(r"(\d{1,9})(?:[.,]0+)?")
 
 
@@ -104,7 +105,7 @@ def _read_task(task: str, found: list[Path]) -> TaskResults:
     named = [path for path in found if path.name.endswith("_results.csv") and task in path.name]
     shards = [path for path in found if "_gpu" in path.name and task in path.name]
     chosen = ([path for path in named if path not in shards] or named or found)[0]
-    files = [chosen, *(path for path in shards if path != chosen)]
+    files = [chosen, *(path for path in shards if path != chosen and _run_of(path) == _run_of(chosen))]
     results = TaskResults(files, [path for path in found if path not in files])
     results.first = _read_file(chosen, results)
     results.whole = dict(results.first)
@@ -115,6 +116,11 @@ def _read_task(task: str, found: list[Path]) -> TaskResults:
                 results.whole[number] = Dialogue(results.whole.get(number, Dialogue()).calls + dialogue.calls)
     results.whole = dict(sorted(results.whole.items()))
     return results
+
+
+def _run_of(path: Path) -> str:
+    """The same for a run's shards and its merged file, and not for another model's."""
+    return _SHARD.sub("", path.stem).removesuffix("_results")
 
 
 def _read_file(path: Path, results: TaskResults) -> dict[int, Dialogue]:
