@@ -150,9 +150,10 @@ def test_the_jigsaw_is_drawn_anew_through_the_suite(sgeval):
 
 def test_lost_gta_rows_and_files_score_0_and_say_so(sgeval, logs):
     edit_rows(samples_of(logs[3], "chartqa100_visual_cot"), lambda rows: rows.pop(1))
-    recorded = replies(*(("read_back", "chartqa100", doc, "answer", "40") for doc in (0, 1)))
+    (logs[3] / "chartqa100_visual_cot/3_metadata.json").write_text('{"doc_id": 3, "gen')
+    recorded = replies(*(("read_back", "chartqa100", doc, "answer", "40") for doc in (0, 1, 3)))
     summary = score(sgeval, *logs, "--replies", recorded, "-o", "run")
-    assert column("chartqa100", "g")[:2] == [1, 0]
+    assert column("chartqa100", "g") == [1, 0, 0, 0]
     assert warned(summary, "2 items whose recorded picture file is lost", "scores 0")
 
 

@@ -354,3 +354,15 @@ def test_a_dry_run_writes_nothing(score, sgeval):
     Path("eval_m.json").write_text(json.dumps(EXPECTED["eval"][TOY]))
     sgeval("score", "unison", "eval_m.json", "-o", "run", "--dry-run", status=2)
     assert not Path("run").exists()
+
+
+def test_a_truncated_file_gains_nothing(score):
+    before = score(TOY)
+    for task in ("UGG", "ME"):
+        path = RESULTS / TOY / task / f"{task}_{TOY}_results.csv"
+        rows = pd.read_csv(path, dtype=str, keep_default_na=False)
+        rows[rows["dialogue_index"] == "0"].to_csv(path, index=False)
+    after = score(TOY, "--force")
+    assert after["corrected"]["overall"] < before["corrected"]["overall"]
+    assert all(after["metrics"][name]["value"] < before["metrics"][name]["value"] for name in ("g", "u", "aw_ccta"))
+    assert warned(after, "going by the pictures")

@@ -78,7 +78,7 @@ def _drawing(sample: Sample, records: list[dict[str, Any]], finder: PictureFinde
         return Drawing("recorded" if frames else "unsaved", frames, sample.instruction, stepwise=True)
     if len(fitting) != 1:
         # A rerun that fails to draw answers nothing, and leaves the earlier metadata in place.
-        return Drawing("unsaved" if not records else "stale" if sample.answer or fitting else "failed")
+        return Drawing("unsaved" if not any(records) else "stale" if sample.answer or fitting else "failed")
     [(names, record)] = fitting.items()
     instruction = whole_characters(str(record.get("generation_prompt") or sample.instruction))
     return Drawing("recorded" if names else "failed", tuple(map(finder.find, names)), instruction, len(names) > 1)
@@ -109,9 +109,9 @@ def _warnings(drawings: dict[Key, Drawing], moved: int) -> list[str]:
 
     lost = [name_of(key) for key, drawing in drawings.items() if not all(drawing.frames)]
     return [
-        *listing(named("failed"), "item", "with no drawing, or with a lost row, where g scores 0"),
+        *listing(named("failed"), "item", "with no drawing, or a broken row or metadata file, where g scores 0"),
         *listing(lost, "item", "whose recorded picture file is lost, where g scores 0 (if it has moved, pass --root)"),
-        *listing(named("stale"), "item", "whose metadata is broken or of another run, and so not used"),
+        *listing(named("stale"), "item", "whose metadata is of another run, and so not used"),
         *([f"{count_of(moved, 'drawing')} found in the logs, not at the recorded path"] if moved else []),
     ]
 

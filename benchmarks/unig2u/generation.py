@@ -17,7 +17,7 @@ COPY_PASSES = "copy_passes"
 
 _UNUSABLE = {
     "unsaved": "no drawings were found (the run needs save_intermediate=true; see --drawings and --root)",
-    "stale": "the drawing's metadata is broken or of another run",
+    "stale": "the drawing's metadata is of another run",
 }
 
 

@@ -84,8 +84,8 @@ class Unison:
         return self.box_scale or choose_scale(self.folder.name, any(r.is_torchumm for r in self.results.values()))
 
     def _score_task(self, sitting: Sitting, task: str) -> TaskScores:
-        results, data = self.results[task], self.data[task]
-        survey(task, results, data, sitting.notes)
+        data = self.data[task]
+        results = survey(task, self.folder, self.results[task], data, sitting.notes)
         if task == "IC":
             return score_ic(sitting, results, data, self.controls)
         if task != "UGG":
