@@ -63,6 +63,12 @@ def _cautions(table: pd.DataFrame) -> list[str]:
         if reasons := Counter(table.loc[table[f"{side}_status"] == "unscored", f"{side}_reason"]):
             listed = some_of([f"{reason} ({count})" for reason, count in reasons.most_common()])
             warnings.append(f"{count_of(reasons.total(), 'fact')} unscored and left out of {side.upper()}: {listed}")
+            # Missing outputs need no judge, so they outlast an outage and drag the score down.
+            if (
+                reasons.total() > (table[f"{side}_status"] == "scored").sum()
+                and (table[f"{side}_status"] == "no_output").any()
+            ):
+                warnings.append(f"most outputs were not judged, so {side.upper()} is too low: missing ones still count")
     if uncompared := int((outcomes(table) == UNCOMPARED).sum()):
         warnings.append(f"SA is null: for {count_of(uncompared, 'fact')}, two wrong answers could not be compared")
     return warnings

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from metrics.attribution import attribute_losses
 from metrics.estimates import break_down, estimate_all_views, estimate_metrics
 from metrics.scores import OUTCOMES, count_facts
+from metrics.summary import summarise
 from sgcore.errors import InputError
 from tests.tables import GONE, table, values
 
@@ -154,3 +155,8 @@ def test_costs_are_never_negative_and_add_up(facts):
     for metric in ("g", "u", "aw_ccta"):
         costs = [cost.costs[metric].value for cost in attribute_losses(found) if metric in cost.costs]
         assert sum(costs) == pytest.approx(1 - values(found, metric)[0], abs=1e-9)
+
+
+def test_an_outage_is_not_taken_for_a_low_score():
+    facts = table([(None, 1), (None, 1), (GONE, 1)], g_reason="outage")
+    assert "G is too low" in summarise(facts, "b", "m", "s", []).warnings[1]
