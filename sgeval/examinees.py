@@ -80,7 +80,7 @@ class PythonModel:
                 text = model.answer([image.copy() for image in images], prompt)
                 if not isinstance(text, str | None):
                     raise TypeError(f"answer gave a {type(text).__name__}, not a str")
-                replies.append(Reply(text or ""))
+                replies.append(Reply(text) if text else Reply("", withheld="empty"))
             except Exception as error:
                 replies.append(Reply("", error=_told(error)))
         return replies

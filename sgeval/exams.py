@@ -74,6 +74,9 @@ def exam_of(suite: Suite, folder: Path, outputs: Path, ask_about: str) -> Exam:
     else:
         images = {graph.id: path for graph in suite.graphs if (path := image_path(graph, folder))}
         digests, undrawn = suite.image_digests, {}
+        for item, path in images.items():
+            if item in digests and path.is_file() and digest_file(path) != digests[item]:
+                raise InputError(f"{path}: is not the image that the suite was built from. Restore it, or build again.")
         if not any(graph.image for graph in suite.whole.graphs):
             remedy = "Add images/" if suite.benchmark != OWN_BENCHMARK else 'Build it from graphs whose "image" exists'
             raise InputError(f"{folder}: has no reference images to ask about. {remedy}.")

@@ -1,6 +1,6 @@
 """Extraction as a job: resumable, written as it goes, and not stopped by one bad image."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -51,8 +51,8 @@ class ExtractionJob:
         self._report = ExtractionReport()
         self._digests: dict[str, str] = {}
 
-    def run(self, force: bool) -> ExtractionReport:
-        """`force` drops stored graphs that other settings or other images made, where it would otherwise stop."""
+    def run(self, force: bool, on_start: Callable[[], None] = lambda: None) -> ExtractionReport:
+        """`force` drops graphs of other settings or images. Otherwise they stop the job, before `on_start`."""
         for image_id, path in self._images.items():
             try:
                 self._digests[image_id] = digest_file(path)
@@ -60,6 +60,7 @@ class ExtractionJob:
                 self._report.unreadable[image_id] = f"{path}: cannot be read ({error.strerror}). Check the file."
         with exclusive(self._output, note, is_folder=False):
             finished = self._keep_finished(force)
+            on_start()
             waiting = [image_id for image_id in self._digests if image_id not in finished]
             size, journal = self._ready.settings.batch_size or 1, Journal(self._output)
             batches = [

@@ -37,12 +37,12 @@ class ReadyVlm:
 def open_vlm(
     name: str, device: str, dtype: str, *, tiling: bool = False, packed: bool = True, scores: bool = False
 ) -> ReadyVlm:
-    """Weights load on first use. `scores` says that options will be scored, with log-probabilities if there are any."""
+    """Weights load on first use. `scores` is for the extractor: log-probabilities if any, and no failed replies."""
     if is_served(name):
         from sgeval.served.chat import ServedVlm
 
         endpoint = Endpoint.read(name)
-        served = ServedVlm(endpoint)
+        served = ServedVlm(endpoint, strict=scores)
         chosen = endpoint.reply_settings | ({"logprobs": served.uses_logprobs} if scores else {})
         revision = "/".join(filter(None, ("served", endpoint.model, endpoint.revision)))
         return ReadyVlm(served, str(endpoint), revision, chosen, endpoint.concurrency)

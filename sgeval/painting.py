@@ -1,11 +1,10 @@
 """Having the model under test draw a suite's prompts."""
 
 import hashlib
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchmarks.scenegraph.outputs import DRAWINGS, IMAGES
+from benchmarks.scenegraph.outputs import DRAWINGS, IMAGES, item_finder
 from sgcore.atomic import atomic_write
 from sgcore.errors import InputError
 from sgcore.hashing import digest_file, fact_id
@@ -13,7 +12,7 @@ from sgcore.images import as_png, find_images
 from sgcore.journal import Journal, read_journal
 from sgcore.json_files import write_records
 from sgcore.protocols import Drawn, Painter
-from sgcore.suite import DrawingRecord, Prompt
+from sgcore.suite import DrawingRecord, Suite
 from sgcore.wording import some_of
 from sgeval.console import progress
 from sgeval.examinees import Artist
@@ -31,10 +30,8 @@ class PaintingReport:
 class PaintingJob:
     """A drawing's record is written before its image, so an image that has no record is the user's."""
 
-    def __init__(
-        self, prompts: Sequence[Prompt], artist: Artist, outputs: Path, seed: int, samples: int, force: bool
-    ) -> None:
-        self._artist, self._outputs = artist, outputs
+    def __init__(self, suite: Suite, artist: Artist, outputs: Path, seed: int, force: bool) -> None:
+        self._artist, self._outputs, samples = artist, outputs, suite.samples
         orders = {
             prompt.item: DrawingRecord(
                 item=prompt.item,
@@ -45,7 +42,7 @@ class PaintingJob:
                 samples=samples,
                 settings=artist.settings,
             )
-            for prompt in prompts
+            for prompt in suite.prompts
         }
         images = find_images([outputs / IMAGES]) if (outputs / IMAGES).is_dir() else {}
         stored = {record.item: record for record in read_journal(outputs / DRAWINGS, DrawingRecord)}
@@ -56,8 +53,11 @@ class PaintingJob:
             if record.withheld or (item in images and digest_file(images[item]) == record.image_sha256)
         ]
         finished = {record.item for record in self._kept}
+        find_item = item_finder({graph.id for graph in suite.whole.graphs})
         self._in_the_way = [
-            path for item, path in images.items() if item not in finished and (item in orders or item in stored)
+            path
+            for name, path in images.items()
+            if name not in finished and (find_item(name) in orders or name in stored)
         ]
         if not force and (others := [*(stored.keys() - ours.keys()), *(path.stem for path in self._in_the_way)]):
             raise InputError(

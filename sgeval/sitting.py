@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchmarks.scenegraph.outputs import samples_in
+from benchmarks.scenegraph.outputs import read_drawings, samples_in
 from sgcore.errors import InputError
 from sgcore.hashing import digest_json
 from sgcore.locking import exclusive
@@ -87,14 +87,13 @@ class Sitting:
                 answers = AnsweringJob(exam, examinee, self._outputs, force).run()
                 report.answered, report.skipped = answers.answered, answers.skipped
                 report.failures, report.warnings = answers.failures | report.failures, report.warnings + exam.warnings
-            mark.finish(report.failures, answers=len(exam.questions))
+            mark.finish(report.failures, answers=len(exam.questions), drawings=len(read_drawings(self._outputs)))
         return report
 
     def _painting(self, artist: Artist | None, force: bool) -> PaintingJob | None:
         if artist is None or self._suite is None:
             return None
-        prompts = self._suite.with_samples(self._samples).prompts
-        return PaintingJob(prompts, artist, self._outputs, self._seed, self._samples, force)
+        return PaintingJob(self._suite.with_samples(self._samples), artist, self._outputs, self._seed, force)
 
     def _exam(self) -> Exam:
         if self._suite is None:

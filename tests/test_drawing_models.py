@@ -151,7 +151,59 @@ def test_another_run_of_the_same_pixels_calls_no_model(sgeval, segmenter):
     seen = segmenter.seen
     Path("mine.toml").write_text('[labels.narrower]\ncup = ["beaker"]\n')
     sgeval(*EVAL, "other", "--lexicon", "mine.toml", status=3)
-    assert segmenter.seen == seen
+    assert (segmenter.seen, load_run("run").signature == load_run("other").signature) == (seen, False)
     paint(Path("outputs/images/0.png"), vase="green")
     sgeval(*EVAL, "third", status=3)
     assert segmenter.seen == seen + 1
+
+
+def test_a_changed_prompt_or_judge_changes_the_signature_and_compare_objects(sgeval):
+    sgeval(*RUN, "--model", TOY)
+    sgeval(*EVAL, "run", status=3)
+    with serving(toy_server) as server:
+        sgeval("eval", "suite", "outputs", "-o", "judged", "--judge", server.model)
+    assert "judge is" in sgeval("compare", "run", "judged").stderr
+    prompts = Path("suite/prompts.jsonl")
+    prompts.write_text(prompts.read_text().replace("red", "crimson", 1))
+    assert "other prompts than the suite's: 0" in sgeval(*EVAL, "reworded", status=3).stderr
+    assert "data is" in sgeval("compare", "run", "reworded").stderr
+
+
+def test_a_replaced_image_is_not_credited_to_the_recorded_seed(sgeval):
+    sgeval(*RUN, "--model", TOY)
+    paint(Path("outputs/images/1.png"))
+    assert "not those that drawings.jsonl records: 1" in sgeval(*EVAL, "run", status=3).stderr
+    assert list(json.loads(Path("run/run.json").read_text())["settings"]["seeds"]) == ["0", "2"]
+
+
+def test_a_judges_shrug_is_unscored_counted_and_kept(sgeval):
+    with serving(lambda body: "A thingamajig") as server:
+        sgeval(*RUN, "--model", server.model)
+        server.respond = lambda body: "hard to say" if "color" in prompt_of(body) else "5"
+        sgeval("eval", "suite", "outputs", "-o", "run", "--judge", server.model, status=3)
+    shrugs = [row for row in read_lines(Path("run/judge_replies.jsonl")) if "hard to say" in row["reply"]]
+    run = load_run("run")
+    assert 0 < len(shrugs) == run.summary["facts"]["unscored"] == (run.facts["u_status"] == "unscored").sum() < 15
+
+
+def test_a_judge_without_its_key_has_no_substitute(sgeval):
+    sgeval(*RUN, "--model", TOY)
+    with serving(toy_server) as server:
+        judge = f"{server.model},key_env=UNSET_KEY"
+        assert "needs a key" in sgeval("eval", "suite", "outputs", "-o", "run", "--judge", judge, status=2).stderr
+    assert (server.requests, Path("run").exists()) == ([], False)
+
+
+def test_another_number_of_shards_extracts_nothing_twice(sgeval, segmenter):
+    sgeval(*RUN, "--model", TOY)
+    seen = segmenter.seen
+    sgeval(*EVAL, "half", "--shard", "0/2", status=3)
+    for number in range(3):
+        sgeval(*EVAL, f"third{number}", "--shard", f"{number}/3", status=3)
+    sgeval(*EVAL, "whole", status=3)
+    assert segmenter.seen == seen + 3
+
+
+def test_a_reference_image_changed_since_the_build_is_not_asked_about(sgeval):
+    paint(Path("suite/images/0.png"), cup="green")
+    assert "0.png" in sgeval(*RUN, "--model", TOY, status=2).stderr

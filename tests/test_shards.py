@@ -24,7 +24,7 @@ def shards(sgeval, count, *command, name="part", status=0):
     return [f"{name}{number}" for number in range(count)]
 
 
-@pytest.mark.parametrize("count", [1, 3, 8])
+@pytest.mark.parametrize("count", [1, 2, 3, 8])
 def test_shards_give_the_facts_of_one_process(sgeval, count):
     drawn = shards(sgeval, count, "run", "suite", "--model", TOY, "--samples", 2, name="drawn")
     sgeval(

@@ -26,3 +26,19 @@ class Faulty(Toy):
         if "blue" in prompt:
             raise RuntimeError("out of memory")
         return None if "green" in prompt else super().generate(prompt, seed)
+
+
+class Slower(Toy):
+    settings = {"steps": 50}
+
+
+class Mute(Toy):
+    def generate(self, prompt, seed):
+        return None
+
+    def answer(self, images, question):
+        return None
+
+
+class Reader(Toy):
+    generate = None

@@ -1,7 +1,7 @@
 """An OUTPUTS folder, from any source: `images/<item>.<ext>` and `answers.jsonl`."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -52,7 +52,23 @@ def read_outputs(folder: Path, suite: Suite, ask_about: str | None = None) -> Ou
             f"{folder / ANSWERS}: its answers are about the {min(recorded)} images. Leave out --ask-about, "
             f"or ask again with sgeval run --ask-about {ask_about}."
         )
-    return Outputs(images, answers, read_drawings(folder), min(recorded, default=ask_about), warnings)
+    drawings = _true_drawings(folder, suite, images or {}, warnings)
+    return Outputs(images, answers, drawings, min(recorded, default=ask_about), warnings)
+
+
+def _true_drawings(
+    folder: Path, suite: Suite, images: Mapping[str, Path], warnings: list[str]
+) -> dict[str, DrawingRecord]:
+    """A run must not credit an image to a model, seed or prompt that did not make it."""
+    prompts = {prompt.item: prompt.prompt for prompt in suite.prompts}
+    records = {item: record for item, record in read_drawings(folder).items() if item in prompts}
+    digests = digests_of({item: path for item, path in images.items() if item in records})
+    if replaced := [item for item, digest in digests.items() if digest != records[item].image_sha256]:
+        warnings.append(f"these images are not those that {DRAWINGS} records: {some_of(replaced)}")
+    records = {item: records[item] for item in sorted(records.keys() - replaced)}
+    if reworded := [item for item, record in records.items() if record.prompt != prompts[item]]:
+        warnings.append(f"these images were drawn from other prompts than the suite's: {some_of(reworded)}")
+    return records
 
 
 def read_drawings(folder: Path) -> dict[str, DrawingRecord]:
@@ -70,14 +86,18 @@ def digests_of(images: Mapping[str, Path]) -> dict[str, str]:
 def read_images(folder: Path, suite: Suite, warnings: list[str]) -> dict[str, Path]:
     found = find_images([folder])
     items = [graph.id for graph in suite.graphs]
-    find_item, images, strays = _item_finder(suite), dict[str, Path](), []
-    find_any, elsewhere = _item_finder(suite.whole), {graph.id for graph in suite.whole.graphs} - set(items)
+    # By the whole suite's names, so that a shard takes the same files as one process does.
+    every = {graph.id for graph in suite.whole.graphs}
+    find_item, own, images, strays = item_finder(every), set(items), dict[str, Path](), []
+    is_any_named = False
     for name, path in found.items():
-        if (item := find_item(name)) is None:
-            strays += [] if scene_of(find_any(name) or name, elsewhere) in elsewhere else [path.name]
-        elif images.setdefault(item, path) != path:
+        item = find_item(name)
+        is_any_named |= item is not None
+        if item is None or (item not in own and scene_of(item, every) in own):
+            strays.append(path.name)
+        elif item in own and images.setdefault(item, path) != path:
             raise InputError(f"{images[item]} and {path} are both the image of item {item!r}. Keep one of them.")
-    if strays and items and not images:
+    if strays and items and not is_any_named:
         raise InputError(
             f"{folder}: no image is named after an item of the suite (found {some_of(strays)}). "
             f"Name each after its item, as in {items[0]}.png."
@@ -90,13 +110,20 @@ def read_images(folder: Path, suite: Suite, warnings: list[str]) -> dict[str, Pa
     return images
 
 
-def _item_finder(suite: Suite) -> Callable[[str], str | None]:
-    """COCO pads its file names with zeros, and XTC-Bench's ids have none."""
-    items = {graph.id for graph in suite.graphs}
+def item_finder(items: Collection[str]) -> Callable[[str], str | None]:
+    """The item, or its sample, that a name means. COCO pads its file names with zeros; XTC-Bench does not."""
     unpadded = {item.lstrip("0"): item for item in items if item.isdecimal()}
     if len(unpadded) < sum(item.isdecimal() for item in items):
         unpadded = {}
-    return lambda name: name if name in items else unpadded.get(name.lstrip("0")) if name.isdecimal() else None
+
+    def scene(name: str) -> str | None:
+        return name if name in items else unpadded.get(name.lstrip("0")) if name.isdecimal() else None
+
+    def find(name: str) -> str | None:
+        stem, _, number = name.rpartition("~")
+        return scene(name) or (f"{item}~{number}" if number.isdecimal() and (item := scene(stem)) else None)
+
+    return find
 
 
 def _read_answers(
@@ -104,7 +131,7 @@ def _read_answers(
 ) -> dict[str, ModelAnswer]:
     # Another shard's answers are checked like ours, and then dropped.
     whole = suite.whole.with_samples(suite.samples)
-    find_item, drawn = _item_finder(whole), digests_of(images)
+    find_item, drawn = item_finder({graph.id for graph in suite.whole.graphs}), digests_of(images)
     asked = {fact.fact: fact for fact in whole.facts if fact.question}
     by_text: dict[tuple[str | None, str | None], list[SuiteFact]] = defaultdict(list)
     for known in asked.values():

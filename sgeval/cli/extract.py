@@ -55,8 +55,7 @@ def command(
             scale.show_calls({"images_to_extract": job.count_waiting()}, as_json)
             return
         mark = ShardMark(output, "graphs", shard, every, ready.fingerprint, force)
-        mark.begin()
-        report = job.run(force)
+        report = job.run(force, mark.begin)
     failures = report.unreadable | report.failed
     mark.finish(failures)
     for warning in report.warnings:

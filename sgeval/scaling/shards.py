@@ -43,6 +43,7 @@ class ShardRecord(Record):
     job: str
     complete: bool = False
     answers: NonNegativeInt = 0
+    drawings: NonNegativeInt = 0
     warnings: list[str] = []
     failures: dict[str, str] = {}
 
@@ -84,7 +85,10 @@ class ShardMark:
         else:
             self._path.unlink(missing_ok=True)
 
-    def finish(self, failures: dict[str, str], warnings: Iterable[str] = (), answers: int = 0) -> None:
+    def finish(
+        self, failures: dict[str, str], warnings: Iterable[str] = (), answers: int = 0, drawings: int = 0
+    ) -> None:
         if self._record:
-            done = {"complete": True, "failures": failures, "warnings": list(warnings), "answers": answers}
-            write_record(self._path, self._record.model_copy(update=done))
+            done = {"complete": True, "failures": failures, "warnings": list(warnings)}
+            counts = {"answers": answers, "drawings": drawings}
+            write_record(self._path, self._record.model_copy(update=done | counts))

@@ -1,5 +1,6 @@
 """A served image-text model."""
 
+import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -10,6 +11,7 @@ from PIL import Image
 from scipy.special import log_softmax, logsumexp
 
 from metrics.parsers.choice import read_choice
+from metrics.parsers.text import final_text
 from metrics.parsers.yes_no import read_yes_no
 from sgcore.errors import ModelError
 from sgcore.protocols import Choice, Floats, Reply, View
@@ -26,8 +28,10 @@ _YES_NO = ("Yes", "No")
 
 
 class ServedVlm:
-    def __init__(self, endpoint: Endpoint) -> None:
-        self._endpoint, self._client = endpoint, Client(endpoint)
+    """With `strict`, a failed reply is raised: the extractor would take it for a sign that bears no text."""
+
+    def __init__(self, endpoint: Endpoint, strict: bool) -> None:
+        self._endpoint, self._client, self._strict = endpoint, Client(endpoint), strict
         self._cache = ReplyCache(str(endpoint), endpoint.revision, endpoint.reply_settings)
         self._threads = ThreadPoolExecutor(endpoint.concurrency)
 
@@ -51,7 +55,7 @@ class ServedVlm:
 
     @cached_property
     def uses_logprobs(self) -> bool:
-        """Settled once, by asking, so that no run mixes soft scores with hard ones."""
+        """Settled once, by asking, so that the signature can say how options are scored."""
         if self._endpoint.logprobs is not None:
             return self._endpoint.logprobs
         if (known := self._cache.get("offers logprobs")) is None:
@@ -59,7 +63,10 @@ class ServedVlm:
                 body = chat_body(
                     self._endpoint, [], "Is ice cold? Reply with one word: yes or no.", _CHOICE_TOKENS, logprobs=True
                 )
-                known = bool(read_completion(self._client.post("/chat/completions", body))[1])
+                reply, candidates = read_completion(self._client.post("/chat/completions", body))
+                if reply.error:
+                    raise CallError(reply.error)
+                known = bool(candidates)
             except CallError as error:
                 if error.status is None:
                     raise ModelError(f"{self._endpoint}: {error}. Check that the server is running.") from None
@@ -69,17 +76,18 @@ class ServedVlm:
 
     def _choose(self, pictures: list[Picture], choice: Choice) -> Floats:
         prompt, labels = _pose(choice)
-        reply, candidates = self._ask(pictures, prompt, _CHOICE_TOKENS, self.uses_logprobs)
+        reply, candidates = self._ask(pictures, prompt, _CHOICE_TOKENS, bool(labels) and self.uses_logprobs)
         if reply.fault:
             raise CallError(reply.fault)
         chosen = _chosen(reply.text, choice.options, labels)
         spellings = [
             [p for token, p in candidates.items() if token.strip(" \n*(.").lower() == label.lower()] for label in labels
         ]
-        # Which option the reply names is read from its text: "A cat" starts with a letter, and chooses none.
         if chosen is None:
             raise CallError(f"the reply {reply.text[:40]!r} names none of the options")
-        if spellings and spellings[chosen]:
+        # The candidates are for the first word, which need not be the choice: "A cat", "No doubt, yes".
+        opening = re.findall(r"[^\W_]+", final_text(reply.text).lower())[:1]
+        if labels and spellings[chosen] and opening == [labels[chosen].lower()]:
             return np.asarray(log_softmax([logsumexp(found) if found else _NOT_LISTED for found in spellings]))
         return np.asarray(log_softmax(np.where(np.arange(len(choice.options)) == chosen, 0, _NOT_CHOSEN)))
 
@@ -88,6 +96,14 @@ class ServedVlm:
 
     def _ask(
         self, pictures: list[Picture], prompt: str, max_tokens: int, logprobs: bool = False
+    ) -> tuple[Reply, dict[str, float]]:
+        reply, candidates = self._fetch(pictures, prompt, max_tokens, logprobs)
+        if self._strict and reply.fault:
+            raise CallError(reply.fault)
+        return reply, candidates
+
+    def _fetch(
+        self, pictures: list[Picture], prompt: str, max_tokens: int, logprobs: bool
     ) -> tuple[Reply, dict[str, float]]:
         key = _key(pictures, prompt, max_tokens, logprobs)
         if known := self._cache.get(key):
@@ -99,6 +115,8 @@ class ServedVlm:
         except CallError as error:
             return Reply("", withheld="filtered") if error.filtered else Reply("", error=str(error)), {}
         reply, candidates = read_completion(body)
+        if logprobs and not candidates and not reply.fault:
+            return Reply("", error="the reply has no log-probabilities; add ,logprobs=false to the model's URL"), {}
         if not reply.fault:
             self._cache.put(key, {"text": reply.text, "truncated": reply.truncated, "candidates": candidates})
         return reply, candidates

@@ -79,7 +79,8 @@ class Client:
 
     def _classify(self, status: int, text: str, headers: Mapping[str, str]) -> tuple[str, float]:
         message = f"HTTP {status}: {self._excerpt(text)}"
-        if any(code in text for code in _FILTERS):
+        # An outage that mentions the filter is no verdict on the prompt.
+        if status in (400, 403, 422) and any(code in text for code in _FILTERS):
             raise CallError(message, status, filtered=True)
         if status in (401, 403) or (status == 400 and _BAD_KEY.search(text)):
             self._stop(message, f"Check the key in {OUR_KEY}, or in the service's own variable")

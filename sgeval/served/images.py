@@ -1,13 +1,14 @@
 """An image model behind `images/generations`."""
 
 import base64
-import binascii
 import io
+from http.client import HTTPException
 from urllib.request import urlopen
 
 from sgcore.errors import ImageError
 from sgcore.images import decode_image
 from sgcore.protocols import Drawn
+from sgcore.records import whole_characters
 from sgeval.served.client import CallError, Client
 from sgeval.served.endpoint import Endpoint
 from sgeval.served.requests import plain_body
@@ -32,9 +33,10 @@ class ServedPainter:
             return Drawn(withheld="empty")
         try:
             image = decode_image(io.BytesIO(self._content(entries[0])), "the server's image")
-        except (OSError, ImageError, binascii.Error, ValueError) as error:
+        except (OSError, HTTPException, ImageError, TypeError, ValueError) as error:
             return Drawn(error=f"the server's image cannot be fetched or read ({type(error).__name__})")
-        return Drawn(image, revised_prompt=entries[0].get("revised_prompt"))
+        revised = entries[0].get("revised_prompt")
+        return Drawn(image, revised_prompt=whole_characters(revised) if isinstance(revised, str) else None)
 
     def _content(self, entry: dict[str, str]) -> bytes:
         if entry.get("b64_json"):

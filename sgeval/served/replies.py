@@ -32,8 +32,10 @@ def read_completion(body: dict[str, Any]) -> tuple[Reply, dict[str, float]]:
         completion = _Completion.parse(body, "the server's reply")
     except InputError as error:
         return Reply("", error=str(error)), {}
-    if "choices" not in body:
+    if not isinstance(body.get("choices"), list):
         return Reply("", error="the server's reply is no chat completion"), {}
+    if completion.finish_reason in ("abort", "error"):
+        return Reply("", error=f"the server broke off its reply ({completion.finish_reason})"), {}
     parts = completion.content if isinstance(completion.content, list) else [{"text": completion.content}]
     whole = "".join(str(part.get("text") or "") for part in parts if isinstance(part, dict))
     text, truncated = whole_characters(without_reasoning(whole)).strip(), completion.finish_reason == "length"
