@@ -21,7 +21,7 @@ SERVED = "qwen@http://127.0.0.1:1/v1"
 def no_downloads(monkeypatch):
     def open_vlm(name, device, dtype, **_):
         name, served, _ = name.partition("@")
-        return ReadyVlm(believing({}, 3), name, "served" if served else name, {} if served else {"dtype": dtype})
+        return ReadyVlm(believing({}, 3), name, name, {} if served else {"dtype": dtype})
 
     monkeypatch.setattr("sgeval.models.open_vlm", open_vlm)
     monkeypatch.setattr("sgeval.backends.parts.find_checkpoint", lambda name: Checkpoint(name, name))
@@ -44,7 +44,7 @@ def test_auto_goes_by_the_device_and_says_so(monkeypatch, capsys, device, preset
     said = capsys.readouterr().err
     assert f"Preset {preset} (chosen by auto) on {device}" in said
     assert model_name in said
-    assert (ready.settings.batch_size, ready.depends_on_ids) == (batch, False)
+    assert (ready.settings.batch_size, prepared(preset=preset).depends_on_ids) == (batch, False)
     assert (
         ready.fingerprint == prepared(preset=preset).fingerprint == prepared(**ready.settings.model_dump()).fingerprint
     )
