@@ -4,7 +4,8 @@ import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchmarks.scenegraph.outputs import DRAWINGS, IMAGES, item_finder
+from benchmarks.scenegraph.items import item_finder
+from benchmarks.scenegraph.outputs import DRAWINGS, IMAGES
 from sgcore.atomic import atomic_write
 from sgcore.errors import InputError
 from sgcore.hashing import digest_file, fact_id

@@ -7,7 +7,7 @@ from matching.scene import Scene, SceneObject
 from sgcore.facts import TOP_GRADE
 from sgcore.lexicon import Lexicon
 from sgcore.lexicon.concepts import NEAR_GRADE
-from sgcore.vocabulary import THINGS
+from sgcore.vocabulary import SUPERCATEGORIES, THINGS
 from sgcore.words import Phrase
 
 
@@ -27,31 +27,29 @@ class ClaimChecker:
         subjects = self._candidates(claim.subject, scene, claim.value)
         targets = self._candidates(claim.target, scene) if claim.target else {}
         if claim.kind == "count":
-            return self._check_count(claim, subjects)
+            return self._check_count(claim, subjects, scene)
         if not subjects or (claim.target and not targets):
-            # Small regions of stuff are often left unnamed, so only a thing's absence is evidence.
-            return False if self._is_thing(claim.target if subjects and claim.target else claim.subject) else None
+            absent = claim.target if subjects and claim.target else claim.subject
+            return False if self._lists_all(absent, scene) else None
         if claim.target:
             subjects = {
-                one: _both(
-                    fits,
-                    _any(
-                        [
-                            _both(t, self._relates(one, claim, other, scene))
-                            for other, t in targets.items()
-                            if other != one
-                        ]
-                    ),
-                )
-                for one, fits in subjects.items()
+                one: _both(fits, self._has_target(one, claim, targets, scene)) for one, fits in subjects.items()
             }
         if claim.every and len(set(subjects.values())) > 1:
             return None
         return _any(list(subjects.values()))
 
-    def _is_thing(self, thing: Thing) -> bool:
-        labels = self._lexicon.labels
-        return labels.concept(" ".join(thing.name)) in self._things
+    def _lists_all(self, thing: Thing, scene: Scene) -> bool:
+        """Not of stuff, whose small regions go unnamed; nor of cars beside a truck, which may be a misnamed one."""
+        concept = self._lexicon.labels.concept
+        wanted = concept(" ".join(thing.name))
+        look_alikes = {
+            kind for group in SUPERCATEGORIES.values() if wanted in map(concept, group) for kind in map(concept, group)
+        }
+        return wanted in self._things and (look_alikes - {wanted}).isdisjoint(item.concept for item in scene.objects)
+
+    def _has_target(self, one: int, claim: Claim, targets: dict[int, bool | None], scene: Scene) -> bool | None:
+        return _any([_both(fits, self._relates(one, claim, n, scene)) for n, fits in targets.items() if n != one])
 
     def _candidates(self, thing: Thing, scene: Scene, value: Phrase = ()) -> dict[int, bool | None]:
         """The objects of the class, and whether each has the values."""
@@ -70,10 +68,12 @@ class ClaimChecker:
             return True
         return False if not grade and any(values.are_rivals(wanted, concept) for concept in own) else None
 
-    def _check_count(self, claim: Claim, subjects: dict[int, bool | None]) -> bool | None:
-        if None in subjects.values() or not self._is_thing(claim.subject):
+    def _check_count(self, claim: Claim, subjects: dict[int, bool | None], scene: Scene) -> bool | None:
+        if None in subjects.values() or self._lexicon.labels.concept(" ".join(claim.subject.name)) not in self._things:
             return None
         found = sum(map(bool, subjects.values()))
+        if found < claim.count and not self._lists_all(claim.subject, scene):
+            return None
         # "Are there three cups" is read by some as exactly three, and by others as at least three.
         about = None if found > claim.count else found == claim.count
         verdicts = {"exactly": found == claim.count, "at least": found >= claim.count, "at most": found <= claim.count}

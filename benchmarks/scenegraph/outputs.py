@@ -1,16 +1,16 @@
 """An OUTPUTS folder, from any source: `images/<item>.<ext>` and `answers.jsonl`."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks.scenegraph.answers import read_answers
+from benchmarks.scenegraph.items import item_finder
 from sgcore.errors import InputError
 from sgcore.hashing import digest_file
 from sgcore.images import find_images
 from sgcore.journal import read_journal
-from sgcore.json_files import read_entries
-from sgcore.suite import DrawingRecord, ModelAnswer, Suite, SuiteFact, scene_of
+from sgcore.suite import DrawingRecord, ModelAnswer, Suite, scene_of
 from sgcore.wording import some_of
 
 IMAGES = "images"
@@ -34,7 +34,7 @@ def read_outputs(folder: Path, suite: Suite, ask_about: str | None = None) -> Ou
     warnings: list[str] = []
     images = read_images(folder / IMAGES, suite, warnings) if (folder / IMAGES).is_dir() else None
     answers = (
-        _read_answers(folder / ANSWERS, suite, images or {}, ask_about, warnings)
+        read_answers(folder / ANSWERS, suite, digests_of(images or {}), ask_about, warnings)
         if (folder / ANSWERS).exists()
         else None
     )
@@ -108,74 +108,3 @@ def read_images(folder: Path, suite: Suite, warnings: list[str]) -> dict[str, Pa
     if absent := [item for item in items if item not in images and item not in undrawn]:
         warnings.append(f"{len(absent)} of {len(items)} items have no image, and score g = 0: {some_of(absent)}")
     return images
-
-
-def item_finder(items: Collection[str]) -> Callable[[str], str | None]:
-    """The item, or its sample, that a name means. COCO pads its file names with zeros; XTC-Bench does not."""
-    unpadded = {item.lstrip("0"): item for item in items if item.isdecimal()}
-    if len(unpadded) < sum(item.isdecimal() for item in items):
-        unpadded = {}
-
-    def scene(name: str) -> str | None:
-        return name if name in items else unpadded.get(name.lstrip("0")) if name.isdecimal() else None
-
-    def find(name: str) -> str | None:
-        stem, _, number = name.rpartition("~")
-        return scene(name) or (f"{item}~{number}" if number.isdecimal() and (item := scene(stem)) else None)
-
-    return find
-
-
-def _read_answers(
-    path: Path, suite: Suite, images: Mapping[str, Path], ask_about: str | None, warnings: list[str]
-) -> dict[str, ModelAnswer]:
-    # Another shard's answers are checked like ours, and then dropped.
-    whole = suite.whole.with_samples(suite.samples)
-    find_item, drawn = item_finder({graph.id for graph in suite.whole.graphs}), digests_of(images)
-    asked = {fact.fact: fact for fact in whole.facts if fact.question}
-    by_text: dict[tuple[str | None, str | None], list[SuiteFact]] = defaultdict(list)
-    for known in asked.values():
-        by_text[known.item, known.question].append(known)
-    answers: dict[str, ModelAnswer] = {}
-    strays = []
-    for place, entry in read_entries(path):
-        answer = ModelAnswer.parse(entry, place)
-        if not (answer.fact or (answer.item and answer.question)):
-            raise InputError(f'{place}: names no question. Give it "fact", or both "item" and "question".')
-        item = answer.item and (find_item(answer.item) or answer.item)
-        # A bundle may put one question twice.
-        twins = [] if answer.fact else by_text[item, answer.question]
-        fact = twins[0] if twins else asked.get(answer.fact or "")
-        shown = drawn if answer.settings.get("ask_about") == "generated" else suite.image_digests
-        if fact is None:
-            strays.append(place.rpartition(", ")[2])
-        elif answer.question not in (None, fact.question) or item not in (None, fact.item):
-            raise InputError(
-                f"{place}: answers another question than the suite's for fact {fact.fact} "
-                f"({fact.question!r}, of item {fact.item!r}). Ask the model again with this suite."
-            )
-        elif answer.image_sha256 not in (None, shown.get(fact.item, answer.image_sha256)):
-            raise InputError(f"{place}: is about another image than item {fact.item!r} now has. Ask the model again.")
-        elif answers.setdefault(fact.fact, answer).answer != answer.answer:
-            raise InputError(f"{place}: a second, different answer to fact {fact.fact}. Keep one of them.")
-        answers |= {twin.fact: answer for twin in twins}
-    if strays and not answers:
-        raise InputError(f"{path}: none of its answers belongs to a question of this suite. Check the suite's path.")
-    if len(models := sorted({answer.model for answer in answers.values() if answer.model})) > 1:
-        raise InputError(f"{path}: mixes the answers of {some_of(models)}. Keep one model in each outputs folder.")
-    if strays:
-        warnings.append(f"answers that belong to no question were ignored: {some_of(strays)} of {ANSWERS}")
-    asked = {fact.fact: fact for fact in suite.facts if fact.question}
-    if ask_about != "generated" and not any(a.settings.get("ask_about") == "generated" for a in answers.values()):
-        # One answer about the reference image serves every drawing of it.
-        answers = {name: answers[first] for name in asked if (first := name.partition("~")[0]) in answers} | answers
-    answers = {name: answer for name, answer in answers.items() if name in asked}
-    if withheld := Counter(answer.withheld for answer in answers.values() if answer.withheld):
-        warnings.append("replies with no text: " + ", ".join(f"{count} {why}" for why, count in withheld.items()))
-    if unanswered := len(asked) - sum(bool(a.answer or a.error) for a in answers.values()):
-        warnings.append(f"{unanswered} of {len(asked)} questions have no answer, and score u = 0")
-    if cut := sum(answer.truncated for answer in answers.values()):
-        warnings.append(
-            f"{cut} of {len(answers)} answers were cut off at the token limit, and are judged as they stand"
-        )
-    return answers

@@ -12,7 +12,8 @@ import pandas as pd
 from pydantic import JsonValue
 
 from benchmarks.protocol import Scored
-from benchmarks.scenegraph.outputs import ANSWERS, DRAWINGS, IMAGES, item_finder
+from benchmarks.scenegraph.items import item_finder
+from benchmarks.scenegraph.outputs import ANSWERS, DRAWINGS, IMAGES
 from sgcore.atomic import atomic_write
 from sgcore.errors import InputError
 from sgcore.graph import Graph
