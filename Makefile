@@ -7,10 +7,10 @@ DETECTRON2 := .venv-detectron2
 demo: .venv/.installed
 	$(BIN)/sgeval demo -o demo-output
 
-# The real models use every core themselves, so their tests go one at a time.
+# The real models and Ray use every core themselves, so their tests go one at a time.
 test: lint
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 -m "not models"
-	$(BIN)/pytest -m models
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 -m "not models and not cluster"
+	$(BIN)/pytest -m "models or cluster"
 
 # The tests skip without detectron2, so the import comes first, and fails.
 test-detectron2: $(DETECTRON2)/.installed

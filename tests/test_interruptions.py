@@ -32,8 +32,8 @@ def test_twenty_kills_or_two_writers_lose_and_double_nothing(sgeval, segmenter, 
     kills = int(driver.stdout.split()[-1])
     assert kills == (20 if mode == "kill" else 0)
     assert_same_run("whole", "killed")
-    # A kill may waste the one call that was under way.
-    assert calls <= len(server.requests) - calls + kills
+    # A kill may waste the call that was under way, and one that was being stored.
+    assert calls <= len(server.requests) - calls + 2 * kills
     assert SCENES <= len(Path("extracted.log").read_text().splitlines()) <= SCENES + kills // 2
     for name in ("answers", "drawings"):
         assert read_lines(Path(f"killed-outputs/{name}.jsonl")) == read_lines(Path(f"outputs/{name}.jsonl"))

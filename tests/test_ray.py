@@ -15,6 +15,7 @@ ISOLATED = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-ch
 ISOLATED += ["sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 
 
+@pytest.mark.cluster
 def test_two_nodes_with_a_worker_killed_give_the_facts_of_one_process(sgeval, segmenter, tmp_path):
     pytest.importorskip("ray")
     if not shutil.which("unshare") or subprocess.run([*ISOLATED, "true"], capture_output=True).returncode:

@@ -25,6 +25,12 @@ from tests.graphs import graph, read_lines, write_lines
 pytestmark = pytest.mark.models
 
 
+@pytest.fixture(autouse=True)
+def one_cache(own_cache, tmp_path_factory, monkeypatch):
+    """The demo need not extract again what an earlier test has."""
+    monkeypatch.setenv("SGEVAL_CACHE", str(tmp_path_factory.getbasetemp() / "real-cache"))
+
+
 def both_ways():
     checkpoint, placement = find_checkpoint(Settings().vlm), choose_placement(dtype="float32")
     return (LocalVlm(checkpoint, placement, packed=packed) for packed in (True, False))
@@ -84,6 +90,9 @@ def test_the_demo_finds_its_planted_edits(sgeval):
     assert "stand-ins" in sgeval("demo", "-o", "demo").stdout
     facts = as_rows(RunFolder(Path("demo/run")).read_facts())
     failures = {(row["item"], row["label"], row["g_cause"], row["g_answer"]) for row in facts}
-    assert {("coffee", "spoon", "missing_object", None), ("astronaut", "person", "wrong_attribute", "blue")} <= failures
+    assert {
+        ("coffee", "spoon", "missing_object", None),
+        ("coffee", "dining table", "wrong_attribute", "blue"),
+    } <= failures
     assert {row["g"] for row in facts if row["item"] == "camera"} == {1}
     assert any(row["u"] == 1 for row in facts)

@@ -9,24 +9,22 @@ from skimage.restoration import inpaint_biharmonic
 
 from sgcore.errors import SgevalError
 from sgcore.graph import Graph
-from sgcore.masks import bounding_box
 from sgcore.protocols import Mask
 
 _BLUE_HUE = 155  # of Pillow's 255
 _COLORFUL = 70
-_HEAD_SHARE = 0.38
 _REMOVAL_MARGIN = 8
 
 
 @dataclass(frozen=True)
 class Edit:
-    """Removes an object, or paints a person's clothes blue."""
+    """Removes an object, or paints it blue."""
 
     label: str
     removes: bool = False
 
     def __str__(self) -> str:
-        return f"the {self.label} is removed" if self.removes else f"the {self.label}'s clothes are recoloured blue"
+        return f"the {self.label} is {'removed' if self.removes else 'recoloured blue'}"
 
     def apply(self, photo: Image.Image, graph: Graph) -> Image.Image:
         """The object is found by the mask that was just extracted for it."""
@@ -41,8 +39,6 @@ class Edit:
 def _recoloured(photo: Image.Image, mask: Mask) -> Image.Image:
     pixels = np.array(photo.convert("HSV"))
     painted = ndimage.binary_dilation(mask, iterations=2) & (pixels[..., 1] > _COLORFUL)
-    _, top, _, bottom = bounding_box(mask)
-    painted[: round(top + _HEAD_SHARE * (bottom - top))] = False
     pixels[painted, 0] = _BLUE_HUE
     shifted = Image.frombytes("HSV", photo.size, pixels.tobytes()).convert("RGB")
     return Image.composite(shifted, photo, Image.fromarray(painted))

@@ -29,7 +29,7 @@ from sgeval.judges import DEFAULT_JUDGE, prepare_judge
 from sgeval.run_display import show_facts, show_summary
 
 # These ship inside scikit-image, in the public domain or under CC0.
-EDITS = {"coffee": Edit("spoon", removes=True), "astronaut": Edit("person"), "camera": None}
+EDITS = {"coffee": [Edit("dining table"), Edit("spoon", removes=True)], "camera": []}
 
 _MAX_TOKENS = 32
 _STAND_INS = "The 'generated' images are stand-ins: copies of the photos with known edits. No model drew them."
@@ -53,9 +53,11 @@ def run_demo(folder: Path, ready: Extractors, force: bool) -> Summary:
     say("\n3. Stand in for the model's drawings", "bold")
     say(_STAND_INS)
     for graph in suite.graphs:
-        photo, edit = load_image(photos / f"{graph.id}.png"), EDITS[graph.id]
-        save_png(edit.apply(photo, graph) if edit else photo, outputs / IMAGES / f"{graph.id}.png")
-        say(f"  {graph.id}: {edit or 'unedited'}")
+        picture = load_image(photos / f"{graph.id}.png")
+        for edit in EDITS[graph.id]:
+            picture = edit.apply(picture, graph)
+        save_png(picture, outputs / IMAGES / f"{graph.id}.png")
+        say(f"  {graph.id}: {_edits_of(graph.id)}")
 
     settings = ready.settings
     say(f"\n4. Have {settings.vlm} answer the questions about the photos", "bold")
@@ -72,6 +74,10 @@ def run_demo(folder: Path, ready: Extractors, force: bool) -> Summary:
     say(f"\nDone in {time.monotonic() - started:.0f} s. The graphs are drawn in {folder / 'overlays'}.")
     say(f"Every fact: sgeval facts {shlex.quote(str(run.path))} --all")
     return summary
+
+
+def _edits_of(item: str) -> str:
+    return ", and ".join(map(str, EDITS[item])) or "unedited, so the cache already holds its graph"
 
 
 def _extract_references(photos: Path, graphs: Path, ready: Extractors, overlays: Path, force: bool) -> None:
@@ -95,7 +101,7 @@ def _show_result(summary: Summary, table: pd.DataFrame) -> None:
     rows = []
     for item, facts in table.groupby("item", sort=False):
         metrics = estimate_metrics(facts)
-        rows.append((item, str(EDITS[item] or "unedited"), as_score(metrics["g"].value), as_score(metrics["u"].value)))
+        rows.append((item, _edits_of(item), as_score(metrics["g"].value), as_score(metrics["u"].value)))
     show_table(("Photo", "Stand-in", "G", "U"), rows)
     show_summary(summary)
     say(_STAND_INS)

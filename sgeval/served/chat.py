@@ -33,7 +33,8 @@ class ServedVlm:
     def __init__(self, endpoint: Endpoint, strict: bool) -> None:
         self._endpoint, self._client, self._strict = endpoint, Client(endpoint), strict
         self._cache = ReplyCache(str(endpoint), endpoint.revision, endpoint.reply_settings)
-        self._threads = ThreadPoolExecutor(endpoint.concurrency)
+        # More threads than slots, so that no slot waits while a reply is being stored.
+        self._threads = ThreadPoolExecutor(2 * endpoint.concurrency)
 
     def chat(self, images: Sequence[Image.Image], prompts: Sequence[str], max_tokens: int) -> list[Reply]:
         pictures = self._pictures(images)

@@ -2,10 +2,11 @@
 
 import random
 import re
+import ssl
 import threading
 import time
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from sgcore.errors import ModelError
@@ -32,26 +33,45 @@ class Client:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint, self._key = endpoint, endpoint.key()
         self._slots = threading.BoundedSemaphore(endpoint.concurrency)
+        self._idle: list[Any] = []
         self._fatal: str | None = None
         self._exhausted = 0
 
-    @cached_property
-    def _session(self) -> Any:
+    @contextmanager
+    def _slot(self) -> Iterator[Any]:
+        """Each slot has a session of its own: a shared one checks all its connections for each request."""
+        with self._slots:
+            try:
+                session = self._idle.pop()
+            except IndexError:
+                session = self._open_session()
+            try:
+                yield session
+            finally:
+                self._idle.append(session)
+
+    def _open_session(self) -> Any:
         import openai
 
-        endpoint = self._endpoint
+        url, timeout = self._endpoint.url, self._endpoint.timeout
+        # Loading the root certificates takes as long as a call, and plain HTTP has no use for them.
+        plain = (
+            openai.DefaultHttpxClient(verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
+            if url.startswith("http:")
+            else None
+        )
         return openai.OpenAI(
-            base_url=endpoint.url, api_key=self._key or "none", timeout=endpoint.timeout, max_retries=0
+            base_url=url, api_key=self._key or "none", timeout=timeout, max_retries=0, http_client=plain
         )
 
     def post(self, path: str, body: bytes) -> dict[str, Any]:
-        with self._slots:
+        with self._slot() as session:
             for attempt in range(self._endpoint.retries + 1):
                 if self._fatal:
                     raise ModelError(self._fatal)
                 if self._exhausted >= _PATIENCE:
                     raise CallError("the server is down")
-                outcome = self._attempt(path, body)
+                outcome = self._attempt(session, path, body)
                 if isinstance(outcome, dict):
                     self._exhausted = 0
                     return outcome
@@ -62,13 +82,13 @@ class Client:
             self._exhausted += 1
             raise CallError(message)
 
-    def _attempt(self, path: str, body: bytes) -> dict[str, Any] | tuple[str, float]:
+    def _attempt(self, session: Any, path: str, body: bytes) -> dict[str, Any] | tuple[str, float]:
         """The reply or, where another try may help, what went wrong and how long the server asks us to wait."""
         import openai
 
         try:
             # The typed methods spend more time on checking a request than a fast server does on answering it.
-            reply = self._session.post(path, content=body, cast_to=object)
+            reply = session.post(path, content=body, cast_to=object)
         except openai.APIStatusError as error:
             return self._classify(error.status_code, error.response.text, error.response.headers)
         except (openai.APIConnectionError, ValueError) as error:
