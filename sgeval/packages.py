@@ -8,7 +8,7 @@ from typing import Literal
 # Each maps a name for pip to the module to import: for a lazy package, one that loads its compiled parts.
 # A package comes after those that it imports.
 CORE = {
-    **{name: name for name in ("numpy", "pydantic", "pyarrow", "pandas", "networkx", "openai")},
+    **{name: name for name in ("numpy", "pydantic", "pyarrow", "pandas", "networkx", "httpx2")},
     **{name: name for name in ("click", "filelock", "inflection", "rich")},
     "huggingface-hub": "huggingface_hub",
     "pillow": "PIL.Image",

@@ -7,8 +7,6 @@ import sys
 import time
 from pathlib import Path
 
-import openai  # noqa: F401
-
 import sgeval.evaluation
 import sgeval.served.chat
 import sgeval.sitting  # noqa: F401

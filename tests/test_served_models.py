@@ -109,7 +109,7 @@ def test_a_services_key_goes_to_that_service_only(monkeypatch):
         vlm_of(server).vlm.chat([], ["Hello?"], 8)
         with pytest.raises(InputError, match="needs a key"):
             vlm_of(server, ",key_env=UNSET_KEY")
-    assert server.keys == {"Bearer none"}
+    assert server.keys == {None}
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+import httpx2
+
 from sgcore.errors import ModelError
 from sgeval.served.endpoint import OUR_KEY, Endpoint
 
@@ -33,12 +35,12 @@ class Client:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint, self._key = endpoint, endpoint.key()
         self._slots = threading.BoundedSemaphore(endpoint.concurrency)
-        self._idle: list[Any] = []
+        self._idle: list[httpx2.Client] = []
         self._fatal: str | None = None
         self._exhausted = 0
 
     @contextmanager
-    def _slot(self) -> Iterator[Any]:
+    def _slot(self) -> Iterator[httpx2.Client]:
         """Each slot has a session of its own: a shared one checks all its connections for each request."""
         with self._slots:
             try:
@@ -50,18 +52,16 @@ class Client:
             finally:
                 self._idle.append(session)
 
-    def _open_session(self) -> Any:
-        import openai
-
-        url, timeout = self._endpoint.url, self._endpoint.timeout
-        # Loading the root certificates takes as long as a call, and plain HTTP has no use for them.
-        plain = (
-            openai.DefaultHttpxClient(verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
-            if url.startswith("http:")
-            else None
-        )
-        return openai.OpenAI(
-            base_url=url, api_key=self._key or "none", timeout=timeout, max_retries=0, http_client=plain
+    def _open_session(self) -> httpx2.Client:
+        """Not OpenAI's client, which spends as long again on each request and has a retry layer of its own."""
+        endpoint = self._endpoint
+        return httpx2.Client(
+            headers={"Content-Type": "application/json"}
+            | ({"Authorization": f"Bearer {self._key}"} if self._key else {}),
+            timeout=endpoint.timeout,
+            follow_redirects=True,
+            # Loading the root certificates takes as long as a call, and plain HTTP has no use for them.
+            verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if endpoint.url.startswith("http:") else True,
         )
 
     def post(self, path: str, body: bytes) -> dict[str, Any]:
@@ -82,16 +82,14 @@ class Client:
             self._exhausted += 1
             raise CallError(message)
 
-    def _attempt(self, session: Any, path: str, body: bytes) -> dict[str, Any] | tuple[str, float]:
+    def _attempt(self, session: httpx2.Client, path: str, body: bytes) -> dict[str, Any] | tuple[str, float]:
         """The reply or, where another try may help, what went wrong and how long the server asks us to wait."""
-        import openai
-
         try:
-            # The typed methods spend more time on checking a request than a fast server does on answering it.
-            reply = session.post(path, content=body, cast_to=object)
-        except openai.APIStatusError as error:
-            return self._classify(error.status_code, error.response.text, error.response.headers)
-        except (openai.APIConnectionError, ValueError) as error:
+            response = session.post(self._endpoint.url + path, content=body)
+            if not response.is_success:
+                return self._classify(response.status_code, response.text, response.headers)
+            reply = response.json()
+        except (httpx2.HTTPError, ValueError) as error:
             return f"no reply from the server ({type(error).__name__})", 0
         if isinstance(reply, dict) and not reply.get("error"):
             return reply
