@@ -8,7 +8,7 @@ import pandas as pd
 from metrics.attribution import attribute_losses
 from metrics.bootstrap import RESAMPLES, SEED
 from metrics.estimates import break_down, estimate_all_views
-from metrics.scores import UNCOMPARED, count_facts, outcomes
+from metrics.scores import UNCOMPARED, count_facts, is_proxy, outcomes
 from sgcore.fact_table import SIDES
 from sgcore.facts import PASS_MARK
 from sgcore.run import Slice, Summary
@@ -49,7 +49,7 @@ def summarise(table: pd.DataFrame, benchmark: str, model: str, signature: str, w
 def _why_unpaired(facts: pd.DataFrame) -> str:
     reasons = Counter(reason for side in SIDES for reason in facts[f"{side}_reason"].dropna())
     if not reasons:
-        return "its two scores are only proxies" if (facts["pairing"] == "proxy").any() else "one side was not measured"
+        return "its two scores are only proxies" if is_proxy(facts).any() else "one side was not measured"
     return "; ".join(reason for reason, _ in reasons.most_common(2))
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.protocol import Origin, Scored
 from extractors.settings import Settings
 from sgcore.errors import InputError
-from sgcore.graph_files import image_path, image_reference, read_graphs
+from sgcore.graph_files import image_path, read_graphs, relinked
 from sgcore.lexicon import default_lexicon
 from sgcore.queries import NO_JUDGE, ImageJudge, JudgeAnswer, JudgeQuery
 from sgcore.query_suite import write_query_suite
@@ -54,10 +54,7 @@ class Panel:
         if folder and self.model.queries:
             write_query_suite(folder.suite, benchmark, model, self.model.queries)
         if folder and self.graph_judge:
-            scored.generated = [
-                graph.model_copy(update={"image": image_reference(Path(graph.image or ""), folder.path)})
-                for graph in self.graph_judge.graphs.values()
-            ]
+            scored.generated = [relinked(graph, Path(), folder.path) for graph in self.graph_judge.graphs.values()]
 
 
 def open_panel(
