@@ -1,20 +1,19 @@
-"""Attributes of one segment, from two views. What cannot be seen is left out."""
+"""Attributes of one segment, from one view or two. What cannot be seen is left out."""
 
 import numpy as np
 from scipy.special import expit, softmax
 
-from extractors.attribute_keys import COLORS, KeyQuestion, questions_for
+from extractors.attribute_keys import COLORS, TEXT_TOKENS, KeyQuestion, questions_for, text_in
 from extractors.colors import color_shares
 from extractors.settings import Settings
 from extractors.survey import Shot, Survey
 from sgcore.lexicon import default_lexicon
 from sgcore.protocols import Vlm
 from sgcore.vocabulary import plain_name
-from sgcore.words import NEGATIONS, words
+from sgcore.words import words
 
 # A colour shows in a few pixels. Anything finer needs this many times more, or the VLM makes it up.
 _DETAIL_FACTOR = 5
-_TEXT_TOKENS = 12
 # On fewer of the mask's pixels, a colour is the VLM's idea of the class (bananas are yellow), not this object's.
 _ENOUGH_PIXELS = 0.2
 
@@ -24,7 +23,8 @@ class AttributeCheck:
         self._survey = survey
         self._segment = survey.segments[index]
         self._threshold = settings.attribute_threshold
-        self._shots = Shot("context", (index,)), Shot("close", (index,))
+        self._both = Shot("context", (index,)), Shot("close", (index,))
+        self._shots = self._both if settings.attribute_views == 2 else self._both[1:]
         pixels = np.count_nonzero(self._segment.mask)
         self._questions = [
             asked
@@ -77,17 +77,6 @@ class AttributeCheck:
         visibility = self._visibility(asked)
         if visibility < asked.sure:
             return None
-        first, second = (vlm.chat([self._survey.draw(shot)], [asked.ask], _TEXT_TOKENS)[0] for shot in self._shots)
-        text = second.text.strip(' ."')
-        read = words(text)
-        is_text = (
-            read and read != words(plain_name(self._segment.label)) and read[0] not in {*NEGATIONS, "none", "nothing"}
-        )
-        if (
-            is_text
-            and read == words(first.text)
-            and not second.truncated
-            and default_lexicon().values.is_evidence(text)
-        ):
-            return text, visibility
-        return None
+        first, second = (vlm.chat([self._survey.draw(shot)], [asked.ask], TEXT_TOKENS)[0] for shot in self._both)
+        text = text_in(second.text, plain_name(self._segment.label))
+        return (text, visibility) if text and words(text) == words(first.text) and not second.truncated else None

@@ -7,12 +7,15 @@ from PIL import Image
 
 from extractors.attributes import AttributeCheck
 from extractors.crowds import find_crowds
+from extractors.guided.vocabulary import with_vocabulary
 from extractors.relations.marked import MarkedCheck, plan_marked_checks
 from extractors.relations.verification import PairCheck, apply_exclusivity, plan_checks
 from extractors.scenes import BatchRelationModel, Scene, StoredSegments
+from extractors.segmentation.parts import Locator
 from extractors.settings import Settings
 from extractors.survey import Survey
 from extractors.verifier import Verifier
+from extractors.views import shrunk
 from sgcore.graph import Edge, Graph, Node
 from sgcore.masks import Rle, bounding_box, resize_mask
 from sgcore.protocols import Relation, RelationModel, Segmenter, Vlm
@@ -30,10 +33,15 @@ class Extractor:
     relation_model: RelationModel | BatchRelationModel
     vlm: Vlm
     settings: Settings
+    # Finds the names of `settings.vocabulary`.
+    locator: Locator | None = None
 
     def extract(self, images: Mapping[str, Image.Image]) -> list[Graph]:
         """A graph for each id."""
-        scenes = self.segment(images)
+        graphs = self._of_classes(self.segment(images))
+        return with_vocabulary(graphs, images, self.locator, self.vlm, self.settings) if self.locator else graphs
+
+    def _of_classes(self, scenes: Sequence[Scene]) -> list[Graph]:
         if not isinstance(self.relation_model, BatchRelationModel):
             return self._describe(
                 [(scene, self.relation_model.propose(scene.image, scene.segments)) for scene in scenes]
@@ -46,7 +54,7 @@ class Extractor:
         ]
 
     def segment(self, images: Mapping[str, Image.Image]) -> list[Scene]:
-        working = [self._shrunk(image) for image in images.values()]
+        working = [shrunk(image, self.settings.longest_side) for image in images.values()]
         if isinstance(self.segmenter, StoredSegments):
             found = [
                 self.segmenter.read(name, image.size, small.size)
@@ -85,12 +93,6 @@ class Extractor:
                 )
             )
         return graphs
-
-    def _shrunk(self, image: Image.Image) -> Image.Image:
-        """No model here sees more detail than this, and every mask costs its pixels."""
-        copy = image.copy()
-        copy.thumbnail((self.settings.longest_side,) * 2, Image.Resampling.LANCZOS)
-        return copy
 
     def _node(self, survey: Survey, index: int, attributes: AttributeCheck, size: tuple[int, int]) -> Node:
         segment = survey.segments[index]

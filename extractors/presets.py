@@ -5,7 +5,7 @@ from pydantic import JsonValue
 from extractors.settings import Settings
 from sgcore.errors import InputError
 
-_USUAL_VLM = Settings().vlm
+_USUAL_VLM, _USUAL_DETECTOR = Settings().vlm, Settings().detector
 _KMAX_TEST = "MODEL.KMAX_DEEPLAB.TEST"
 
 # A preset's segmenter is kept apart from the rest, since its settings must go when another is named.
@@ -23,15 +23,25 @@ _SEGMENTERS: dict[str, dict[str, JsonValue]] = {
     },
 }
 _REST: dict[str, dict[str, JsonValue]] = {
-    "cpu": {},
-    "gpu": {"vlm": "Qwen/Qwen3-VL-8B-Instruct"},
+    "cpu": {"attribute_views": 1},
+    "gpu": {"vlm": "Qwen/Qwen3-VL-8B-Instruct", "locator": "google/owlv2-base-patch16-ensemble", "attribute_views": 1},
     "xtc": {"longest_side": 1281, "verification": "marked"},
+}
+# Measured for the usual detector and VLM, and so set for no others.
+_DETECTOR_SIDE = {"guided": 480, "blind": 600}
+_VIEW_SIDE = {"guided": 256, "blind": 384}
+# What an output was made with, if it does not name its extraction.
+UNNAMED_EXTRACTION: dict[str, JsonValue] = {
+    "extraction": "blind",
+    "detector_side": 0,
+    "view_side": 0,
+    "attribute_views": 2,
 }
 
 # The settings of each way to find segments and relations. A way is named after the setting that picks it.
 _SEGMENTING = {
     "detector": (
-        *("detector", "masker", "namer"),
+        *("detector", "masker", "namer", "detector_side"),
         *("thing_threshold", "stuff_threshold", "min_stuff_area", "max_stuff_regions"),
     ),
     "segmenter": ("segment_threshold", "coco_order"),
@@ -44,6 +54,22 @@ _RELATING = {
     "relation_scores": ("no_relation_threshold", "predicate_threshold"),
 }
 _OTHER_PARTS = (*list(_SEGMENTING)[1:], *list(_RELATING)[1:])
+_OWN_PARTS = ("detectron2_config", "panoptic", "fair_psg", "relation_scores")
+BLIND_ONLY = (
+    *("masker", "namer", "stuff_threshold", "min_stuff_area", "max_stuff_regions", *_RELATING["geometry"]),
+    *("verification", "caption_weight", "relation_threshold", "vocabulary", "attribute_views"),
+    *("attribute_threshold", "min_attribute_pixels", "min_confidence", "crowd_size", "crowd_margin"),
+)
+
+
+def with_extraction(settings: Settings, guided: bool | None) -> Settings:
+    """`guided` is None where a command can go either way, and so leaves it to the settings."""
+    own = ["the xtc preset"] * (settings.preset == "xtc") + [name for name in _OWN_PARTS if getattr(settings, name)]
+    if guided is None:
+        guided = settings.extraction == "guided" if settings.extraction else not own
+    if guided and own:
+        raise InputError(f"guided extraction finds its own objects and relations, and cannot use {own[0]}. Drop one.")
+    return settings.model_copy(update={"extraction": "guided" if guided else "blind"})
 
 
 def with_preset(settings: Settings, preset: str) -> Settings:
@@ -57,7 +83,13 @@ def with_preset(settings: Settings, preset: str) -> Settings:
     uncalibrated = {} if chosen.get("vlm", _USUAL_VLM) == _USUAL_VLM else {"yes_weight": 1, "caption_weight": 0}
     if uncalibrated or any(map(chosen.get, _OTHER_PARTS)):
         uncalibrated["min_confidence"] = 0
-    return Settings.parse(uncalibrated | chosen | {"preset": preset}, "the options")
+    sides, extraction = {}, settings.extraction or "blind"
+    if preset != "xtc" and chosen.get("vlm", _USUAL_VLM) == _USUAL_VLM:
+        sides["view_side"] = _VIEW_SIDE[extraction]
+    others = any(map(chosen.get, list(_SEGMENTING)[1:]))
+    if preset != "xtc" and chosen.get("detector", _USUAL_DETECTOR) == _USUAL_DETECTOR and not others:
+        sides["detector_side"] = _DETECTOR_SIDE[extraction]
+    return Settings.parse(uncalibrated | sides | chosen | {"preset": preset}, "the options")
 
 
 def check_parts(settings: Settings) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from extractors.attribute_keys import questions_for
+from extractors.attribute_keys import COLOR_KEY, question_about, questions_for
 from sgcore.facts import TOP_GRADE
 from sgcore.graph import NO_KEY
 from sgcore.lexicon import Lexicon
@@ -15,8 +15,8 @@ LEFT_OF = "left of"
 class Reach:
     """Each method gives the reason why a fact is out of reach, or None."""
 
-    def __init__(self, lexicon: Lexicon) -> None:
-        self._lexicon = lexicon
+    def __init__(self, lexicon: Lexicon, vocabulary: Sequence[str] = ()) -> None:
+        self._lexicon, self._vocabulary = lexicon, vocabulary
         self._classes: dict[str, list[str]] = {}
 
     def label(self, label: str) -> str | None:
@@ -33,7 +33,7 @@ class Reach:
         asked = [
             question
             for name in self._classes_for(label)
-            for question in questions_for(name)
+            for question in (questions_for(name) if name in CLASSES else [question_about(COLOR_KEY, name)])
             if (question.values if key == NO_KEY else keys.concept(question.key) == keys.concept(key))
         ]
         if not asked:
@@ -46,6 +46,11 @@ class Reach:
         ):
             return None
         return f"the extractor has no value of {key!r} for {values[0]!r}"
+
+    def relating(self, label: str) -> str | None:
+        """Further names have boxes, but not the masks from which relations are read."""
+        is_class = any(name in CLASSES for name in self._classes_for(label))
+        return None if is_class else f"the extractor reads no relations of {label!r}"
 
     def relation(self, predicates: Sequence[str]) -> str | None:
         known = self._lexicon.predicates
@@ -62,6 +67,8 @@ class Reach:
         if label not in self._classes:
             labels = self._lexicon.labels
             self._classes[label] = [
-                name for name in CLASSES if labels.grade(labels.concept(label), labels.concept(name))
+                name
+                for name in (*CLASSES, *self._vocabulary)
+                if labels.grade(labels.concept(label), labels.concept(name))
             ]
         return self._classes[label]

@@ -1,13 +1,24 @@
-"""Everything that decides what is extracted. The defaults are the `cpu` preset."""
+"""Everything that decides what is extracted. A preset replaces some of these defaults."""
 
+import os
 import shlex
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, ConfigDict, JsonValue, NonNegativeFloat, NonNegativeInt, PositiveInt
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    JsonValue,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveInt,
+)
 
+from sgcore.limits import NAMES
 from sgcore.paths import first_file
 from sgcore.records import Record, Score, Text
+from sgcore.text_files import read_text
 
 
 def _as_arguments(command: object) -> object:
@@ -16,14 +27,32 @@ def _as_arguments(command: object) -> object:
     return [command] if first_file(Path(command)) == Path(command) else shlex.split(command)
 
 
+def _as_names(given: object) -> object:
+    """A file has one name a line. Anything that does not look like a file is names between commas."""
+    if not isinstance(given, str):
+        return given
+    path = Path(given)
+    is_file = "," not in given and (first_file(path) or path.suffix in (".txt", ".csv") or os.sep in given)
+    names = read_text(path).splitlines() if is_file else [given]
+    return [name for line in names for name in line.split(",") if name.strip()]
+
+
+def _distinct(names: list[str]) -> list[str]:
+    NAMES.check(len(names), f"a vocabulary of {len(names):,} names")
+    return sorted({" ".join(name.lower().split()) for name in names})
+
+
 class Settings(Record):
     model_config = ConfigDict(extra="forbid")
 
     preset: Literal["auto", "cpu", "gpu", "xtc"] = "cpu"
+    # None is guided wherever there is a reference, and the segments and relations are not the user's own.
+    extraction: Literal["guided", "blind"] | None = None
 
     detector: Text = "facebook/detr-resnet-50"
     masker: Text = "facebook/sam-vit-base"
     namer: Text = "google/siglip-base-patch16-224"
+    locator: Text = "google/owlvit-base-patch32"
     vlm: Text = "HuggingFaceTB/SmolVLM-500M-Instruct"
     device: Text = "auto"
     dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
@@ -55,6 +84,16 @@ class Settings(Record):
     caption_weight: NonNegativeFloat = 0.17
 
     longest_side: PositiveInt = 1024
+    # In pixels: the shorter side of what the detector sees, and the side of a view for SmolVLM. 0 is the model's own.
+    detector_side: NonNegativeInt = 0
+    view_side: NonNegativeInt = 0
+
+    # Further object names for blind extraction, which the locator and the VLM look for.
+    vocabulary: Annotated[list[Text], BeforeValidator(_as_names), AfterValidator(_distinct)] = []
+    object_threshold: Score = 0.5
+    # How much of its liking for an option on a blank picture is taken off a small VLM's choice. Guided only.
+    prior_weight: NonNegativeFloat = 0
+
     thing_threshold: Score = 0.8
     stuff_threshold: Score = 0.4
     min_stuff_area: Score = 0.03
@@ -64,6 +103,7 @@ class Settings(Record):
     relation_threshold: Score = 0.5
     pairs_per_segment: NonNegativeInt = 2
 
+    attribute_views: Literal[1, 2] = 2
     attribute_threshold: Score = 0.5
     min_attribute_pixels: NonNegativeInt = 400
 

@@ -6,18 +6,23 @@ from typing import Literal, NamedTuple
 from PIL.Image import Image
 
 from extractors import views
-from sgcore.protocols import Choice, Floats, Segment, View, Vlm
+from sgcore.protocols import Box, Choice, Floats, Segment, View, Vlm
 
 
 class Shot(NamedTuple):
-    """Names a view of one image: all of it, some segments in their context, one close up, or a pair in boxes."""
+    """Names a view of one image: all of it, none, some segments in context, one close up, a pair in boxes, or a crop.
 
-    style: Literal["whole", "context", "close", "marked"]
+    `side` is as in `View`.
+    """
+
+    style: Literal["whole", "blank", "context", "close", "marked", "crop"]
     focus: tuple[int, ...] = ()
+    box: Box | None = None
+    side: int | None = None
 
 
 class Survey:
-    def __init__(self, image: Image, segments: Sequence[Segment]) -> None:
+    def __init__(self, image: Image, segments: Sequence[Segment] = ()) -> None:
         self.image = image
         self.segments = segments
         self._asked: dict[Shot, dict[Choice, None]] = {}
@@ -25,7 +30,8 @@ class Survey:
 
     def ask(self, shot: Shot, choices: Iterable[Choice]) -> None:
         for choice in choices:
-            self._asked.setdefault(shot, {})[choice] = None
+            if (shot, choice) not in self._replies:
+                self._asked.setdefault(shot, {})[choice] = None
 
     def log_probs(self, shot: Shot, choice: Choice) -> Floats:
         return self._replies[shot, choice]
@@ -35,8 +41,12 @@ class Survey:
         return float(yes - no)
 
     def draw(self, shot: Shot) -> Image:
+        if shot.box:
+            return self.image.crop(shot.box)
         if shot.style == "whole":
             return self.image
+        if shot.style == "blank":
+            return views.blank()
         if shot.style == "close":
             return views.close_crop(self.image, self.segments[shot.focus[0]].mask)
         if shot.style == "marked":
@@ -45,8 +55,11 @@ class Survey:
 
     @staticmethod
     def conduct(surveys: Sequence["Survey"], vlm: Vlm) -> None:
-        """One call for the views of all the images, which the back end batches."""
+        """One call for the views of all the images, which the back end batches. More may be asked afterwards."""
         asked = [(survey, shot, list(choices)) for survey in surveys for shot, choices in survey._asked.items()]
-        replies = vlm.score([View(survey.draw(shot), choices) for survey, shot, choices in asked])
+        asked.sort(key=lambda view: view[1].side or 0)  # views of one size can share a pass
+        replies = vlm.score([View(survey.draw(shot), choices, shot.side) for survey, shot, choices in asked])
+        for survey in surveys:
+            survey._asked = {}
         for (survey, shot, choices), scores in zip(asked, replies, strict=True):
             survey._replies.update(zip(((shot, choice) for choice in choices), scores, strict=True))

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFilter
 from scipy import ndimage
 
 from sgcore.masks import bounding_box
-from sgcore.protocols import Mask, Segment
+from sgcore.protocols import Box, Mask, Segment
 from sgcore.vocabulary import STUFF
 
 GREY = (127, 127, 127)
@@ -17,7 +17,7 @@ _LINE_WIDTH = 5
 
 
 def on_grey(image: Image.Image, mask: Mask) -> Image.Image:
-    return Image.composite(image, Image.new("RGB", image.size, GREY), Image.fromarray(mask))
+    return Image.composite(image, blank(image.size), Image.fromarray(mask))
 
 
 def close_crop(image: Image.Image, mask: Mask) -> Image.Image:
@@ -55,14 +55,29 @@ def marked(image: Image.Image, subject: Mask, target: Mask) -> Image.Image:
     return picture
 
 
-def _around(image: Image.Image, mask: Mask, margin: float) -> Image.Image:
-    """Kept within 3:2 where the image allows, since the model stretches what it is given into a square."""
-    left, top, right, bottom = bounding_box(mask)
+def blank(size: tuple[int, int] = (256, 256)) -> Image.Image:
+    return Image.new("RGB", size, GREY)
+
+
+def shrunk(image: Image.Image, longest_side: int) -> Image.Image:
+    """No model here sees more detail than this, and every mask costs its pixels."""
+    copy = image.copy()
+    copy.thumbnail((longest_side,) * 2, Image.Resampling.LANCZOS)
+    return copy
+
+
+def window(size: tuple[int, int], box: Box, margin: float, aspect: float = 1.5, smallest: int = _MIN_CROP) -> Box:
+    """Kept within `aspect` where the image allows, since the model stretches what it is given into a square."""
+    left, top, right, bottom = box
     width, height = (right - left) * (1 + 2 * margin), (bottom - top) * (1 + 2 * margin)
-    least = max(width / 1.5, height / 1.5, _MIN_CROP)
-    x0, x1 = _span((left + right) / 2, max(width, least), image.width)
-    y0, y1 = _span((top + bottom) / 2, max(height, least), image.height)
-    return image.crop((x0, y0, x1, y1))
+    least = max(width / aspect, height / aspect, smallest)
+    x0, x1 = _span((left + right) / 2, max(width, least), size[0])
+    y0, y1 = _span((top + bottom) / 2, max(height, least), size[1])
+    return x0, y0, x1, y1
+
+
+def _around(image: Image.Image, mask: Mask, margin: float) -> Image.Image:
+    return image.crop(window(image.size, bounding_box(mask), margin))
 
 
 def _span(centre: float, length: float, limit: int) -> tuple[int, int]:

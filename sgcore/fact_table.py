@@ -21,10 +21,12 @@ SIDES = ("g", "u")
 _SIDE_COLUMNS = {
     side if field == "score" else f"{side}_{field}": (side, field) for side in SIDES for field in Side.model_fields
 }
-_SHARED_COLUMNS = [name for name in Fact.model_fields if name not in SIDES]
-_TYPES = {"g": pa.float64(), "u": pa.float64(), "same_answer": pa.bool_()}
+# A stored table may lack this column, which then reads as null.
+_OPTIONAL = "g_confidence"
+_SHARED_COLUMNS = [name for name in Fact.model_fields if name not in (*SIDES, _OPTIONAL)]
+_TYPES = {"g": pa.float64(), "u": pa.float64(), "same_answer": pa.bool_(), _OPTIONAL: pa.float64()}
 _SCHEMA = pa.schema(
-    [(name, _TYPES.get(name, pa.string())) for name in (*_SHARED_COLUMNS, *_SIDE_COLUMNS, "cause")],
+    [(name, _TYPES.get(name, pa.string())) for name in (*_SHARED_COLUMNS, *_SIDE_COLUMNS, "cause", _OPTIONAL)],
     metadata={"format": FORMAT},
 )
 COLUMNS: list[str] = _SCHEMA.names
@@ -33,7 +35,7 @@ COLUMNS: list[str] = _SCHEMA.names
 def as_table(facts: Iterable[Fact]) -> pd.DataFrame:
     listed = list(facts)
     return from_columns(
-        {name: [getattr(fact, name) for fact in listed] for name in _SHARED_COLUMNS}
+        {name: [getattr(fact, name) for fact in listed] for name in (*_SHARED_COLUMNS, _OPTIONAL)}
         | side_columns("g", [fact.g for fact in listed])
         | side_columns("u", [fact.u for fact in listed])
     )
@@ -83,8 +85,13 @@ def read_versioned(path: Path, expected: str) -> pa.Table:
     return stored
 
 
+def with_optional(stored: pa.Table, field: pa.Field) -> pa.Table:
+    is_there = field.name in stored.column_names
+    return stored if is_there else stored.append_column(field, pa.nulls(len(stored), field.type))
+
+
 def read_table(path: Path) -> pd.DataFrame:
-    stored = read_versioned(path, FORMAT)
+    stored = with_optional(read_versioned(path, FORMAT), _SCHEMA.field(_OPTIONAL))
     try:
         if absent := [name for name in COLUMNS if name not in stored.column_names]:
             raise InputError(f"the column {absent[0]!r} is missing.")
@@ -122,6 +129,9 @@ def _refuse(table: pd.DataFrame, rows: pd.Series, fault: str) -> None:
 
 
 def digest_table(table: pd.DataFrame) -> str:
+    """Review sheets and stored runs name a table by this, so an empty optional column does not count."""
+    if _OPTIONAL in table and table[_OPTIONAL].isna().all():
+        table = table.drop(columns=_OPTIONAL)
     return hashlib.sha256(pd.util.hash_pandas_object(table, index=False).to_numpy().astype("<u8")).hexdigest()
 
 

@@ -66,7 +66,7 @@ class Fact(Record):
     """`label` is the class of the fact's subject; `key` and `predicate` are set for attributes and relations.
 
     `scene` is the unit of resampling, by default the item. `same_answer` says whether two wrong answers mean the same.
-    `flag` names a doubt about the fact, such as `copy_passes`.
+    `flag` names a doubt about the fact, such as `copy_passes`. `g_confidence` is guided extraction's, in its verdict.
     """
 
     benchmark: Text
@@ -87,3 +87,4 @@ class Fact(Record):
     flag: str | None = None
     g: Side
     u: Side
+    g_confidence: Score | None = None

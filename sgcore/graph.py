@@ -8,7 +8,7 @@ from pydantic import AfterValidator, PositiveInt, field_validator, model_validat
 from sgcore.errors import InputError
 from sgcore.limits import EDGES, NODES, PIXELS
 from sgcore.masks import Rle
-from sgcore.protocols import Box
+from sgcore.protocols import Box, Kind
 from sgcore.records import Record, Score, Text
 
 # The key of attributes that have none, as in Visual Genome.
@@ -75,12 +75,43 @@ class Group(Record):
     box: Corners | None = None
 
 
+class Check(Record):
+    """How guided extraction settled one label, value or predicate of the reference, the `sought` one.
+
+    `nodes` are this graph's, and none for an object that was not found. `holds` is None where it cannot be told.
+    `by` is the detector, the VLM or geometry; `question` is what the VLM was asked about the crop in `box`.
+    """
+
+    kind: Kind
+    nodes: list[Text] = []
+    sought: Text
+    key: Text | None = None
+    holds: bool | None = None
+    confidence: Score | None = None
+    by: Text
+    box: Corners | None = None
+    question: str | None = None
+    options: list[str] | None = None
+    answer: str | None = None
+
+    @model_validator(mode="after")
+    def _check_nodes(self) -> Self:
+        if self.kind != "object" and not self.nodes:
+            raise ValueError(f"the check of {self.sought!r} names no node. Remove it")
+        return self
+
+
 class Provenance(Record):
-    """What an extracted graph was made from. In a reference, its extractor vouches for facts of `min_confidence`."""
+    """What an extracted graph was made from. In a reference, its extractor vouches for facts of `min_confidence`.
+
+    `extraction` is as in a run's signature, and `reference` is a digest of what guided extraction looked for.
+    """
 
     image_sha256: str
     extractor: str
     min_confidence: Score | None = None
+    extraction: str | None = None
+    reference: str | None = None
 
 
 class Graph(Record):
@@ -100,6 +131,7 @@ class Graph(Record):
     nodes: list[Node]
     edges: list[Edge] = []
     groups: list[Group] = []
+    checks: list[Check] | None = None
     provenance: Provenance | None = None
 
     @classmethod

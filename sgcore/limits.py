@@ -41,7 +41,8 @@ NESTING = Limit("SGEVAL_MAX_NESTING", 64, "levels")
 LINE = Limit("SGEVAL_MAX_LINE", 100_000_000, "characters")
 JSON_FILE = Limit("SGEVAL_MAX_JSON_FILE", 2_000_000_000, "bytes")
 ANSWER = Limit("SGEVAL_MAX_ANSWER", 500_000, "characters")
-LIMITS = (PIXELS, NODES, EDGES, NESTING, LINE, JSON_FILE, ANSWER)
+NAMES = Limit("SGEVAL_MAX_NAMES", 300, "names")
+LIMITS = (PIXELS, NODES, EDGES, NAMES, NESTING, LINE, JSON_FILE, ANSWER)
 
 # An answer that is too long to mark scores 0. Cut short, it could lose its retraction; left out, it would raise U.
 OVERLONG_ANSWER = "overlong_answer"

@@ -54,10 +54,11 @@ class Choice:
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """A picture and everything that is asked about it."""
+    """A picture and everything that is asked about it. With `side`, the model need see no more pixels across."""
 
     image: Image
     choices: Sequence[Choice]
+    side: int | None = None
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from sgcore.atomic import atomic_write
 from sgcore.errors import InputError
-from sgcore.fact_table import read_versioned
+from sgcore.fact_table import read_versioned, with_optional
 from sgcore.graph_files import image_reference
 from sgcore.protocols import Box
 
@@ -43,7 +43,8 @@ class View(NamedTuple):
 class Trace(NamedTuple):
     """`graph` is the id of the run's own graphs. `partners` are the generated nodes that were matched to `nodes`.
 
-    A judge's reply is this fact's if its keys include those of one of the `queries`.
+    A judge's reply is this fact's if its keys include those of one of the `queries`. `check` is a position in the
+    generated graph's checks.
     """
 
     reference: View = View()
@@ -52,12 +53,13 @@ class Trace(NamedTuple):
     graph: str | None = None
     nodes: tuple[str, ...] = ()
     partners: tuple[str | None, ...] = ()
+    check: int | None = None
 
 
 _TEXT, _TEXTS = pa.string(), pa.list_(pa.string())
 # The views and the queries are JSON. A scene's facts share theirs, which Parquet then stores once.
 _SCHEMA = pa.schema(
-    zip(("fact", *Trace._fields), (_TEXT, _TEXT, _TEXT, _TEXT, _TEXT, _TEXTS, _TEXTS), strict=True),
+    zip(("fact", *Trace._fields), (_TEXT, _TEXT, _TEXT, _TEXT, _TEXT, _TEXTS, _TEXTS, pa.int32()), strict=True),
     metadata={"format": FORMAT},
 )
 _ROWS_AT_ONCE = 8192
@@ -86,7 +88,7 @@ def write_traces(path: Path, traces: Mapping[str, Trace]) -> None:
 
 def read_traces(path: Path, facts: Collection[str] | None = None) -> dict[str, Trace]:
     """Of `facts`, or else of all. Paths come back joined to the run folder."""
-    stored = read_versioned(path, FORMAT)
+    stored = with_optional(read_versioned(path, FORMAT), _SCHEMA.field("check"))
 
     @cache
     def as_view(text: str) -> View:
@@ -100,8 +102,10 @@ def read_traces(path: Path, facts: Collection[str] | None = None) -> dict[str, T
             stored = stored.filter(pc.is_in(stored["fact"], pa.array(facts, _TEXT)))
         rows = zip(*(stored[name].to_pylist() for name in _SCHEMA.names), strict=True)
         return {
-            fact: Trace(as_view(one), as_view(other), tuple(json.loads(asked or "[]")), graph, (*nodes,), (*partners,))
-            for fact, one, other, asked, graph, nodes, partners in rows
+            fact: Trace(
+                as_view(one), as_view(other), tuple(json.loads(asked or "[]")), graph, (*nodes,), (*partners,), check
+            )
+            for fact, one, other, asked, graph, nodes, partners, check in rows
         }
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path}: {error}. Score the run again, or remove this file.") from None

@@ -19,7 +19,7 @@ from sgcore.lexicon import load_lexicon
 from sgcore.match import Match, Tally
 from sgcore.run import RunFolder, Summary
 from sgeval.results import Run
-from sgeval.scoring import BENCHMARKS
+from sgeval.scoring import BENCHMARKS, WITH_IMAGE_JUDGE
 from sgeval.scoring.job import ScoringJob
 
 PathLike = str | os.PathLike[str]
@@ -49,6 +49,8 @@ def extract(
     images: PathLike | Iterable[PathLike],
     output: PathLike | None = None,
     *,
+    reference: PathLike | None = None,
+    lexicon: PathLike | Iterable[PathLike] = (),
     preset: str | None = None,
     config: PathLike | None = None,
     overlay: PathLike | None = None,
@@ -57,22 +59,31 @@ def extract(
 ) -> list[Graph]:
     """The scene graphs of image files, or of folders of them. With `output`, they are kept, and a rerun resumes.
 
-    `settings` are those of the configuration file. An image that fails is left out, with a warning.
+    `reference` is a graph file that guides the extraction. `settings` are those of the configuration file.
+    An image that fails is left out, with a warning.
     """
     from sgeval import presets
     from sgeval.extracting import open_extractors
-    from sgeval.extraction import ExtractionJob, images_to_extract
+    from sgeval.extraction import ExtractionJob, images_to_extract, plans_for
     from sgeval.overwriting import check_picture_folder
+    from sgeval.resuming import recorded_in_graphs
 
     overlays = Path(overlay) if overlay else None
     if overlays:
         check_picture_folder(overlays)
     found = images_to_extract(_paths(images), overlays)
-    chosen = presets.read_settings(Path(config) if config else None, {**settings, "preset": preset})
+    kept = Path(output) if output else None
+    plans = plans_for(found, Path(reference) if reference else None, _paths(lexicon), kept)
+    chosen = presets.read_settings(
+        Path(config) if config else None,
+        {**settings, "preset": preset},
+        bool(reference),
+        recorded_in_graphs(kept, force),
+    )
     ready = open_extractors(chosen)
     with TemporaryDirectory() as scratch:
-        path = Path(output or Path(scratch) / "graphs.jsonl")
-        report = ExtractionJob(found, path, ready, overlays).run(force)
+        path = kept or Path(scratch) / "graphs.jsonl"
+        report = ExtractionJob(found, path, ready, overlays, plans).run(force)
         graphs = {graph.id: graph for graph in read_graphs(path)}
     raise_warnings([*report.warnings, *report.unreadable.values(), *report.failed.values()])
     return [graphs[name].model_copy(update={"image": str(found[name].resolve())}) for name in found if name in graphs]
@@ -131,6 +142,8 @@ def score(
     if benchmark not in BENCHMARKS:
         raise InputError(f"there is no benchmark {benchmark!r}. Choose from {', '.join(BENCHMARKS)}.")
     options |= {name: _paths(options[name]) for name in ("use", "lexicon") if name in options}
+    if benchmark in WITH_IMAGE_JUDGE and output and not force:
+        options["resumed"] = Path(output)
     sources = [source] if isinstance(source, pd.DataFrame) else _paths(source)
     job: ScoringJob = import_module(f"sgeval.scoring.{benchmark}").open_job(sources, model, **options)
     models = job.choose([model] if model else [])

@@ -1,17 +1,20 @@
 """Evaluation as a job: extract, match, judge, score, and write the run folder."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from pydantic import JsonValue
 
 from benchmarks import xtc
 from benchmarks.protocol import Origin, Scored
+from benchmarks.scenegraph.generation import plans_of
 from benchmarks.scenegraph.outputs import Outputs, digests_of
 from benchmarks.scenegraph.scoring import score_suite
 from benchmarks.scenegraph.understanding import requests_of
 from benchmarks.xtc.native import native_of_table, native_table
 from benchmarks.xtc.questions import data_signature
+from extractors.guided.plan import Plan
 from extractors.reach import Reach
 from matching.refined import RefinedMatcher
 from sgcore.facts import Side
@@ -45,9 +48,15 @@ class Evaluation:
     lexicon: Lexicon
     shard: Shard | None = None
 
+    @cached_property
+    def _plans(self) -> dict[str, Plan] | None:
+        return plans_of(self.suite, self.lexicon) if self.extractor and self.extractor.is_guided else None
+
     def write(self, folder: RunFolder, overlays: Path | None = None, force: bool = False) -> Summary:
         with exclusive(folder.path, note):
             record, suite, answers = self._record(), self.suite, self.outputs.answers
+            vocabulary = self.extractor.settings.vocabulary if self.extractor else []
+            reach = Reach(self.lexicon, vocabulary) if self._plans is None else None
             items = [graph.id for graph in suite.whole.graphs]
             mark = ShardMark(folder.path, "run", self.shard, items, record.inputs["suite"], force)
             if not force:
@@ -65,7 +74,7 @@ class Evaluation:
                 answers,
                 self.judge.judge,
                 self.lexicon,
-                Reach(self.lexicon),
+                reach,
                 suite.benchmark,
             )
             scored.warnings, scored.failures = warnings + scored.warnings, failures | scored.failures
@@ -82,7 +91,9 @@ class Evaluation:
 
     def count_calls(self, folder: RunFolder) -> dict[str, int]:
         images = self.outputs.images or {}
-        extraction = self.extractor and ExtractionJob(images, folder.generated_graphs, self.extractor, None)
+        extraction = self.extractor and ExtractionJob(
+            images, folder.generated_graphs, self.extractor, None, self._plans
+        )
         unsettled = self.judge.judge.beyond_rules(requests_of(self.suite, self.outputs.answers))
         return {
             "images_to_extract": extraction.count_waiting() if extraction else 0,
@@ -105,6 +116,8 @@ class Evaluation:
         }
         if self.suite.benchmark == xtc.BENCHMARK:
             parts |= {"data": data_signature([[fact.fact for fact in self.suite.whole.facts]]), "suite": suite[:12]}
+        if self.extractor and self.extractor.extraction:
+            parts["extraction"] = self.extractor.extraction
         if self.suite.samples > 1:
             parts["samples"] = str(self.suite.samples)
         drawing = {digest_json(d.maker): d.maker for d in self.outputs.drawings.values()}
@@ -138,7 +151,7 @@ class Evaluation:
                 absent[item] = Side.no_output(f"{drawn.withheld}_image")
         if not images or self.extractor is None:
             return absent
-        report = ExtractionJob(images, folder.generated_graphs, self.extractor, overlays).run(force=True)
+        report = ExtractionJob(images, folder.generated_graphs, self.extractor, overlays, self._plans).run(force=True)
         failures |= report.unreadable | report.failed
         warnings += report.warnings
         drawings: dict[str, Graph | Side] = {graph.id: graph for graph in read_journal(folder.generated_graphs, Graph)}

@@ -4,9 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from PIL.Image import Image
 
+from extractors.guided.pipeline import GuidedExtractor
+from extractors.guided.plan import Plan
 from extractors.settings import Settings
 from sgcore.errors import ImageError, SgevalError
 from sgcore.graph import Graph
@@ -26,10 +29,22 @@ class Extractors:
     fingerprint: str
     settings: Settings
     models: dict[str, dict[str, str]]
+    extraction: str | None
+
+    @property
+    def is_guided(self) -> bool:
+        return self.extraction == "guided"
 
     @classmethod
     def of(cls, ready: ReadyExtractor) -> "Extractors":
         return cls(InProcess(ready), *_describe(ready))
+
+
+class Source(NamedTuple):
+    """An image, and what guided extraction looks for in it."""
+
+    path: Path
+    plan: Plan | None = None
 
 
 @dataclass
@@ -49,45 +64,47 @@ def open_extractors(settings: Settings) -> Extractors:
     return Extractors(workers, *workers.ask(_describe))
 
 
-def _describe(ready: ReadyExtractor) -> tuple[str, Settings, dict[str, dict[str, str]]]:
-    return ready.fingerprint, ready.settings, ready.models
+def _describe(ready: ReadyExtractor) -> tuple[str, Settings, dict[str, dict[str, str]], str | None]:
+    return ready.fingerprint, ready.settings, ready.models, ready.extraction
 
 
 def graph_cache(ready: ReadyExtractor) -> ReplyCache:
-    """Its keys are the digest of an image's pixels, and the image's id if that matters, or else None."""
+    """Its keys are the digest of an image's pixels, and its plan's digest or its id if those matter, or else None."""
     return ReplyCache(ready.fingerprint, ready.models)
 
 
-def extract_batch(ready: ReadyExtractor, paths: Mapping[str, Path]) -> Batch:
+def extract_batch(ready: ReadyExtractor, sources: Mapping[str, Source]) -> Batch:
     batch, images = Batch(ready.fingerprint), dict[str, Image]()
     cache, keys = graph_cache(ready), {}
-    for name, path in paths.items():
+    for name, (path, plan) in sources.items():
         try:
             image = load_image(path)
         except ImageError as error:
             batch.unreadable[name] = str(error)
             continue
-        keys[name] = digest_pixels(image), name if ready.depends_on_ids else None
+        keys[name] = digest_pixels(image), plan.digest if plan else name if ready.depends_on_ids else None
         if known := cache.get(keys[name]):
             batch.graphs.append(Graph.model_validate(known | {"id": name}))
         else:
             images[name] = image
-    for graph in _extract(ready, images, paths, batch.failed):
+    for graph in _extract(ready, images, sources, batch.failed):
         cache.put(keys[graph.id], graph.model_dump(mode="json", exclude_none=True))
         batch.graphs.append(graph)
     return batch
 
 
 def _extract(
-    ready: ReadyExtractor, images: dict[str, Image], paths: Mapping[str, Path], failed: dict[str, str]
+    ready: ReadyExtractor, images: dict[str, Image], sources: Mapping[str, Source], failed: dict[str, str]
 ) -> list[Graph]:
     try:
+        if isinstance(ready.extractor, GuidedExtractor):
+            return ready.extractor.extract(images, {name: plan for name, (_, plan) in sources.items() if plan})
         return ready.extractor.extract(images) if images else []
     except SgevalError:
         raise
     except Exception as error:
         if len(images) > 1:
-            return [graph for entry in images.items() for graph in _extract(ready, dict([entry]), paths, failed)]
+            return [graph for entry in images.items() for graph in _extract(ready, dict([entry]), sources, failed)]
         [name] = images
-        failed[name] = f"{paths[name]}: extraction failed ({type(error).__name__}: {error})"
+        failed[name] = f"{sources[name].path}: extraction failed ({type(error).__name__}: {error})"
         return []

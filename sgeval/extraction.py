@@ -1,21 +1,25 @@
 """Extraction as a job: resumable, written as it goes, and not stopped by one bad image."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from extractors.guided.plan import Plan, make_plan
 from sgcore.errors import ImageError, InputError, SgevalError
 from sgcore.graph import Graph, Provenance
-from sgcore.graph_files import image_reference
+from sgcore.graph_files import image_reference, read_graphs
 from sgcore.hashing import digest_file
+from sgcore.ids import plain_id
 from sgcore.images import find_images, load_image, save_png
 from sgcore.journal import Journal, read_journal
 from sgcore.json_files import write_records
+from sgcore.lexicon import load_lexicon
 from sgcore.locking import exclusive
+from sgcore.paths import as_path
 from sgcore.wording import count_of, some_of
 from sgeval.console import note, progress
 from sgeval.drawing.overlays import draw_overlay
-from sgeval.extracting import Batch, Extractors, extract_batch
+from sgeval.extracting import Batch, Extractors, Source, extract_batch
 from sgeval.scaling.workers import Lost
 
 
@@ -42,12 +46,43 @@ def images_to_extract(sources: Sequence[Path], overlays: Path | None) -> dict[st
     return found
 
 
+def plans_for(
+    images: Iterable[str], reference: Path | None, lexicons: Sequence[Path], output: Path | None
+) -> dict[str, Plan]:
+    """An image's reference is the graph with its id, or else the one whose image has its name."""
+    if reference is None:
+        if lexicons:
+            raise InputError("a lexicon has no effect without a reference. Pass --reference, or leave out --lexicon.")
+        return {}
+    if output and output.resolve() == reference.resolve():
+        raise InputError(f"{output}: is the reference. Write the extracted graphs to another file.")
+    graphs, lexicon = read_graphs(reference), load_lexicon(lexicons)
+    by_id = {plain_id(as_path(graph.image).stem): graph for graph in graphs if graph.image}
+    by_id |= {plain_id(graph.id): graph for graph in graphs} | {graph.id: graph for graph in graphs}
+    found = {name: by_id.get(name) or by_id.get(plain_id(name)) for name in images}
+    if lacking := [name for name, graph in found.items() if graph is None]:
+        raise InputError(
+            f"{reference}: has no graph for {count_of(len(lacking), 'image')}: {some_of(lacking)}. "
+            "Name each image after its graph's id, or leave it out."
+        )
+    return {name: make_plan(graph, lexicon) for name, graph in found.items() if graph}
+
+
 class ExtractionJob:
-    def __init__(self, images: Mapping[str, Path], output: Path, ready: Extractors, overlays: Path | None) -> None:
+    """A guided extractor needs `plans`, one for each image."""
+
+    def __init__(
+        self,
+        images: Mapping[str, Path],
+        output: Path,
+        ready: Extractors,
+        overlays: Path | None,
+        plans: Mapping[str, Plan] | None = None,
+    ) -> None:
         if overlays and overlays.resolve() in {path.parent.resolve() for path in images.values()}:
             raise InputError(f"{overlays}: holds input images, which overlays could overwrite. Choose another folder.")
         self._images, self._output, self._ready, self._overlays = images, output, ready, overlays
-        self._fingerprint = ready.fingerprint
+        self._fingerprint, self._plans = ready.fingerprint, plans or {}
         self._report = ExtractionReport()
         self._digests: dict[str, str] = {}
 
@@ -63,24 +98,23 @@ class ExtractionJob:
             on_start()
             waiting = [image_id for image_id in self._digests if image_id not in finished]
             size, journal = self._ready.settings.batch_size or 1, Journal(self._output)
-            batches = [
-                {name: self._images[name] for name in waiting[at : at + size]} for at in range(0, len(waiting), size)
-            ]
+            sources = [(name, Source(self._images[name], self._plans.get(name))) for name in waiting]
+            batches = [dict(sources[at : at + size]) for at in range(0, len(sources), size)]
             with progress("Extracting", len(waiting)) as advance:
-                for paths, batch in self._extract(batches):
-                    self._store(paths, batch, journal)
-                    for _ in paths:
+                for names, batch in self._extract(batches):
+                    self._store({name: self._images[name] for name in names}, batch, journal)
+                    for _ in names:
                         advance()
         return self._report
 
-    def _extract(self, batches: list[dict[str, Path]]) -> Iterator[tuple[dict[str, Path], Batch | Lost]]:
+    def _extract(self, batches: list[dict[str, Source]]) -> Iterator[tuple[dict[str, Source], Batch | Lost]]:
         """An image that ends its worker must not take its batch with it."""
-        alone: list[dict[str, Path]] = []
-        for paths, batch in self._ready.workers.map(extract_batch, batches):
-            if isinstance(batch, Lost) and len(paths) > 1:
-                alone += [{name: path} for name, path in paths.items()]
+        alone: list[dict[str, Source]] = []
+        for sources, batch in self._ready.workers.map(extract_batch, batches):
+            if isinstance(batch, Lost) and len(sources) > 1:
+                alone += [{name: source} for name, source in sources.items()]
             else:
-                yield paths, batch
+                yield sources, batch
         yield from self._ready.workers.map(extract_batch, alone)
 
     def _store(self, paths: Mapping[str, Path], batch: Batch | Lost, journal: Journal) -> None:
@@ -98,8 +132,13 @@ class ExtractionJob:
         self._report.unreadable |= batch.unreadable
         self._report.failed |= batch.failed
         for graph in batch.graphs:
-            bar = self._ready.settings.min_confidence or None
-            origin = Provenance(image_sha256=self._digests[graph.id], extractor=self._fingerprint, min_confidence=bar)
+            origin = Provenance(
+                image_sha256=self._digests[graph.id],
+                extractor=self._fingerprint,
+                min_confidence=None if self._ready.is_guided else self._ready.settings.min_confidence or None,
+                extraction=self._ready.extraction,
+                reference=self._sought(graph.id),
+            )
             journal.append(graph.model_copy(update={"image": self._reference(graph.id), "provenance": origin}))
             self._report.extracted += 1
             self._finish(graph)
@@ -108,7 +147,8 @@ class ExtractionJob:
         stored = {
             (g.id, g.provenance.image_sha256)
             for g in read_journal(self._output, Graph)
-            if g.provenance and g.provenance.extractor == self._fingerprint
+            if g.provenance
+            and (g.provenance.extractor, g.provenance.reference) == (self._fingerprint, self._sought(g.id))
         }
         return sum(path.is_file() and (name, digest_file(path)) not in stored for name, path in self._images.items())
 
@@ -126,11 +166,13 @@ class ExtractionJob:
         return finished
 
     def _holds(self, graph: Graph, force: bool) -> bool:
-        """Whether a stored graph stays. One whose image was changed in place is simply out of date."""
+        """Whether a stored graph stays. One whose image or reference was changed in place is simply out of date."""
         if graph.provenance is None or graph.provenance.extractor != self._fingerprint:
             conflict = "was made by other models or settings"
-        elif graph.id not in self._images or graph.provenance.image_sha256 == self._digests.get(graph.id):
+        elif graph.id not in self._images:
             return True
+        elif graph.provenance.image_sha256 == self._digests.get(graph.id):
+            return graph.provenance.reference == self._sought(graph.id)
         elif graph.image == self._reference(graph.id):
             return False
         else:
@@ -140,6 +182,9 @@ class ExtractionJob:
         raise InputError(
             f"{self._output}: graph {graph.id!r} {conflict}. Write elsewhere, or pass --force to replace it."
         )
+
+    def _sought(self, image_id: str) -> str | None:
+        return self._plans[image_id].digest if image_id in self._plans else None
 
     def _reference(self, image_id: str) -> str:
         return image_reference(self._images[image_id], self._output.parent)

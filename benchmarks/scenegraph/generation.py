@@ -1,16 +1,45 @@
 """g: each fact of a suite, looked up in the graph of the generated image."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+from benchmarks.scenegraph.checks import Checks, Finding
+from benchmarks.scenegraph.sides import with_sides
+from extractors.guided.plan import Plan, make_plan
 from extractors.reach import Reach
 from matching.grading import Grader
 from matching.outcomes import reference_facts
+from matching.refined import RefinedMatcher
 from matching.repeats import without_repeats
 from matching.scene import read_scene
 from sgcore.facts import Side
 from sgcore.graph import Edge, Graph, Node
+from sgcore.lexicon import Lexicon
 from sgcore.match import Match
-from sgcore.suite import SuiteFact
+from sgcore.suite import Suite, SuiteFact
+
+
+class DrawnFacts:
+    """`reach` is that of the extractor which made the drawings' graphs, if it has a limit."""
+
+    def __init__(self, lexicon: Lexicon, reach: Reach | None) -> None:
+        self._matcher, self._grader, self._reach = RefinedMatcher(lexicon), Grader(lexicon), reach
+
+    def find(
+        self, reference: Graph, facts: Sequence[SuiteFact], drawing: Graph | Side
+    ) -> tuple[list[Finding], Match | None]:
+        """A `drawing` that is no graph is the g of every fact."""
+        if isinstance(drawing, Side):
+            findings, match = [Finding(drawing)] * len(facts), None
+        else:
+            drawing = with_sides(drawing, reference, self._grader.lexicon) if drawing.checks is None else drawing
+            match = self._matcher.match(reference, drawing)
+            findings = list(map(Drawing(reference, drawing, match, self._grader).look_up, facts))
+        labels = {node.id: node.label for node in reference.nodes}
+        reasons = (self._reach and beyond_reach(fact, labels, self._reach) for fact in facts)
+        return [
+            Finding(Side(status="unscored", reason=reason)) if reason else found
+            for found, reason in zip(findings, reasons, strict=True)
+        ], match
 
 
 class Drawing:
@@ -19,8 +48,13 @@ class Drawing:
         self._scene = read_scene(without_repeats(generated, reference, grader.lexicon), grader.lexicon)
         positions = {item.node.id: position for position, item in enumerate(self._scene.objects)}
         self._partners = {wanted: positions[drawn] for wanted, drawn in match.nodes.items()}
+        self._checks = None if generated.checks is None else Checks(reference, generated, match, grader.lexicon)
 
-    def look_up(self, fact: SuiteFact) -> Side:
+    def look_up(self, fact: SuiteFact) -> Finding:
+        side = self._side(fact)
+        return self._checks.explain(fact, side) if self._checks else Finding(side)
+
+    def _side(self, fact: SuiteFact) -> Side:
         """A fact with several gold values takes its best, as an answer does: the extractor reports only one."""
         claim = self._as_graph(fact)
         partner = {n: self._partners[node.id] for n, node in enumerate(claim.nodes) if node.id in self._partners}
@@ -46,4 +80,26 @@ def beyond_reach(fact: SuiteFact, labels: Mapping[str, str], reach: Reach) -> st
         return reason
     if fact.kind == "attribute":
         return reach.attribute(labels[fact.nodes[0]], fact.key or "", fact.gold)
-    return reach.relation(fact.gold) if fact.kind == "relation" else None
+    if fact.kind == "object":
+        return None
+    return next(filter(None, (reach.relating(labels[node]) for node in fact.nodes)), reach.relation(fact.gold))
+
+
+def plans_of(suite: Suite, lexicon: Lexicon) -> dict[str, Plan]:
+    """A bundle's questions may have answers that its graphs lack, and those are looked for too."""
+    nodes = {graph.id: {node.id: node for node in graph.nodes} for graph in suite.graphs}
+    edges = {graph.id: list(graph.edges) for graph in suite.graphs}
+    for fact in suite.facts:
+        first, last = fact.nodes[0], fact.nodes[-1]
+        if fact.kind == "relation":
+            edges[fact.item] += [Edge(source=first, target=last, relation=predicate) for predicate in fact.gold]
+        elif fact.key:
+            node = nodes[fact.item][first]
+            values = {fact.key: [*node.attributes.get(fact.key, ()), *fact.gold]}
+            nodes[fact.item][first] = node.model_copy(update={"attributes": node.attributes | values})
+    return {
+        graph.id: make_plan(
+            graph.model_copy(update={"nodes": list(nodes[graph.id].values()), "edges": edges[graph.id]}), lexicon
+        )
+        for graph in suite.graphs
+    }

@@ -4,12 +4,9 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from benchmarks.protocol import Scored
-from benchmarks.scenegraph.generation import Drawing, beyond_reach
-from benchmarks.scenegraph.sides import with_sides
+from benchmarks.scenegraph.generation import DrawnFacts
 from benchmarks.scenegraph.understanding import judge_answer, request_for, requests_of
 from extractors.reach import Reach
-from matching.grading import Grader
-from matching.refined import RefinedMatcher
 from metrics.same_answer import compare_wrong_answers, means_the_same
 from sgcore.fact_table import as_table
 from sgcore.facts import Fact, Side, pairing_of
@@ -36,33 +33,27 @@ def score_suite(
 ) -> Scored:
     """`drawings` holds each item's graph, or else the g that all its facts get. None leaves a side not measured.
 
-    `reach` is that of the extractor which made the drawings' graphs; None if it made the references too.
+    `reach` is that of the extractor which made the drawings' graphs; None if it was guided, or made the references.
     """
     by_item: dict[str, list[SuiteFact]] = defaultdict(list)
     for fact in suite.facts:
         by_item[fact.item].append(fact)
     judge.foresee(requests_of(suite, answers))
-    matcher, grader = RefinedMatcher(lexicon), Grader(lexicon)
+    drawn = DrawnFacts(lexicon, None if drawings is None else reach)
     facts, asked, matches, replies = [], [], [], []
     traces = {}
     for reference in suite.graphs:
         labels = {node.id: node.label for node in reference.nodes}
         drawing = _NOT_MEASURED if drawings is None else drawings.get(reference.id, Side.no_output("no_image"))
-        if isinstance(drawing, Graph):
-            drawing = with_sides(drawing, reference, lexicon)
-            matches.append(matcher.match(reference, drawing))
-            sides = list(map(Drawing(reference, drawing, matches[-1], grader).look_up, by_item[reference.id]))
-        else:
-            sides = [drawing] * len(by_item[reference.id])
-        partners = matches[-1].nodes if isinstance(drawing, Graph) else {}
-        for fact, looked_up in zip(by_item[reference.id], sides, strict=True):
-            traces[fact.fact] = Trace(graph=fact.item, nodes=(*fact.nodes,), partners=(*map(partners.get, fact.nodes),))
-            reason = reach and drawings is not None and beyond_reach(fact, labels, reach)
-            g = Side(status="unscored", reason=reason) if reason else looked_up
+        findings, match = drawn.find(reference, by_item[reference.id], drawing)
+        matches += [match] if match else []
+        for fact, (g, check, confidence) in zip(by_item[reference.id], findings, strict=True):
+            partners = tuple(match.nodes.get(node) if match else None for node in fact.nodes)
+            traces[fact.fact] = Trace(graph=fact.item, nodes=(*fact.nodes,), partners=partners, check=check)
             u, reply = (
                 (_NOT_MEASURED, None) if answers is None else judge_answer(fact, labels, answers.get(fact.fact), judge)
             )
-            facts.append(_fact(fact, suite, model, task, labels[fact.nodes[0]], g, u))
+            facts.append(_fact(fact, suite, model, task, labels[fact.nodes[0]], g, u, confidence))
             asked.append((fact, labels))
             replies += [reply] if reply else []
 
@@ -85,7 +76,9 @@ def score_suite(
     return scored
 
 
-def _fact(fact: SuiteFact, suite: Suite, model: str, task: str, label: str, g: Side, u: Side) -> Fact:
+def _fact(
+    fact: SuiteFact, suite: Suite, model: str, task: str, label: str, g: Side, u: Side, confidence: float | None
+) -> Fact:
     return Fact(
         benchmark=suite.benchmark,
         model=model,
@@ -103,4 +96,5 @@ def _fact(fact: SuiteFact, suite: Suite, model: str, task: str, label: str, g: S
         pairing=pairing_of(g, u, "native"),
         g=g,
         u=u,
+        g_confidence=confidence,
     )

@@ -2,32 +2,29 @@
 
 from itertools import permutations
 
+from extractors.guided import layouts
 from extractors.reach import LEFT_OF
 from sgcore.graph import Edge, Graph, Node
 from sgcore.lexicon import Lexicon
 
-# Of the two widths together: how far apart the centres must be for one to be plainly to the side.
-_MARGIN = 0.1
-
 
 def is_left_of(left: Node, right: Node) -> bool:
-    if left.box is None or right.box is None:
-        return False
-    offset = (right.box[0] + right.box[2] - left.box[0] - left.box[2]) / 2
-    return offset > _MARGIN * (left.box[2] - left.box[0] + right.box[2] - right.box[0])
+    return bool(left.box and right.box and layouts.left(layouts.Placed(left.box), layouts.Placed(right.box)) > 0.5)
+
+
+def is_about_sides(predicate: str, lexicon: Lexicon) -> bool:
+    known = lexicon.predicates
+    return any(known.oriented(kind)[0] == known.concept(LEFT_OF) for kind in known.lineage(known.concept(predicate)))
 
 
 def with_sides(generated: Graph, reference: Graph, lexicon: Lexicon) -> Graph:
     """Adds "left of" edges, but only between the classes that the reference places to each other's side."""
-    labels, predicates = lexicon.labels, lexicon.predicates
+    labels = lexicon.labels
     concept = {node.id: labels.concept(node.label) for node in reference.nodes}
-    left_of = predicates.concept(LEFT_OF)
     placed = {
         ends
         for edge in reference.edges
-        if any(
-            predicates.oriented(kind)[0] == left_of for kind in predicates.lineage(predicates.concept(edge.relation))
-        )
+        if is_about_sides(edge.relation, lexicon)
         for ends in permutations((concept[edge.source], concept[edge.target]))
     }
     added = []

@@ -60,7 +60,11 @@ class TableFacts:
             given = given.assign(**self._side(side, given))
         same = self._numbers(given["same_answer"])
         self._refuse(given["same_answer"].notna() & ~same.isin((0, 1)), "same_answer", "Write true or false.")
-        table = from_columns(dict(given.assign(same_answer=same.astype("boolean")).items()))
+        confidence = self._numbers(given["g_confidence"])
+        given = given.assign(
+            same_answer=same.astype("boolean"), g_confidence=confidence.where(confidence.between(0, 1))
+        )
+        table = from_columns(dict(given.items()))
         try:
             check_table(table)
         except InputError as error:

@@ -1,17 +1,25 @@
-"""The models that the composed segmenter needs."""
+"""The models that find and outline objects."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from PIL.Image import Image
 
-from sgcore.protocols import Box, Floats, Mask
+from sgcore.masks import bounding_box
+from sgcore.protocols import Box, Floats, Mask, Segmenter
 
 
 class Detection(NamedTuple):
     label: str
     box: Box
     score: float
+
+
+class Located(NamedTuple):
+    """`log_odds` has a row for each of `boxes`, and a column for each name that was asked for."""
+
+    boxes: Floats
+    log_odds: Floats
 
 
 class MaskGuess(NamedTuple):
@@ -22,6 +30,22 @@ class MaskGuess(NamedTuple):
 class Detector(Protocol):
     def detect(self, image: Image, threshold: float) -> list[Detection]:
         """Things, labelled from the vocabulary."""
+
+
+class SegmentBoxes:
+    """A segmenter as a detector. It has its own threshold, and gives stuff too."""
+
+    def __init__(self, segmenter: Segmenter) -> None:
+        self._segmenter = segmenter
+
+    def detect(self, image: Image, threshold: float) -> list[Detection]:
+        [segments] = self._segmenter.segment([image])
+        return [Detection(segment.label, bounding_box(segment.mask), segment.score) for segment in segments]
+
+
+class Locator(Protocol):
+    def locate(self, image: Image, names: Sequence[str]) -> Located:
+        """Candidate boxes for names in any words."""
 
 
 class MaskPrompter(Protocol):

@@ -11,6 +11,7 @@ _HOLDS: dict[str, Callable[[Graph], bool]] = {
     "attribute scores": lambda graph: any(node.attribute_scores for node in graph.nodes),
     "relation scores": lambda graph: any(edge.score is not None for edge in graph.edges),
     "groups": lambda graph: bool(graph.groups),
+    "checks": lambda graph: bool(graph.checks),
     "provenance": lambda graph: graph.provenance is not None,
 }
 

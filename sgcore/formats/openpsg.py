@@ -122,7 +122,7 @@ def write(graphs: Iterable[Graph], notes: Notes) -> Iterator[str]:
 
 
 def _image(graph: Graph, classes: dict[str, int], predicates: dict[str, int], notes: Notes) -> Fields:
-    lost = ("masks", "attributes", "attribute scores", "relation scores", "groups", "provenance")
+    lost = ("masks", "attributes", "attribute scores", "relation scores", "groups", "checks", "provenance")
     note_losses(graph, "openpsg", lost, notes, kept=("iscrowd",))
     if not all(node.box for node in graph.nodes):
         notes.add("some nodes have no box, which OpenPSG's own tools need", graph.id)

@@ -12,7 +12,7 @@ _CATEGORIES = {label: index for index, label in enumerate(CLASSES)}
 
 
 def write(graph: Graph, notes: Notes) -> Fields:
-    note_losses(graph, "xtc", ("masks", "attribute scores", "provenance"), notes)
+    note_losses(graph, "xtc", ("masks", "attribute scores", "checks", "provenance"), notes)
     nodes = {node.id: node for node in graph.nodes}
     merged = _mergeable(graph, nodes)
     if len(merged) < len(graph.groups):

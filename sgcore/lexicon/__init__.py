@@ -23,6 +23,11 @@ class Lexicon:
         self.values = Values(table["values"])
         self.predicates = Predicates(table["predicates"])
         self.digest = digest_json([table, packaged_table("sgcore", "vocabulary")])
+        self._table = table
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Workers get the tables, since remembered look-ups cannot be pickled."""
+        return Lexicon, (self._table,)
 
 
 @cache

@@ -42,6 +42,10 @@ class Values(Concepts):
     def opposite(self, concept: Phrase) -> Phrase | None:
         return next((min(group - {concept}) for group in self._groups if len(group) == 2 and concept in group), None)
 
+    def group_of(self, concept: Phrase) -> list[Phrase]:
+        """The values that answer the same question, if any are listed."""
+        return sorted(next((group for group in self._groups if self.lineage(concept)[-1] in group), ()))
+
     def are_rivals(self, first: Phrase, second: Phrase) -> bool:
         """Whether the two answer one question: both colours, both numbers, both postures and so on."""
         if all(len(concept) == 1 and concept[0][0].isdecimal() for concept in (first, second)):

@@ -28,7 +28,7 @@ def photos_by_stem(
     raise InputError(f"{source}: none of its photos is in {places}. Name their folder with --images.")
 
 
-def photos_by_path(graphs: Iterable[Graph], source: Path, folder: Path | None) -> dict[str, Path]:
+def photos_by_path(graphs: Iterable[Graph], source: Path, folder: Path | None, or_else: str = "") -> dict[str, Path]:
     """A photo that is not there keeps the path at which it was expected, so that it is listed as a failure."""
     photos, home = {}, folder_of(source)
     for graph in graphs:
@@ -38,6 +38,6 @@ def photos_by_path(graphs: Iterable[Graph], source: Path, folder: Path | None) -
     if not any(path.is_file() for path in photos.values()):
         raise InputError(
             f"{source}: none of its photos was found, such as {next(iter(photos.values()))}. "
-            "Name their folder with --images, or leave out --end-to-end."
+            f"Name their folder with --images{or_else}."
         )
     return photos

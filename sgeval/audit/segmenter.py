@@ -42,7 +42,7 @@ class SegmenterAudit:
 
     def run(self, ready: ReadyExtractor) -> Findings:
         def segment(name: str, image: Image) -> list[Any]:
-            [scene] = ready.extractor.segment({self._photos[name].stem: image})
+            [scene] = ready.blind.segment({self._photos[name].stem: image})
             masks = (Rle.from_mask(resize_mask(found.mask, image.size)).model_dump() for found in scene.segments)
             return [image.size, [[found.label, mask] for found, mask in zip(scene.segments, masks, strict=True)]]
 
@@ -70,7 +70,7 @@ class SegmenterAudit:
 
 
 def segmenting_models(ready: ReadyExtractor) -> dict[str, dict[str, str]]:
-    return {role: model for role, model in ready.models.items() if role not in ("vlm", "relations")}
+    return {role: model for role, model in ready.models.items() if role not in ("vlm", "relations", "locator")}
 
 
 def _labels_file(folder: Path, warnings: list[str]) -> Path:

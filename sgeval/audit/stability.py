@@ -80,7 +80,7 @@ def audit_stability(photos: Mapping[str, Path], ready: ReadyExtractor, quality: 
 
 def _extract(paths: Mapping[str, Path], ready: ReadyExtractor) -> Pass:
     def extract(name: str, image: Image.Image) -> object:
-        return ready.extractor.extract({name: image})[0].model_dump(mode="json", exclude_none=True)
+        return ready.blind.extract({name: image})[0].model_dump(mode="json", exclude_none=True)
 
     return work_through(paths, extract, graph_cache(ready), lambda _: None)
 

@@ -1,5 +1,7 @@
 """A question about images, turned into one model's tokens."""
 
+import copy
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -52,25 +54,36 @@ class ChatEncoder:
         self._as_text = lru_cache(maxsize=4096)(partial(as_plain_text, tokenizer=self._tokenizer))
         self.choice_tokens = lru_cache(maxsize=4096)(self._choice_tokens)
 
-    def inputs(self, images: Sequence[Image], question: str, reply: str = "") -> Inputs:
+    def inputs(self, images: Sequence[Image], question: str, reply: str = "", side: int | None = None) -> Inputs:
         """The model's inputs for one question, with the start of a reply if given."""
         text = self._prompt(question, len(images)) + reply
-        options = {"images": [list(images)], **self._image_options} if images else {}
+        processor, sizes = self._at_side(side)
+        options = {"images": [list(images)], **self._image_options, **sizes} if images else {}
         if self._tokenizer.bos_token and text.startswith(self._tokenizer.bos_token):
             options["add_special_tokens"] = False  # Gemma's tokenizer would put a second one in front
-        return dict(self._processor(text=[text], return_tensors="pt", **options))
+        return dict(processor(text=[text], return_tensors="pt", **options))
 
-    def choice_inputs(self, images: Sequence[Image], choice: Choice) -> Inputs:
+    def _at_side(self, side: int | None) -> tuple[Any, dict[str, Any]]:
+        """SmolVLM enlarges every image to its tile, but can read a smaller one, in fewer tokens."""
+        tile = self._image_options.get("size", {}).get("longest_edge")
+        if not side or not tile or side >= tile or not hasattr(self._processor, "image_seq_len"):
+            return self._processor, {}
+        step = tile // math.isqrt(self._processor.image_seq_len)
+        across, processor = math.ceil(side / step), copy.copy(self._processor)
+        processor.image_seq_len = across**2
+        return processor, {name: {"longest_edge": across * step} for name in ("size", "max_image_size")}
+
+    def choice_inputs(self, images: Sequence[Image], choice: Choice, side: int | None = None) -> Inputs:
         """The inputs up to where the options begin."""
         reply = self._reply_start(choice)
-        inputs = self.inputs(images, choice.question, reply)
+        inputs = self.inputs(images, choice.question, reply, side)
         if inputs["input_ids"][0, -1] != self.after_image(choice.question, reply)[-1]:
             raise self._unusable("its processor adds tokens after the prompt, so options cannot be scored")
         return without_last(inputs, self.choice_tokens(choice).merged)
 
-    def image_inputs(self, image: Image) -> Inputs:
+    def image_inputs(self, image: Image, side: int | None = None) -> Inputs:
         """The inputs cut off after the image: the part that all questions share."""
-        inputs, rest = self.inputs([image], "?"), self.after_image("?")
+        inputs, rest = self.inputs([image], "?", side=side), self.after_image("?")
         return {name: value for name, value in without_last(inputs, len(rest)).items() if name != "attention_mask"}
 
     def after_image(self, question: str, reply: str = "") -> Tokens:

@@ -18,8 +18,10 @@ from sgeval.backends.devices import Placement
 class BoxDetector:
     """Always float32, since half precision gains it nothing; and unbatched, since padding moves its boxes."""
 
-    def __init__(self, checkpoint: Checkpoint, placement: Placement) -> None:
+    def __init__(self, checkpoint: Checkpoint, placement: Placement, side: int = 0) -> None:
+        """`side` replaces the length to which the checkpoint scales an image's shorter side."""
         self._checkpoint = checkpoint
+        self._side = side
         self._device = placement.device
 
     @cached_property
@@ -28,7 +30,14 @@ class BoxDetector:
 
     @cached_property
     def _processor(self) -> Any:
-        return self._checkpoint.load_processor(AutoImageProcessor)
+        processor = self._checkpoint.load_processor(AutoImageProcessor)
+        shortest, longest = (processor.size.get(name) for name in ("shortest_edge", "longest_edge"))
+        # A detector that takes one fixed size, such as RT-DETR, keeps it.
+        if self._side and shortest and longest:
+            processor.size = type(processor.size)(
+                shortest_edge=self._side, longest_edge=longest * self._side // shortest
+            )
+        return processor
 
     @cached_property
     def _labels(self) -> dict[int, str]:

@@ -52,7 +52,7 @@ class PackedPass:
         return [scores for batch in batches for scores in self._score_within_memory(batch)]
 
     def _pack(self, view: View) -> _Row:
-        inputs = self._chat.image_inputs(view.image)
+        inputs = self._chat.image_inputs(view.image, view.side)
         head = inputs["input_ids"][0].tolist()
         tree = TokenTree()
         tree.add(head)

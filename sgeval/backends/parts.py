@@ -1,4 +1,4 @@
-"""The segmenter and the relation model that the settings name, each with the records of its models."""
+"""The parts of an extractor that the settings name, each with the records of its models."""
 
 from pathlib import Path
 
@@ -8,6 +8,7 @@ from extractors.relations.psg_scores import StoredRelations
 from extractors.scenes import BatchRelationModel, StoredSegments
 from extractors.segmentation.composed import ComposedSegmenter
 from extractors.segmentation.files import PanopticFiles
+from extractors.segmentation.parts import Detector, Locator, SegmentBoxes
 from extractors.settings import Settings
 from sgcore.errors import InputError
 from sgcore.hashing import digest_file
@@ -42,10 +43,31 @@ def open_segmenter(settings: Settings, placement: Placement, tuned: bool) -> tup
     detector, masker, namer = parts.values()
     return (
         ComposedSegmenter(
-            BoxDetector(detector, placement), Sam(masker, placement, tuned), Siglip(namer, placement), settings
+            BoxDetector(detector, placement, settings.detector_side),
+            Sam(masker, placement, tuned),
+            Siglip(namer, placement),
+            settings,
         ),
         {role: part.record for role, part in parts.items()},
     )
+
+
+def open_detector(settings: Settings, placement: Placement) -> tuple[Detector, Records]:
+    found = find_checkpoint(settings.segmenter or settings.detector)
+    if settings.segmenter:
+        from sgeval.backends.panoptic import PanopticModel
+
+        return SegmentBoxes(PanopticModel(found, placement, settings)), {"segmenter": found.record}
+    from sgeval.backends.detector import BoxDetector
+
+    return BoxDetector(found, placement, settings.detector_side), {"detector": found.record}
+
+
+def open_locator(settings: Settings, placement: Placement) -> tuple[Locator, Records]:
+    from sgeval.backends.locator import OwlLocator
+
+    found = find_checkpoint(settings.locator)
+    return OwlLocator(found, placement), {"locator": found.record}
 
 
 def open_relation_model(settings: Settings) -> tuple[RelationModel | BatchRelationModel, Records]:

@@ -73,7 +73,7 @@ class LocalVlm:
             elif self._packed and self._cache_works:
                 totals = list(self._score_behind_images(views))
             else:
-                totals = [[self._score_alone([view.image], choice) for choice in view.choices] for view in views]
+                totals = [[self._score_alone([v.image], choice, v.side) for choice in v.choices] for v in views]
         return [[log_softmax(self._finite(total)) for total in view] for view in totals]
 
     def choose(self, images: Sequence[Image], choice: Choice) -> Floats:
@@ -98,13 +98,13 @@ class LocalVlm:
 
     def _score_behind_images(self, views: Sequence[View]) -> Iterator[list[Floats]]:
         chat, passes = self._chat, self._sequential
-        prepared = ((chat.image_inputs(view.image), list(map(chat.choice_tokens, view.choices))) for view in views)
+        prepared = ((chat.image_inputs(v.image, v.side), list(map(chat.choice_tokens, v.choices))) for v in views)
         for head, choices in prefetched(prepared):
             image = passes.read(head)
             yield [passes.score(passes.read_on(image, choice.question), choice.options) for choice in choices]
 
-    def _score_alone(self, images: Sequence[Image], choice: Choice) -> Floats:
-        inputs, options = self._chat.choice_inputs(images, choice), self._chat.choice_tokens(choice).options
+    def _score_alone(self, images: Sequence[Image], choice: Choice, side: int | None = None) -> Floats:
+        inputs, options = self._chat.choice_inputs(images, choice, side), self._chat.choice_tokens(choice).options
         if self._cache_works:
             return self._sequential.score(self._sequential.read(inputs), options)
         return self._sequential.score_without_cache(inputs, options)

@@ -16,14 +16,13 @@ from sgeval.cli import options
 def command(output: Path, force: bool, **flags: Any) -> None:
     """Run the whole pipeline on real photos with real models.
 
-    The first run downloads about 3.4 GB of weights.
+    The first run downloads about 4 GB of weights.
 
     \b
     Example:
       sgeval demo -o demo-output
     """
     from sgeval.demo.walkthrough import run_demo
-    from sgeval.presets import read_settings
 
-    summary = run_demo(output, options.announced_extractor(read_settings(None, {**flags, "preset": "cpu"})), force)
+    summary = run_demo(output, options.announced_extractor, flags, force)
     options.exit_if_failed(summary.failures)

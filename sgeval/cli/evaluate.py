@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 @click.option("--samples", type=click.IntRange(min=1), help="Drawings of each prompt, if sgeval run did not make them.")
 @options.lexicon
 @options.overlay
+@options.extraction
 @options.extractor_options
 @scale.ray
 @scale.shard
@@ -60,12 +61,14 @@ def command(
     from sgeval.evaluation import Evaluation
     from sgeval.judges import DEFAULT_JUDGE, RULES_ONLY, prepare_judge
     from sgeval.presets import read_settings
+    from sgeval.resuming import recorded_in_run
     from sgeval.run_display import show_summary
     from sgeval.scaling.ray_cluster import connected
     from sgeval.scaling.shards import stored_shard
     from sgeval.suites import open_suite
 
-    whole, settings, lexicon = open_suite(suite), read_settings(config, flags), load_lexicon(lexicon_files)
+    whole, lexicon = open_suite(suite), load_lexicon(lexicon_files)
+    settings = read_settings(config, flags, None, recorded_in_run(output, force))
     if part := stored_shard(outputs):
         part.refuse_half_merged(outputs)
     if part and (part.shard != shard or not part.complete):

@@ -64,6 +64,12 @@ dtype = click.option(
     help="auto (the default) is what the device is fast at.",
 )
 
+extraction = click.option(
+    "--extraction",
+    type=click.Choice(["guided", "blind"]),
+    help="guided (the default for cpu and gpu) looks for the reference's facts; blind describes the whole image.",
+)
+
 _EXTRACTOR_OPTIONS = (
     click.option(
         "--preset",
@@ -74,6 +80,10 @@ _EXTRACTOR_OPTIONS = (
     click.option("--detector", metavar="MODEL", help="An object detector trained on COCO, by name or folder."),
     click.option("--masker", metavar="MODEL", help="A SAM model, by name or folder."),
     click.option("--namer", metavar="MODEL", help="A SigLIP model, to name the stuff, by name or folder."),
+    click.option("--locator", metavar="MODEL", help="An OWL-ViT or OWLv2 model, to find objects in any words."),
+    click.option(
+        "--vocabulary", metavar="NAMES", help="Further objects for blind extraction: a file of names, or plate,shirt."
+    ),
     click.option("--segmenter", metavar="MODEL", help="A transformers panoptic model, by name or folder."),
     click.option("--detectron2-config", metavar="FILE", help="The YAML configuration of a detectron2 panoptic model."),
     click.option("--detectron2-weights", metavar="FILE", help="Its weights."),
@@ -112,6 +122,7 @@ def announce(given: "Settings", placed: "Settings", models: Iterable[Mapping[str
     from sgeval.console import note
 
     chosen = f"Preset {placed.preset}" + (" (chosen by auto)" if given.preset == "auto" else "")
+    chosen += ", guided," * (placed.extraction == "guided")
     note(f"{chosen} on {placed.device} in {placed.dtype}: {', '.join(model['name'] for model in models)}")
 
 

@@ -2,12 +2,14 @@
 
 import shlex
 import time
+from collections.abc import Callable
 from importlib.resources import as_file, files
 from pathlib import Path
 
 import pandas as pd
 
 from benchmarks.scenegraph.outputs import IMAGES, read_outputs
+from extractors.settings import Settings
 from metrics.estimates import estimate_metrics
 from metrics.scores import has_failed
 from sgcore.errors import InputError, SgevalError
@@ -28,7 +30,9 @@ from sgeval.exams import exam_of
 from sgeval.extracting import Extractors
 from sgeval.extraction import ExtractionJob
 from sgeval.judges import DEFAULT_JUDGE, prepare_judge
+from sgeval.presets import read_settings
 from sgeval.report.writing import write_report
+from sgeval.resuming import recorded_in_graphs, recorded_in_run
 from sgeval.run_display import show_facts, show_summary
 
 # Two of scikit-image's sample photos, both CC0: the coffee by Rachel Michetti, the camera by Lav Varshney.
@@ -41,13 +45,16 @@ _REPORT = "report.html"
 _STAND_INS = "The 'generated' images are stand-ins: copies of the photos with known edits. No model drew them."
 
 
-def run_demo(folder: Path, ready: Extractors, force: bool) -> Summary:
-    started = time.monotonic()
+def run_demo(
+    folder: Path, open_extractor: Callable[[Settings], Extractors], flags: dict[str, object], force: bool
+) -> Summary:
+    started, flags = time.monotonic(), flags | {"preset": "cpu"}
     photos, graphs, outputs = folder / "photos", folder / "graphs.jsonl", folder / "outputs"
     if not force and not (photos / "coffee.png").exists() and listed(folder):
         raise InputError(f"{folder}: holds other files. Choose another folder, or pass --force to write into it.")
 
-    say("\n1. Extract a reference graph from each photo", "bold")
+    say("\n1. Extract a reference graph from each photo, blind", "bold")
+    ready = open_extractor(read_settings(None, flags, False, recorded_in_graphs(graphs, force)))
     _extract_references(photos, graphs, ready, folder / "overlays" / "reference", force)
 
     say(f"\n2. Build prompts and questions, from the facts with a confidence of {_MIN_CONFIDENCE} or more", "bold")
@@ -70,8 +77,9 @@ def run_demo(folder: Path, ready: Extractors, force: bool) -> Summary:
     examinee = prepare_examinee(settings.vlm, settings.device, settings.dtype, tiling=False, max_tokens=_MAX_TOKENS)
     AnsweringJob(exam_of(suite, folder / "suite", outputs, "reference"), examinee, outputs, force).run()
 
-    say("\n5. Extract from the stand-ins, match, judge and score", "bold")
+    say("\n5. Look for each reference's facts in its stand-in, match, judge and score", "bold")
     run, lexicon = RunFolder(folder / "run"), default_lexicon()
+    ready = open_extractor(read_settings(None, flags, None, recorded_in_run(run.path, force)))
     judge = prepare_judge(DEFAULT_JUDGE, settings.device, lexicon)
     model = f"{settings.vlm} (answers) with stand-in images"
     evaluation = Evaluation(suite, folder / "suite", read_outputs(outputs, suite), model, ready, judge, lexicon)
@@ -88,7 +96,7 @@ def run_demo(folder: Path, ready: Extractors, force: bool) -> Summary:
 
 
 def _edits_of(item: str) -> str:
-    return ", and ".join(map(str, EDITS[item])) or "unedited, so the cache already holds its graph"
+    return ", and ".join(map(str, EDITS[item])) or "unedited"
 
 
 def _extract_references(photos: Path, graphs: Path, ready: Extractors, overlays: Path, force: bool) -> None:

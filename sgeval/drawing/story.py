@@ -2,7 +2,7 @@
 
 import textwrap
 
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
 from sgcore.graph import Edge, Graph, Node
 from sgcore.masks import Rle
@@ -10,9 +10,10 @@ from sgeval.drawing.picture import draw_graph
 from sgeval.drawing.style import FONT, INK, LINE, MARK_COLORS, PAPER, WHITE, one_line, title
 from sgeval.stories.pictures import Shown
 from sgeval.stories.story import Story
-from sgeval.stories.telling import verdict
+from sgeval.stories.telling import check_lines, verdict
 
 _SIDE = 560
+_CROP_SIDE = 320
 _GAP = 12
 _IN_A_ROW = 4
 _CHARACTER_WIDTH = 8
@@ -50,8 +51,10 @@ def draw_story(story: Story) -> Image.Image:
         for name, side in (("Reference", story.reference), ("Generated", story.generated))
         for number, shown in enumerate(side, 1)
     ]
+    if crop := _crop(story):
+        captioned.append(("What the VLM was shown", crop))
     rows = [captioned[start : start + _IN_A_ROW] for start in range(0, len(captioned), _IN_A_ROW)]
-    width = max(_SIDE, *(sum(picture.width + _GAP for _, picture in row) + _GAP for row in rows))
+    width = max(_SIDE, *(sum(max(picture.width, _CROP_SIDE) + _GAP for _, picture in row) + _GAP for row in rows))
     heights = [LINE + 4 + max(picture.height for _, picture in row) + _GAP for row in rows]
     lines = _lines(story, (width - 2 * _GAP) // _CHARACTER_WIDTH)
     page = Image.new("RGB", (width, sum(heights) + LINE * len(lines) + 2 * _GAP), PAPER)
@@ -61,11 +64,19 @@ def draw_story(story: Story) -> Image.Image:
         for caption, picture in row:
             draw.text((left, top), caption, WHITE, FONT)
             page.paste(picture, (left, top + LINE + 4))
-            left += picture.width + _GAP
+            left += max(picture.width, _CROP_SIDE) + _GAP
         top += height
     for number, line in enumerate(lines):
         draw.text((_GAP, top + number * LINE), line, INK if number else WHITE, FONT)
     return page
+
+
+def _crop(story: Story) -> Image.Image | None:
+    box = story.check and story.check.box
+    if not box or isinstance(image := story.generated[-1].picture.load(), str):
+        return None
+    crop = image.crop(box)
+    return ImageOps.contain(crop, (_CROP_SIDE, _CROP_SIDE)) if min(crop.size) else None
 
 
 def _lines(story: Story, columns: int) -> list[str]:
@@ -75,4 +86,5 @@ def _lines(story: Story, columns: int) -> list[str]:
         f"{name}: {row[f'{side}_answer'] or '-'} ({verdict(row, side)})"
         for side, name in (("g", "Drawn"), ("u", "Answered"))
     ]
+    texts += [f"{name}: {text}" for name, text in check_lines(story)]
     return [line for text in texts if text for line in textwrap.wrap(one_line(text), columns, max_lines=_MOST_LINES)]

@@ -23,6 +23,7 @@ from sgeval.signatures import write_signature
 
 # Pairs whose texts are embedded together.
 _BATCH = 128
+_GUIDED = "guided extraction looked for the reference alone, so precision says little, and undecided facts are missed"
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,8 @@ class MatchJob:
             filled = [(wanted or _empty_like(drawn), drawn or _empty_like(wanted)) for wanted, drawn in batch]
             for (wanted, drawn), graphs, match in zip(batch, filled, matcher.match_all(filled), strict=True):
                 self.totals.add(match, wanted is not None, drawn is not None)
+                if drawn and drawn.checks is not None:
+                    self.totals.notes.add(_GUIDED, drawn.id)
                 if self.overlays:
                     self._draw(graphs, match, self.overlays)
                 if wanted is not None:

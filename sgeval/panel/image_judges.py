@@ -29,9 +29,10 @@ def prepare_image_judge(name: str, settings: Settings) -> ReadyImageJudge:
         return _vlm_judge(open_vlm(name, settings.device, settings.dtype))
     extractor, lexicon = presets.prepare_extractor(settings), default_lexicon()
     fallback = _vlm_judge(_vlm_of(extractor))
+    parts = extractor.fingerprint, lexicon.digest[:12], extractor.extraction
     return ReadyImageJudge(
         GraphJudge(extractor, fallback.judge, lexicon),
-        f"{GRAPH}({extractor.fingerprint},{lexicon.digest[:12]})+{fallback.signature}",
+        f"{GRAPH}({','.join(filter(None, parts))})+{fallback.signature}",
         extractor.models | fallback.models,
     )
 

@@ -14,9 +14,10 @@ from sgcore.traces import Trace, View
 from sgeval import presets
 from sgeval.panel.answers import ReturnedAnswers
 from sgeval.panel.bench import Bench
-from sgeval.panel.graph_judge import GraphJudge
+from sgeval.panel.graph_judge import GRAPH, GraphJudge
 from sgeval.panel.image_judges import prepare_image_judge
 from sgeval.panel.recorded import RECORDED, RecordedReplies
+from sgeval.resuming import recorded_in_run
 from sgeval.scaling.ray_cluster import current_cluster
 from sgeval.scaling.workers import InProcess
 from sgeval.served.endpoint import is_served
@@ -69,7 +70,12 @@ def open_panel(
     device: str | None = None,
     dtype: str | None = None,
     dry_run: bool = False,
+    extraction: str | None = None,
+    resumed: Path | None = None,
 ) -> Panel:
+    """`resumed` is the run folder that is continued, whose graph judge keeps its method."""
+    if extraction and judge != GRAPH:
+        raise InputError(f"--extraction has no effect without --judge {GRAPH}. Leave it out.")
     if judge and replies:
         raise InputError("--judge and --replies each name the judge. Pass one of them.")
     returned = ReturnedAnswers(answers and Path(answers))
@@ -79,7 +85,9 @@ def open_panel(
     if judge in (None, NO_JUDGE):
         return Panel(Bench(None, judge, dry_run), returned)
 
-    settings = presets.read_settings(config and Path(config), {"device": device, "dtype": dtype})
+    flags = {"device": device, "dtype": dtype, "extraction": extraction}
+    guided, recorded = (None, recorded_in_run(resumed, False)) if judge == GRAPH else (False, {})
+    settings = presets.read_settings(config and Path(config), flags, guided, recorded)
     make = partial(prepare_image_judge, str(judge), settings)
     if (cluster := current_cluster()) and not is_served(str(judge)):
         workers = cluster.workers(make)

@@ -11,11 +11,13 @@ from sgeval.report.gallery import Gallery
 from sgeval.report.pool import Pool
 from sgeval.results import Run
 from sgeval.stories.story import tell
-from sgeval.stories.telling import matched_nodes
+from sgeval.stories.telling import check_lines, matched_nodes
 from sgeval.summary_tables import as_mark
 
 _SHOWN = [
-    name for name in (*COLUMNS, "quadrant", "outcome") if name not in ("benchmark", "model", "same_answer", "cause")
+    name
+    for name in (*COLUMNS, "quadrant", "outcome")
+    if name not in ("benchmark", "model", "same_answer", "cause", "g_confidence")
 ]
 _SORTED_BY = ("ccta", "aw_ccta")
 
@@ -37,6 +39,7 @@ def fact_columns(run: Run, pool: Pool, gallery: Gallery) -> dict[str, Any]:
         "reference": [gallery.side(story.reference) for story in stories],
         "generated": [gallery.side(story.generated) for story in stories],
         "nodes": [pool.add(tuple(tuple(pool.add_all(pair)) for pair in matched_nodes(story))) for story in stories],
+        "check": [pool.add(tuple(tuple(pool.add_all(line)) for line in check_lines(story))) for story in stories],
         "replies": [pool.add(tuple(tuple(pool.add_all(reply)) for reply in story.replies)) for story in stories],
     }
     sets = {name: "".join(map("01".__getitem__, members.tolist())) for name, members in _sets(table).items()}

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sgcore.errors import InputError
-from sgcore.graph import Graph, Node
+from sgcore.graph import Check, Graph, Node
 from sgcore.graph_files import image_path, read_graphs
 from sgcore.json_files import read_entries
 from sgcore.run import RunFolder
@@ -24,6 +24,7 @@ class Story:
     """Each side has at least one picture, which may lack its image.
 
     `pairs` holds the id of each reference node of the fact, with that of its generated partner.
+    `check` is guided extraction's, of the last generated picture.
     """
 
     row: Row
@@ -31,6 +32,7 @@ class Story:
     generated: list[Shown]
     pairs: list[tuple[str, str | None]]
     replies: list[Reply]
+    check: Check | None = None
 
 
 def tell(path: Path | None, rows: Sequence[Row]) -> list[Story]:
@@ -52,13 +54,16 @@ def tell(path: Path | None, rows: Sequence[Row]) -> list[Story]:
     for row in rows:
         trace = traces.get(row["fact"], Trace())
         stated = row["gold"] if row["kind"] == "relation" else None
+        generated = drawings.show(trace.generated, trace.graph, trace.partners, None)
+        checks = (graph.checks if (graph := generated[-1].picture.graph) else None) or []
         stories.append(
             Story(
                 row,
                 references.show(trace.reference, trace.graph, trace.nodes, stated),
-                drawings.show(trace.generated, trace.graph, trace.partners, None),
+                generated,
                 list(zip(trace.nodes, trace.partners, strict=True)),
                 replies.of(row["fact"], trace.queries),
+                checks[trace.check] if trace.check is not None and trace.check < len(checks) else None,
             )
         )
     return stories

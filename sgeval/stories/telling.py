@@ -40,6 +40,7 @@ def as_json(story: Story, signature: str) -> dict[str, Any]:
         "matched": dict(story.pairs),
         "reference": list(map(_picture, story.reference)),
         "generated": list(map(_picture, story.generated)),
+        "check": story.check and story.check.model_dump(mode="json"),
         "judge_replies": [reply._asdict() for reply in story.replies],
         "signature": signature,
     }
@@ -75,6 +76,23 @@ def verdict(row: Row, side: str) -> str:
     return f"{side} = {score}" + (f": {why}" if why else "")
 
 
+def check_lines(story: Story) -> list[tuple[str, str]]:
+    """What lies behind the verdict of guided extraction, under titles."""
+    if (check := story.check) is None:
+        return []
+    found = {True: "found", False: "not found", None: "undecided"}[check.holds]
+    seen = f"the crop {[round(edge) for edge in check.box]}" if check.box else "the whole image"
+    lines = {
+        "Looked for": f"{check.sought}: {found}, by {check.by}",
+        "Confidence": check.confidence is not None and f"{check.confidence:.2f}",
+        "Shown": check.question and seen,
+        "Asked": check.question,
+        "Options": ", ".join(check.options or ()),
+        "Reply": check.answer,
+    }
+    return [(title, text) for title, text in lines.items() if text]
+
+
 def show_story(story: Story, signature: str) -> None:
     row = story.row
     say(row["statement"] or row["question"] or row["fact"], "bold")
@@ -90,6 +108,8 @@ def show_story(story: Story, signature: str) -> None:
         _line(title, verdict(row, side), "bold")
         _line("  Answer", row[f"{side}_answer"])
         _line("  Marked by", row[f"{side}_judge"])
+        for name, text in check_lines(story) if side == "g" else ():
+            _line(f"  {name}", text)
     say()
     for title, pictures in (("Reference", story.reference), ("Generated", story.generated)):
         for shown in pictures:

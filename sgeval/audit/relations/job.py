@@ -16,7 +16,7 @@ from sgeval.audit.relations.labels import Labels
 from sgeval.audit.relations.measures import commonest_predicate, measure
 from sgeval.audit.relations.predictions import Prediction, from_extracted, from_given_objects
 from sgeval.console import progress
-from sgeval.extracting import Extractors, extract_batch
+from sgeval.extracting import Extractors, Source, extract_batch
 from sgeval.scaling.workers import Lost
 
 _OF_PAIRS = ("top_predicate", "commonest_predicate", "top_predicate_gain", "top_predicate_exact", "top_relation")
@@ -58,7 +58,7 @@ def _other_size(labelled: Graph, extracted: Graph) -> str | None:
 def _extract(photos: Mapping[str, Path], ready: Extractors) -> tuple[dict[str, Graph], dict[str, str]]:
     graphs: dict[str, Graph] = {}
     failures: dict[str, str] = {}
-    entries, size = list(photos.items()), ready.settings.batch_size or 1
+    entries, size = [(name, Source(path)) for name, path in photos.items()], ready.settings.batch_size or 1
     batches = [dict(entries[start : start + size]) for start in range(0, len(entries), size)]
     with progress("Extracting", len(photos)) as advance:
         for paths, batch in ready.workers.map(extract_batch, batches):

@@ -2,7 +2,7 @@ from importlib import import_module
 
 import click
 
-_AUDITS = ("segmenter", "relations", "verifier", "judge", "stability")
+_AUDITS = ("facts", "segmenter", "relations", "verifier", "judge", "stability")
 
 
 @click.group("audit")

@@ -63,7 +63,7 @@ def command(
         )
     labels = read_labels(data, form, Sample(half, limit))
     if end_to_end:
-        photos = photos_by_path((scene.graph for scene in labels.scenes), data, images)
+        photos = photos_by_path((scene.graph for scene in labels.scenes), data, images, ", or leave out --end-to-end")
         findings = audit_end_to_end(labels, photos, options.announced_extractor(settings))
     else:
         findings = audit_given(labels, settings)

@@ -28,6 +28,7 @@ _PANEL_OPTIONS = (
     click.option("--replies", type=options.EXISTING_FILE, help="Recorded judge replies, in place of a judge."),
     click.option("--answers", type=options.EXISTING, help="The model's answers to the suite/ of an earlier run."),
     click.option("--config", type=options.FILE, help="The extractor's settings, for --judge graph."),
+    options.extraction,
     options.device,
     options.dtype,
     scale.dry_run,
@@ -49,9 +50,15 @@ def scalable(command: Callable[..., None]) -> Callable[..., None]:
 
 def panel_options(command: Callable[..., None]) -> Callable[..., None]:
     """The arguments of `open_panel`."""
+
+    @wraps(command)
+    def resuming(**arguments: Any) -> None:
+        command(**arguments, resumed=None if arguments["force"] else arguments["output"])
+
+    wrapped: Callable[..., None] = resuming
     for option in reversed(_PANEL_OPTIONS):
-        command = option(command)
-    return scalable(command)
+        wrapped = option(wrapped)
+    return scalable(wrapped)
 
 
 def report(job: "ScoringJob", wanted: tuple[str, ...], output: Path | None, force: bool, as_json: bool) -> None:

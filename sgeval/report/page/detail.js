@@ -94,6 +94,7 @@ function storyOf(run, row, state, closed) {
     entries(["Question", value("question")], ["Gold", value("gold")]),
     element("div", { class: "sides" }, SIDES.map((side) => sideOf(run, row, side))),
     entries(
+      ...value("check").map((line) => line.map((number) => pool[number])),
       ["Match", nodes.length && nodes],
       ["Judge", replies.length && replies],
       ["Other runs", others.length && element("table", {}, others)],

@@ -1,0 +1,163 @@
+"""How two boxes lie towards each other. Each layout reads "the subject is ... the target", and holds above a half."""
+
+from collections.abc import Callable
+from math import hypot, sqrt
+from typing import NamedTuple
+
+from extractors.relations.geometry import ramp
+from sgcore.protocols import Box
+
+
+class Placed(NamedTuple):
+    """`is_cut_off` by the lower edge of the picture. A region is such as the sky, or a road."""
+
+    box: Box
+    is_cut_off: bool = False
+    is_region: bool = False
+    is_worn: bool = False
+    is_part: bool = False
+
+    @property
+    def width(self) -> float:
+        return self.box[2] - self.box[0]
+
+    @property
+    def height(self) -> float:
+        return self.box[3] - self.box[1]
+
+    @property
+    def bottom(self) -> float:
+        return self.box[3]
+
+
+def area(box: Box) -> float:
+    return (box[2] - box[0]) * (box[3] - box[1])
+
+
+def share_inside(box: Box, other: Box) -> float:
+    return max(_shared(box, other, 0), 0) * max(_shared(box, other, 1), 0) / area(box)
+
+
+def union(first: Box, second: Box) -> Box:
+    return min(first[0], second[0]), min(first[1], second[1]), max(first[2], second[2]), max(first[3], second[3])
+
+
+def _shared(first: Box, second: Box, axis: int) -> float:
+    """The length that both cover along x (0) or y (1), or minus the gap between them."""
+    return min(first[axis + 2], second[axis + 2]) - max(first[axis], second[axis])
+
+
+def _before(s: Placed, t: Placed, axis: int) -> float:
+    """How far the subject's centre is to the left (0) or higher (1), as a share of the two lengths together."""
+    (s0, s1), (t0, t1) = s.box[axis::2], t.box[axis::2]
+    return (t0 + t1 - s0 - s1) / 2 / (s1 - s0 + t1 - t0 or 1)
+
+
+def _gap(s: Placed, t: Placed) -> float:
+    return hypot(*(min(_shared(s.box, t.box, axis), 0) for axis in (0, 1)))
+
+
+def _across(s: Placed, t: Placed) -> float:
+    return _shared(s.box, t.box, 0) / min(s.width, t.width)
+
+
+def left(s: Placed, t: Placed) -> float:
+    return ramp(_before(s, t, 0), 0, 0.2)
+
+
+def touching(s: Placed, t: Placed) -> float:
+    return ramp(_gap(s, t) / sqrt(min(area(s.box), area(t.box))), 0.5, 0)
+
+
+def beside(s: Placed, t: Placed) -> float:
+    near = ramp(_gap(s, t) / sqrt(max(area(s.box), area(t.box))), 2, 0)
+    level = _shared(s.box, t.box, 1) / min(s.height, t.height)
+    stacked = 0 if s.is_region or t.is_region else min(ramp(_across(s, t), 0.7, 1), ramp(level, 0.6, 0))
+    return min(near, 1 - stacked)
+
+
+def larger(s: Placed, t: Placed) -> float:
+    return ramp(area(s.box) / area(t.box), 0.9, 1.5)
+
+
+def taller(s: Placed, t: Placed) -> float:
+    return ramp(s.height / t.height, 0.9, 1.3)
+
+
+def _within(s: Placed, t: Placed) -> float:
+    return min(ramp(share_inside(s.box, t.box), 0.3, 0.9), ramp(area(t.box) / area(s.box), 0.8, 1.2))
+
+
+def _rests(s: Placed, t: Placed) -> float:
+    if t.is_worn or (s.is_region and not t.is_region):
+        return 0
+    # A board is no lower than the feet on it, but anything taller must reach further down than what it bears.
+    is_flat = t.is_region or t.is_cut_off or t.height < 0.5 * s.height
+    lower = t.bottom - s.bottom
+    bears = ramp(lower / s.height, -0.3, 0) if is_flat else ramp(lower / t.height, 0, 0.15)
+    return min(touching(s, t), ramp(_across(s, t), 0.2, 0.7), ramp(_before(s, t, 1), 0, 0.1), bears)
+
+
+def on(s: Placed, t: Placed) -> float:
+    """On top of the target, or on its face. What is at its foot is under it or before it, unless it belongs there."""
+    belongs = s.is_worn or s.is_part or t.is_region or t.is_cut_off
+    at_foot = min(ramp((t.bottom - s.bottom) / t.height, 0.2, 0), ramp(_before(t, s, 1), 0.05, 0.15))
+    return max(_rests(s, t), min(_within(s, t), 1 if belongs else 1 - at_foot))
+
+
+def over(s: Placed, t: Placed) -> float:
+    in_line = ramp(_shared(s.box, t.box, 0) / max(s.width, t.width), -0.6, 0)
+    higher = _before(s, t, 1)
+    return max(min(ramp(higher, 0, 0.16), in_line), min(on(s, t), ramp(higher, -0.1, 0)))
+
+
+def inside(s: Placed, t: Placed) -> float:
+    """It may stick out at the top, as a spoon does from a bowl."""
+    sunk = 1 if t.is_region else ramp(_shared(s.box, t.box, 1) / s.height, 0, 0.3)
+    return max(_within(s, t), min(_rests(s, t), sunk))
+
+
+def wears(s: Placed, t: Placed) -> float:
+    return min(ramp(share_inside(t.box, s.box), 0, 0.6), ramp(area(s.box) / area(t.box), 0.8, 1.2))
+
+
+def has(s: Placed, t: Placed) -> float:
+    return min(touching(s, t), ramp(area(s.box) / area(t.box), 0.8, 1.2))
+
+
+def hanging(s: Placed, t: Placed) -> float:
+    return min(touching(s, t), max(_within(s, t), ramp(_before(t, s, 1), 0, 0.1)))
+
+
+def in_front(s: Placed, t: Placed) -> float:
+    """On common ground, what reaches lower is nearer. Of two that overlap, the smaller shows because it is nearer."""
+    lower = (s.bottom - t.bottom) / max(s.height, t.height)
+    return ramp(lower + 0.2 * (share_inside(s.box, t.box) - share_inside(t.box, s.box)), -0.3, 0.3)
+
+
+class Layout(NamedTuple):
+    """`predicate` tells of it in a graph, if it has a direction. Within `doubt` of a half, it cannot be told."""
+
+    measure: Callable[[Placed, Placed], float]
+    predicate: str | None = None
+    doubt: float = 0
+
+
+LAYOUTS = {
+    "left": Layout(left, "left of"),
+    "over": Layout(over, "over"),
+    "on": Layout(on, "on"),
+    "in": Layout(inside, "in"),
+    "in_front": Layout(in_front, "in front of", doubt=0.04),
+    "wears": Layout(wears, "has"),
+    "has": Layout(has, "has"),
+    "part": Layout(lambda s, t: has(t, s), "attached to"),
+    "hanging": Layout(hanging, "attached to"),
+    "larger": Layout(larger, "larger than"),
+    "taller": Layout(taller, "taller than"),
+    "beside": Layout(beside),
+    "touching": Layout(touching),
+    "outside": Layout(lambda s, t: 1 - inside(s, t)),
+    "far": Layout(lambda s, t: ramp(_gap(s, t) / sqrt(max(area(s.box), area(t.box))), 0, 2)),
+    "anywhere": Layout(lambda s, t: 1),
+}

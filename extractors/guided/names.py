@@ -1,0 +1,69 @@
+"""What is known of an object from its name alone."""
+
+from collections.abc import Iterable
+
+from sgcore.facts import TOP_GRADE
+from sgcore.lexicon import Lexicon
+from sgcore.tables import packaged_table
+from sgcore.vocabulary import CLASSES, STUFF, SUPERCATEGORIES, THINGS
+from sgcore.words import words
+
+_TABLE = packaged_table("extractors", "guided")["objects"]
+_SENSES = {words(name): classes for name, classes in _TABLE["senses"].items()}
+PEOPLE: tuple[str, ...] = tuple(_TABLE["people"])
+
+
+class Names:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._labels = lexicon.labels
+
+    def grade(self, wanted: str, given: str) -> int:
+        return self._labels.grade(self._labels.concept(wanted), self._labels.concept(given))
+
+    def depth(self, name: str) -> int:
+        """The narrower the name, the greater."""
+        return len(self._labels.lineage(self._labels.concept(name)))
+
+    def classes(self, name: str) -> set[str]:
+        """The detector's classes whose every object goes by this name."""
+        return {label for label in CLASSES if self.grade(name, label) == TOP_GRADE} | {*_SENSES.get(words(name), ())}
+
+    def is_sort_of_person(self, name: str) -> bool:
+        """Man, girl or child, but not person."""
+        return self.grade(name, "person") < TOP_GRADE and any(self.grade(name, one) == TOP_GRADE for one in PEOPLE)
+
+    def are_kin(self, first: str, second: str) -> bool:
+        """Whether one object may go by both names, as a man who is a surfer does."""
+        roots = {self._labels.lineage(self._labels.concept(name))[-1] for name in (first, second)}
+        if len(roots) == 1 or self.grade(first, second) or self.grade(second, first):
+            return True
+        return not self.classes(first).isdisjoint(self.classes(second))
+
+    def looks_like(self, name: str, label: str) -> bool:
+        """Whether the detector may have given `label` to what is truly a `name`. It has one for every animal."""
+        if self.are_kin(name, label) or self.may_share_box(name):
+            return False
+        groups = [group for group in SUPERCATEGORIES.values() if label in group]
+        return label in SUPERCATEGORIES["animal"] or any(self._is_any(name, group) for group in groups)
+
+    def is_region(self, name: str) -> bool:
+        return self._is_any(name, (*STUFF, *_TABLE["regions"])) and not self._is_any(name, THINGS)
+
+    def is_worn(self, name: str) -> bool:
+        return self._is_any(name, _TABLE["worn"])
+
+    def is_part(self, name: str) -> bool:
+        return self._is_any(name, _TABLE["parts"])
+
+    def may_share_box(self, name: str) -> bool:
+        return self.is_region(name) or self.is_worn(name) or self._is_any(name, _TABLE["holders"])
+
+    def is_agent(self, name: str) -> bool | None:
+        """Whether it can act. None for a name that is listed nowhere."""
+        if self._is_any(name, ("person", *_TABLE["agents"])):
+            return True
+        is_listed = self._labels.is_listed(self._labels.lineage(self._labels.concept(name))[-1])
+        return False if is_listed or self.classes(name) or self.may_share_box(name) else None
+
+    def _is_any(self, name: str, kinds: Iterable[str]) -> bool:
+        return any(self.grade(kind, name) == TOP_GRADE for kind in kinds)

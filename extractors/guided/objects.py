@@ -1,0 +1,230 @@
+"""Finding the objects of a plan: by the detector where it is sure, and else by the locator and the VLM together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.special import expit, logit, softmax
+
+from extractors.guided.asking import Asker, Question
+from extractors.guided.layouts import area, share_inside
+from extractors.guided.names import PEOPLE, Names
+from extractors.guided.plan import Plan
+from extractors.segmentation.parts import Detection, Locator
+from extractors.survey import Shot
+from sgcore.facts import TOP_GRADE
+from sgcore.graph import Check
+from sgcore.lexicon.concepts import NEAR_GRADE
+from sgcore.masks import box_overlap
+from sgcore.protocols import Box, Choice, Floats
+from sgcore.vocabulary import plain_name
+
+# The log-odds that a box holds a name: the locator's, the VLM's yes to the whole image, a detection there, and a bias.
+_SUPPORT_WEIGHT, _BIAS = 2.0, 2.1
+WEAKEST_DETECTION = 0.3
+# A further instance must be within this of the locator's best, since the VLM's yes speaks for one alone.
+_FURTHER_GAP = 1.0
+_NESTED, _SAME_BOX = 0.7, 0.7
+# Beyond the number wanted: how many the locator may add, and how many in all have their attributes and relations read.
+_SPARE_LOCATED, _SPARE_EXAMINED = 2, 3
+_ALL = Shot("whole")
+
+
+@dataclass(frozen=True)
+class Candidate:
+    name: str
+    box: Box
+    log_odds: float
+    by: str
+    question: Question | None = None
+    answer: str | None = None
+
+
+@dataclass
+class Found:
+    """`names` are those of the plan for which its attributes and relations are read."""
+
+    id: str
+    label: str
+    source: Candidate
+    names: list[str] = field(default_factory=list)
+
+    @property
+    def box(self) -> Box:
+        return self.source.box
+
+    @property
+    def score(self) -> float:
+        return float(expit(self.source.log_odds))
+
+
+class ObjectSearch:
+    """The survey is conducted after making one, and again after `ask_about_look_alikes`."""
+
+    def __init__(self, asker: Asker, plan: Plan, detections: Sequence[Detection]) -> None:
+        self._asker, self._plan, self._names = asker, plan, Names(plan.lexicon)
+        self._detections = sorted(detections, key=lambda found: -found.score)
+        self._sure = [found for found in self._detections if found.score >= asker.settings.thing_threshold]
+        self._candidates = [candidate for name in plan.objects for candidate in self._detected(name)]
+        self._presence = {
+            name: asker.ask(_ALL, Choice(f"Is there any {name} in the picture?"))
+            for name in plan.objects
+            if len(self._of(name)) < self._wanted(name)
+        }
+        self._doubts: dict[int, Question] = {}
+        self._best_rejected: dict[str, Candidate] = {}
+
+    def locate(self, locator: Locator) -> None:
+        if self._presence:
+            boxes, log_odds = locator.locate(self._asker.survey.image, [f"a {name}" for name in self._presence])
+            for name, column in zip(self._presence, log_odds.T, strict=True):
+                self._add_located(name, boxes, column)
+
+    def ask_about_look_alikes(self) -> None:
+        for index, candidate in enumerate(self._candidates):
+            if options := self._look_alikes(candidate):
+                choice = Choice("What is this?", options, "This is a")
+                self._doubts[index] = self._asker.ask(self._asker.around(candidate.box), choice)
+
+    def finish(self) -> tuple[list[Found], list[Check]]:
+        settled = [self._settled(one, self._doubts.get(index)) for index, one in enumerate(self._candidates)]
+        places = self._places(settled)
+        found = [Found("", self._label(chosen, place), chosen) for chosen, place in self._assigned(places)]
+        found.sort(key=lambda one: (one.label, one.box))
+        for number, one in enumerate(found, 1):
+            one.id = f"n{number}"
+        checks = []
+        for name in self._plan.objects:
+            own = sorted((one for one in found if self._names.grade(name, one.label)), key=_prominence)
+            for one in own[: self._wanted(name) + _SPARE_EXAMINED]:
+                one.names.append(name)
+            checks += [self._check(name, one.source, [one.id]) for one in own]
+            if len(own) < self._wanted(name):
+                checks.append(self._check_of_missing(name, settled, own))
+        return found, checks
+
+    def _of(self, name: str) -> list[Candidate]:
+        return [candidate for candidate in self._candidates if candidate.name == name]
+
+    def _wanted(self, name: str) -> int:
+        """A person and a surfer are two people."""
+        return sum(count for other, count in self._plan.objects.items() if self._names.grade(name, other) == TOP_GRADE)
+
+    def _detected(self, name: str) -> list[Candidate]:
+        is_person = self._names.is_sort_of_person(name)
+        classes, kept = {"person"} if is_person else self._names.classes(name), list[Candidate]()
+        for label, box, score in self._sure:
+            if label in classes and area(box) and all(box_overlap(box, other.box) < _SAME_BOX for other in kept):
+                kept.append(Candidate(name, box, float(logit(min(score, 0.999))), "detector"))
+        if is_person:  # each costs a view
+            return sorted(kept, key=lambda one: -area(one.box))[: self._wanted("person") + _SPARE_EXAMINED]
+        return kept
+
+    def _add_located(self, name: str, boxes: Floats, located: Floats) -> None:
+        settings, question = self._asker.settings, self._presence[name]
+        yes, no = self._asker.evidence(question)
+        classes = self._names.classes(name)
+        akin = [found for found in self._detections if found.label in classes or self._names.grade(name, found.label)]
+        for index in np.argsort(-located)[:100]:
+            box: Box = tuple(boxes[index].tolist())
+            support = next((found for found in akin if box_overlap(box, found.box) > 0.5), None)
+            box, own = support.box if support else box, self._of(name)
+            if not area(box) or any(_are_nested(box, other.box) for other in own):
+                continue
+            log_odds = located[index] + settings.yes_weight * (yes - no) + _BIAS
+            log_odds += _SUPPORT_WEIGHT * support.score if support else 0
+            least = logit(settings.object_threshold)
+            if own:
+                log_odds = min(log_odds, least + located[index] - located.max() + _FURTHER_GAP)
+            answer = question.options[int(no > yes)]
+            candidate = Candidate(name, box, float(log_odds), "locator and vlm", question, answer)
+            if log_odds < least:
+                self._best_rejected.setdefault(name, candidate)
+            elif len(own) < self._wanted(name) + _SPARE_LOCATED:
+                self._candidates.append(candidate)
+
+    def _look_alikes(self, candidate: Candidate) -> tuple[str, ...]:
+        if self._names.is_sort_of_person(candidate.name):
+            return PEOPLE
+        others = {
+            plain_name(label)
+            for label, box, _ in self._sure
+            if box_overlap(box, candidate.box) > _SAME_BOX and self._names.looks_like(candidate.name, label)
+        }
+        return tuple(sorted({candidate.name, *others})) if others and candidate.by != "detector" else ()
+
+    def _settled(self, candidate: Candidate, doubt: Question | None) -> Candidate:
+        """It takes the name that the VLM chose, even one that was not sought."""
+        if doubt is None:
+            return candidate
+        chances = softmax(self._asker.evidence(doubt))
+        answer = doubt.options[chances.argmax()]
+        name = candidate.name if self._names.grade(candidate.name, answer) == TOP_GRADE else answer
+        agreeing = sum(p for option, p in zip(doubt.options, chances, strict=True) if self._names.grade(name, option))
+        log_odds = min(candidate.log_odds, float(logit(min(agreeing, 0.999))))
+        by = "detector and vlm" if candidate.by == "detector" else candidate.by
+        return replace(candidate, name=name, log_odds=log_odds, by=by, question=doubt, answer=answer)
+
+    def _places(self, candidates: Sequence[Candidate]) -> list[list[Candidate]]:
+        """The candidates for each object. Of two names that cannot both be its own, the likelier stays."""
+        places: list[list[Candidate]] = []
+        for one in sorted(candidates, key=lambda one: -one.log_odds):
+            rivalled = False
+            for place in places:
+                if box_overlap(one.box, place[0].box) > _SAME_BOX:
+                    if self._names.are_kin(one.name, place[0].name):
+                        place.append(one)
+                        break
+                    rivalled |= not any(self._names.may_share_box(other.name) for other in (one, place[0]))
+            else:
+                places += [] if rivalled else [[one]]
+        return places
+
+    def _assigned(self, places: list[list[Candidate]]) -> list[tuple[Candidate, list[Candidate]]]:
+        """One name for each object, so that as many of the plan's as possible are met, the narrowest first."""
+        slots = [name for name, count in self._plan.objects.items() for _ in range(min(count, len(places)))]
+        worth = [{one.name: 10 + self._names.depth(one.name) + expit(one.log_odds) for one in p} for p in places]
+        table = np.array([[own.get(name, 0) for name in slots] for own in worth]).reshape(len(places), len(slots))
+        taken = {row: slots[column] for row, column in zip(*linear_sum_assignment(table, maximize=True), strict=True)}
+        return [
+            (max(place, key=lambda one: (one.name == taken.get(row), self._names.depth(one.name))), place)
+            for row, place in enumerate(places)
+        ]
+
+    def _label(self, chosen: Candidate, place: list[Candidate]) -> str:
+        """The matcher lets a dog stand for a poodle, which one that was found to be no poodle must not."""
+        refuted = self._plan.objects.keys() - {one.name for one in place}
+        too_general = any(self._names.grade(name, chosen.name) == NEAR_GRADE for name in refuted)
+        return f"other {chosen.name}" if too_general else chosen.name
+
+    def _check_of_missing(self, name: str, settled: Sequence[Candidate], own: Sequence[Found]) -> Check:
+        """Of the candidate that came nearest to being one more."""
+        for before, after in zip(self._candidates, settled, strict=True):
+            if before.name == name and not any(_are_nested(before.box, one.box) for one in own):
+                # It was renamed by the VLM, or else another name took its object.
+                return self._check(name, after if after.name != name else replace(after, log_odds=0), [])
+        if nearest := self._best_rejected.get(name):
+            return self._check(name, replace(nearest, log_odds=-nearest.log_odds), [])
+        return Check(kind="object", sought=name, holds=False, confidence=0.5, by="detector")
+
+    @staticmethod
+    def _check(name: str, source: Candidate, nodes: list[str]) -> Check:
+        return Check(
+            kind="object",
+            nodes=nodes,
+            sought=name,
+            holds=bool(nodes),
+            confidence=float(expit(source.log_odds)),
+            by=source.by,
+            answer=source.answer,
+            **(source.question.shown if source.question else {}),
+        )
+
+
+def _are_nested(first: Box, second: Box) -> bool:
+    return max(share_inside(first, second), share_inside(second, first)) > _NESTED
+
+
+def _prominence(found: Found) -> float:
+    return float(-found.score * area(found.box) ** 0.25)

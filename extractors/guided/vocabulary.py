@@ -1,0 +1,68 @@
+"""Further object names for blind extraction, which are looked for as a reference's would be."""
+
+from collections.abc import Mapping, Sequence
+
+from PIL.Image import Image
+
+from extractors.attribute_keys import COLOR_KEY
+from extractors.guided.names import Names
+from extractors.guided.pipeline import GuidedExtractor, rescaling
+from extractors.guided.plan import color_plan
+from extractors.segmentation.parts import Detection, Locator
+from extractors.settings import Settings
+from sgcore.facts import TOP_GRADE
+from sgcore.graph import Graph, Node
+from sgcore.lexicon import default_lexicon
+from sgcore.masks import box_overlap
+from sgcore.protocols import Vlm
+from sgcore.vocabulary import CLASSES
+
+# No reference says how many there are.
+_INSTANCES = 6
+
+
+class _Segmented:
+    """The objects of graphs, as the detections of their images, which are asked for in the same order."""
+
+    def __init__(self, graphs: Sequence[Graph]) -> None:
+        self._graphs = iter(graphs)
+
+    def detect(self, image: Image, threshold: float) -> list[Detection]:
+        graph = next(self._graphs)
+        scaled = rescaling((graph.width or 1, graph.height or 1), image.size)
+        return [Detection(node.label, scaled(node.box), node.score or 1) for node in graph.nodes if node.box]
+
+
+def with_vocabulary(
+    graphs: Sequence[Graph], images: Mapping[str, Image], locator: Locator, vlm: Vlm, settings: Settings
+) -> list[Graph]:
+    """A narrower name, such as woman, relabels the object that it fits. Any other adds one, with a box and a colour."""
+    names = Names(default_lexicon())
+    further = [name for name in settings.vocabulary if all(names.grade(name, label) < TOP_GRADE for label in CLASSES)]
+    plan = color_plan(further, _INSTANCES)
+    found = GuidedExtractor(_Segmented(graphs), locator, vlm, settings).extract(images, dict.fromkeys(images, plan))
+    return [
+        _joined(
+            graph, [node for node in more.nodes if any(names.grade(n, node.label) for n in further)], names, settings
+        )
+        for graph, more in zip(graphs, found, strict=True)
+    ]
+
+
+def _joined(graph: Graph, further: Sequence[Node], names: Names, settings: Settings) -> Graph:
+    nodes = list(graph.nodes)
+    for node in further:
+        label = node.label.removeprefix("other ")
+        same = [
+            index
+            for index, old in enumerate(graph.nodes)
+            if old.box and node.box and box_overlap(old.box, node.box) > 0.5 and names.are_kin(label, old.label)
+        ]
+        if same:
+            old = nodes[same[0]]
+            nodes[same[0]] = old.model_copy(update={"label": label, "score": min(old.score or 1, node.score or 1)})
+        else:
+            sure = max(node.attribute_scores.get(COLOR_KEY, {}).values(), default=0) >= settings.attribute_threshold
+            unsure: dict[str, object] = {} if sure else {"attributes": {}, "attribute_scores": {}}
+            nodes.append(node.model_copy(update={"id": f"n{len(nodes) + 1}", "label": label, **unsure}))
+    return graph.model_copy(update={"nodes": nodes})

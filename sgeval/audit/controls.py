@@ -1,0 +1,49 @@
+"""Human graphs made false on purpose. An evaluator that accepts them is led by its reference."""
+
+from collections import defaultdict
+
+from benchmarks.scenegraph.sides import is_about_sides
+from extractors.attribute_keys import COLORS
+from sgcore.graph import Edge, Graph
+from sgcore.hashing import digest_json
+from sgcore.lexicon import Lexicon
+from sgcore.words import Phrase
+
+
+def without_sides(graph: Graph, lexicon: Lexicon) -> Graph:
+    """Data sets derive left and right from their boxes, and list so many that they would outweigh the rest."""
+    return graph.model_copy(update={"edges": [e for e in graph.edges if not is_about_sides(e.relation, lexicon)]})
+
+
+def colors_in(texts: list[str], lexicon: Lexicon) -> list[str]:
+    values = lexicon.values
+    return [value for text in texts for value in values.stated(text) if values.is_color(values.concept(value))]
+
+
+def swapped(graph: Graph, lexicon: Lexicon) -> Graph:
+    """Its only attributes are wrong colours, and its only relations run the wrong way."""
+    names = {node.id: lexicon.labels.lineage(lexicon.labels.concept(node.label))[-1] for node in graph.nodes}
+
+    def hue(color: str) -> Phrase:
+        return lexicon.values.lineage(lexicon.values.concept(color))[-1]
+
+    hues = defaultdict[Phrase, set[Phrase]](set)
+    for node in graph.nodes:
+        hues[names[node.id]] |= {hue(c) for texts in node.attributes.values() for c in colors_in(texts, lexicon)}
+    in_photo, nodes = set().union(*hues.values()), []
+    for node in graph.nodes:
+        # Another object's colour is the harder test. A namesake's would be true.
+        wrong = [color for color in COLORS if hue(color) not in hues[names[node.id]]]
+        wrong.sort(key=lambda color: (hue(color) not in in_photo, digest_json([graph.id, node.id, color])))
+        attributes = {key: wrong[:1] for key, texts in node.attributes.items() if colors_in(texts, lexicon)}
+        nodes.append(node.model_copy(update={"attributes": attributes, "attribute_scores": {}}))
+    predicates, edges = lexicon.predicates, without_sides(graph, lexicon).edges
+    true = {(names[e.source], predicates.concept(e.relation), names[e.target]) for e in edges}
+    backwards = [
+        Edge(source=edge.target, target=edge.source, relation=edge.relation)
+        for edge in edges
+        for concept in [predicates.concept(edge.relation)]
+        if not any(map(predicates.is_symmetric, predicates.lineage(concept)))
+        and (names[edge.target], concept, names[edge.source]) not in true
+    ]
+    return graph.model_copy(update={"nodes": nodes, "edges": backwards})
