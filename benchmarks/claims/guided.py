@@ -42,8 +42,8 @@ class GuidedClaimChecker(ClaimChecker):
 
     def _lists_all(self, thing: Thing, scene: Scene) -> bool:
         """Not of a region, nor of a name that may be no object at all, such as "depth"."""
-        labels, name = self._lexicon.labels, " ".join(thing.name)
-        return labels.is_listed(labels.concept(name)) and not Names(self._lexicon).is_region(name)
+        names, name = Names(self._lexicon), " ".join(thing.name)
+        return names.is_known(name) and not names.is_region(name)
 
     def _has(self, item: SceneObject, wanted: Phrase) -> bool | None:
         key = _key(wanted, self._lexicon)

@@ -151,6 +151,9 @@ class AttributeReader:
             chances = self._chances(reading, reading.question)
             seen, shown = self._chosen(reading, chances), reading.question.shown
             agreeing = float(chances[[self._passes(reading.sought, value) for value in reading.values]].sum())
+            if reading.shade and not seen.keys() <= set(reading.values):
+                shades = softmax(self._asker.evidence(reading.shade))
+                agreeing *= float(shades[[self._passes(reading.sought, s) for s in reading.shade.options]].sum())
         holds = any(self._passes(reading.sought, value) for value in seen)
         confidence = max(seen.values()) if agreeing is None else agreeing if holds else 1 - agreeing
         if reading.is_weak:

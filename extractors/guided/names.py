@@ -62,8 +62,11 @@ class Names:
         """Whether it can act. None for a name that is listed nowhere."""
         if self._is_any(name, ("person", *_TABLE["agents"])):
             return True
+        return False if self.is_known(name) else None
+
+    def is_known(self, name: str) -> bool:
         is_listed = self._labels.is_listed(self._labels.lineage(self._labels.concept(name))[-1])
-        return False if is_listed or self.classes(name) or self.may_share_box(name) else None
+        return is_listed or bool(self.classes(name)) or self.may_share_box(name) or self.is_part(name)
 
     def _is_any(self, name: str, kinds: Iterable[str]) -> bool:
         return any(self.grade(kind, name) == TOP_GRADE for kind in kinds)

@@ -126,7 +126,7 @@ class ObjectSearch:
         yes, no = self._asker.evidence(question)
         classes = self._names.classes(name)
         akin = [found for found in self._detections if found.label in classes or self._names.grade(name, found.label)]
-        for index in np.argsort(-located)[:100]:
+        for index in np.argsort(-located, kind="stable")[:100]:
             box: Box = tuple(boxes[index].tolist())
             support = next((found for found in akin if box_overlap(box, found.box) > 0.5), None)
             box, own = support.box if support else box, self._of(name)

@@ -39,8 +39,9 @@ class Plan:
 
 def make_plan(graph: Graph, lexicon: Lexicon) -> Plan:
     labels, values = lexicon.labels, lexicon.values
-    # Synonyms share one name, or each would find the same object.
-    spelled = {labels.concept(n.label): _spoken(n.label) for n in sorted(graph.nodes, key=lambda n: n.label)}
+    # Synonyms share their shortest name, or each would find the same object.
+    by_length = sorted((node.label for node in graph.nodes), key=lambda label: (-len(label), label))
+    spelled = {labels.concept(label): _spoken(label) for label in by_length}
     if len(spelled) > NAMES.value:
         raise InputError(NAMES.refusal(f"graph {graph.id!r}, with {len(spelled):,} object names,") + ".")
     name = {node.id: spelled[labels.concept(node.label)] for node in graph.nodes}

@@ -91,7 +91,7 @@ def _as_gerund(predicate: str, is_passive: bool) -> str:
     if is_passive and rest:
         verb, rest = verb.removesuffix("ed"), rest[:-1]
     if not verb.endswith(("ing", "ed")):
-        verb = re.sub(r"^([^aeiou]*[aeiou])([bdgmnpt])$", r"\1\2\2", verb).removesuffix("e") + "ing"
+        verb = re.sub(r"(?<!e)e$", "", re.sub(r"^([^aeiou]*[aeiou])([bdgmnpt])$", r"\1\2\2", verb)) + "ing"
     return " ".join((verb, *rest))
 
 
