@@ -3,13 +3,15 @@
 import numpy as np
 from scipy.special import expit, softmax
 
-from extractors.attribute_keys import COLORS, TEXT_TOKENS, KeyQuestion, questions_for, text_in
+from extractors.attribute_keys import COLOR_KEY, COLORS, TEXT_TOKENS, KeyQuestion, questions_for, text_in
 from extractors.colors import color_shares
 from extractors.settings import Settings
 from extractors.survey import Shot, Survey
+from extractors.views import tight
 from sgcore.lexicon import default_lexicon
+from sgcore.masks import bounding_box
 from sgcore.protocols import Vlm
-from sgcore.vocabulary import plain_name
+from sgcore.vocabulary import STUFF, plain_name
 from sgcore.words import words
 
 # A colour shows in a few pixels. Anything finer needs this many times more, or the VLM makes it up.
@@ -22,19 +24,17 @@ class AttributeCheck:
     def __init__(self, survey: Survey, index: int, settings: Settings) -> None:
         self._survey = survey
         self._segment = survey.segments[index]
-        self._threshold = settings.attribute_threshold
         self._both = Shot("context", (index,)), Shot("close", (index,))
-        self._shots = self._both if settings.attribute_views == 2 else self._both[1:]
+        self._settings = settings
         pixels = np.count_nonzero(self._segment.mask)
         self._questions = [
             asked
             for asked in questions_for(self._segment.label)
             if pixels >= settings.min_attribute_pixels * (1 if asked.values == COLORS else _DETAIL_FACTOR)
         ]
-        for shot in self._shots:
-            survey.ask(
-                shot, [choice for asked in self._questions for choice in (asked.visible, *asked.choices) if choice]
-            )
+        for asked in self._questions:
+            for shot in self._shots(asked):
+                survey.ask(shot, filter(None, (asked.visible, *asked.choices)))
 
     def values(self, vlm: Vlm) -> dict[str, tuple[str, float]]:
         """Each key that can be seen, with its value and confidence."""
@@ -43,15 +43,25 @@ class AttributeCheck:
         }
         return {key: value for key, value in found.items() if value}
 
+    def _shots(self, asked: KeyQuestion) -> tuple[Shot, ...]:
+        if self._settings.attribute_views == 2:
+            return self._both
+        if asked.key != COLOR_KEY:
+            return self._both[:1]
+        side = self._settings.view_side or None
+        if self._segment.label in STUFF:  # its box is mostly of other things
+            return (self._both[1]._replace(side=side),)
+        return (Shot("crop", box=tight(self._survey.image.size, bounding_box(self._segment.mask)), side=side),)
+
     def _visibility(self, asked: KeyQuestion) -> float:
         if asked.visible is None:
             return 1
-        return float(expit(np.mean([self._survey.log_odds(shot, asked.visible) for shot in self._shots])))
+        return float(expit(np.mean([self._survey.log_odds(shot, asked.visible) for shot in self._shots(asked)])))
 
     def _choose(self, asked: KeyQuestion) -> tuple[str, float] | None:
         options = asked.choices[0].options
         evidence = np.mean(
-            [self._survey.log_probs(shot, choice) for shot in self._shots for choice in asked.choices], axis=0
+            [self._survey.log_probs(shot, choice) for shot in self._shots(asked) for choice in asked.choices], axis=0
         )
         if asked.values == COLORS:
             shares = color_shares(self._survey.image, self._segment.mask)
@@ -67,7 +77,7 @@ class AttributeCheck:
         confidence = min(float(probabilities[agrees].sum()), 1)
         # Between two options one always passes a half, so the bar is set above what chance gives.
         chance = 1 / len(probabilities)
-        sure = confidence >= max(chance + self._threshold * (1 - chance), asked.least_confidence)
+        sure = confidence >= max(chance + self._settings.attribute_threshold * (1 - chance), asked.least_confidence)
         if best >= len(asked.values) or not sure or self._visibility(asked) < asked.sure:
             return None
         return asked.values[best], confidence

@@ -29,7 +29,7 @@ _REST: dict[str, dict[str, JsonValue]] = {
 }
 # Measured for the usual detector and VLM, and so set for no others.
 _DETECTOR_SIDE = {"guided": 480, "blind": 600}
-_VIEW_SIDE = {"guided": 256, "blind": 384}
+_VIEW_SIDE = 256
 # What an output was made with, if it does not name its extraction.
 UNNAMED_EXTRACTION: dict[str, JsonValue] = {
     "extraction": "blind",
@@ -85,7 +85,7 @@ def with_preset(settings: Settings, preset: str) -> Settings:
         uncalibrated["min_confidence"] = 0
     sides, extraction = {}, settings.extraction or "blind"
     if preset != "xtc" and chosen.get("vlm", _USUAL_VLM) == _USUAL_VLM:
-        sides["view_side"] = _VIEW_SIDE[extraction]
+        sides["view_side"] = _VIEW_SIDE
     others = any(map(chosen.get, list(_SEGMENTING)[1:]))
     if preset != "xtc" and chosen.get("detector", _USUAL_DETECTOR) == _USUAL_DETECTOR and not others:
         sides["detector_side"] = _DETECTOR_SIDE[extraction]

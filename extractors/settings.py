@@ -91,8 +91,6 @@ class Settings(Record):
     # Further object names for blind extraction, which the locator and the VLM look for.
     vocabulary: Annotated[list[Text], BeforeValidator(_as_names), AfterValidator(_distinct)] = []
     object_threshold: Score = 0.5
-    # How much of its liking for an option on a blank picture is taken off a small VLM's choice. Guided only.
-    prior_weight: NonNegativeFloat = 0
 
     thing_threshold: Score = 0.8
     stuff_threshold: Score = 0.4

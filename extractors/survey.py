@@ -10,12 +10,12 @@ from sgcore.protocols import Box, Choice, Floats, Segment, View, Vlm
 
 
 class Shot(NamedTuple):
-    """Names a view of one image: all of it, none, some segments in context, one close up, a pair in boxes, or a crop.
+    """Names a view of one image: all of it, some segments in their context, one close up, a pair in boxes, or a crop.
 
     `side` is as in `View`.
     """
 
-    style: Literal["whole", "blank", "context", "close", "marked", "crop"]
+    style: Literal["whole", "context", "close", "marked", "crop"]
     focus: tuple[int, ...] = ()
     box: Box | None = None
     side: int | None = None
@@ -45,8 +45,6 @@ class Survey:
             return self.image.crop(shot.box)
         if shot.style == "whole":
             return self.image
-        if shot.style == "blank":
-            return views.blank()
         if shot.style == "close":
             return views.close_crop(self.image, self.segments[shot.focus[0]].mask)
         if shot.style == "marked":

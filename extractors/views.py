@@ -55,7 +55,7 @@ def marked(image: Image.Image, subject: Mask, target: Mask) -> Image.Image:
     return picture
 
 
-def blank(size: tuple[int, int] = (256, 256)) -> Image.Image:
+def blank(size: tuple[int, int]) -> Image.Image:
     return Image.new("RGB", size, GREY)
 
 
@@ -74,6 +74,11 @@ def window(size: tuple[int, int], box: Box, margin: float, aspect: float = 1.5, 
     x0, x1 = _span((left + right) / 2, max(width, least), size[0])
     y0, y1 = _span((top + bottom) / 2, max(height, least), size[1])
     return x0, y0, x1, y1
+
+
+def tight(size: tuple[int, int], box: Box) -> Box:
+    """For a colour. With any margin, the VLM names the colour of whatever else is in it."""
+    return window(size, box, 0, aspect=3, smallest=16)
 
 
 def _around(image: Image.Image, mask: Mask, margin: float) -> Image.Image:

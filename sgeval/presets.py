@@ -30,7 +30,7 @@ _PLACES = {
     *("locator", "extraction"),
 }
 # At their defaults these are not in a fingerprint, so that stored graphs which predate them are resumed.
-_IF_SET = ("detector_side", "view_side", "attribute_views", "vocabulary", "object_threshold", "prior_weight")
+_IF_SET = ("detector_side", "view_side", "attribute_views", "vocabulary", "object_threshold")
 
 
 @dataclass(frozen=True)

@@ -187,14 +187,14 @@ def test_boxes_decide_position(predicate, boxes, outcome):
 @pytest.mark.parametrize(
     ("relation", "says", "outcome", "answer"),
     [
-        ((0, "riding", 1), "riding the horse", "scored", "riding"),
-        ((1, "ridden by", 0), "riding the horse", "scored", "ridden by"),
-        ((0, "rides", 1), "pushing the horse", "wrong_relation", "pushing"),
-        ((1, "riding", 0), "riding the astronaut", "reversed_relation", "on (reversed)"),
-        ((0, "standing on", 1), "sitting on the horse", "wrong_relation", "sitting on"),
-        ((0, "looking at", 1), "looking at the horse", "unscored", None),
-        ((0, "looking at", 1), "next to the horse", "unscored", None),
-        ((0, "kissing", 1), "kissing the horse", "scored", "kissing"),
+        ((0, "riding", 1), "riding a horse", "scored", "riding"),
+        ((1, "ridden by", 0), "riding a horse", "scored", "ridden by"),
+        ((0, "rides", 1), "pushing a horse", "wrong_relation", "pushing"),
+        ((1, "riding", 0), "riding an astronaut", "reversed_relation", "on (reversed)"),
+        ((0, "standing on", 1), "sitting on a horse", "wrong_relation", "sitting on"),
+        ((0, "looking at", 1), "looking at a horse", "unscored", None),
+        ((0, "looking at", 1), "next to a horse", "unscored", None),
+        ((0, "kissing", 1), "kissing a horse", "scored", "kissing"),
     ],
 )
 def test_the_vlm_decides_an_action_but_never_its_direction(relation, says, outcome, answer):
@@ -205,14 +205,14 @@ def test_the_vlm_decides_an_action_but_never_its_direction(relation, says, outco
 
 @pytest.mark.parametrize(("kind", "outcome"), [("an object", "scored"), ("an animal", "unscored")])
 def test_only_an_agent_acts_on_a_thing(kind, outcome):
-    things = Thing("dog", LEFT, says=("sniffing the wombat", "sniffing the dog", kind)), Thing("wombat", RIGHT)
+    things = Thing("dog", LEFT, says=("sniffing a wombat", "sniffing a dog", kind)), Thing("wombat", RIGHT)
     _, found = evaluated(reference(["dog", "wombat"], relations=[(0, "sniffs", 1), (1, "sniffs", 0)]), *things)
     assert [finding.side.status for finding in found["relation"]] == [outcome, "unscored"]
 
 
 def test_a_refuted_action_does_not_pass_on_its_position():
     wanted = reference(["dog", "dog", "horse"], relations=[(0, "riding", 2), (1, "on", 2)])
-    dogs = (Thing("dog", box, says=("next to the horse",)) for box in (TOP, (120, 40, 180, 110)))
+    dogs = (Thing("dog", box, says=("next to a horse",)) for box in (TOP, (120, 40, 180, 110)))
     assert outcomes(evaluated(wanted, *dogs, Thing("horse", BOTTOM))[1]["relation"]) == ["scored", "wrong_relation"]
 
 

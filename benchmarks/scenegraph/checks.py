@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from extractors.guided.plan import attribute_identity, check_identity, object_identity, relation_identity
 from sgcore.facts import PASS_MARK, Side
-from sgcore.graph import Check, Graph
+from sgcore.graph import Graph
 from sgcore.lexicon import Lexicon
 from sgcore.match import Match
 from sgcore.suite import SuiteFact
@@ -54,12 +54,12 @@ class Checks:
         if not (own or others or (fact.kind == "relation" and len(set(fact.nodes)) > 1)):
             return Finding(Side(status="unscored", reason="guided extraction cannot check this fact"))
         failed = next((position for position in (*own, *others) if not self._checks[position].holds), None)
-        return self._finding(self._failure(fact, side, self._checks[own[0]] if own else None), failed)
+        return self._finding(self._failure(fact, side, failed), failed)
 
-    def _failure(self, fact: SuiteFact, side: Side, check: Check | None) -> Side:
+    def _failure(self, fact: SuiteFact, side: Side, position: int | None) -> Side:
         """The lexicon would pass "riding" on the strength of "on", and does not know every rival of a value."""
-        if check and check.answer:
-            return Side(status="scored", score=0, answer=check.answer, cause=f"wrong_{fact.kind}")
+        if position is not None and (answer := self._checks[position].answer):
+            return Side(status="scored", score=0, answer=answer, cause=f"wrong_{fact.kind}")
         return side if side.cause else Side(status="scored", score=0, cause=f"missing_{fact.kind}")
 
     def _is_free(self, fact: SuiteFact, position: int) -> bool:

@@ -12,8 +12,6 @@ from extractors.settings import Settings
 from extractors.survey import Shot, Survey
 from sgcore.protocols import Box, Choice, Floats
 
-_BLANK = Shot("blank", side=64)
-
 
 @dataclass(frozen=True)
 class Question:
@@ -21,7 +19,6 @@ class Question:
 
     shot: Shot
     choices: Sequence[Choice]
-    prior_weight: float = 0
 
     @property
     def options(self) -> tuple[str, ...]:
@@ -38,27 +35,19 @@ class Asker:
         self.survey, self.settings = Survey(image), settings
 
     def tight(self, box: Box) -> Shot:
-        """With any margin, the VLM names the colour of whatever else is in it."""
-        return Shot("crop", box=views.window(self.survey.image.size, box, 0, 3, 16), side=self._side)
+        return Shot("crop", box=views.tight(self.survey.image.size, box), side=self._side)
 
     def around(self, box: Box, detailed: bool = False) -> Shot:
         """A yes or no, or a text, needs the model's full resolution."""
         return Shot("crop", box=views.window(self.survey.image.size, box, 0.1), side=None if detailed else self._side)
 
-    def ask(self, shot: Shot, *choices: Choice, against_blank: bool = False) -> Question:
-        """`against_blank` is for options of which some are far likelier than others as mere words."""
-        question = Question(shot, choices, self.settings.prior_weight * against_blank)
+    def ask(self, shot: Shot, *choices: Choice) -> Question:
         self.survey.ask(shot, choices)
-        self.survey.ask(_BLANK, choices if question.prior_weight else ())
-        return question
+        return Question(shot, choices)
 
     def evidence(self, question: Question) -> Floats:
         """For each option, in nats, once the survey is conducted."""
-        evidence = self._mean(question.shot, question)
-        return evidence - question.prior_weight * self._mean(_BLANK, question) if question.prior_weight else evidence
-
-    def _mean(self, shot: Shot, question: Question) -> Floats:
-        return np.asarray(np.mean([self.survey.log_probs(shot, choice) for choice in question.choices], axis=0))
+        return np.asarray(np.mean([self.survey.log_probs(question.shot, c) for c in question.choices], axis=0))
 
     @property
     def _side(self) -> int | None:

@@ -100,7 +100,14 @@ class AttributeReader:
             hue = " ".join(concept[1:])
             shades = Choice(choice.question, (f"dark {hue}", f"light {hue}"), choice.lead)
             shade = self._asker.ask(shot, shades)
-        return Reading(key, value, self._asker.ask(shot, choice), COLORS, most=max(most, 1), shade=shade)
+        return Reading(
+            key,
+            value,
+            self._asker.ask(shot, choice),
+            COLORS,
+            most=max(most, 1),
+            shade=shade,
+        )
 
     def _among_rivals(self, key: str, value: str) -> Reading:
         ask, lead = self._wording(key)
@@ -113,7 +120,7 @@ class AttributeReader:
         choice = Choice(group.get("ask", "").format(name=self._name) or ask, options, lead)
         if "lead" in group:
             choice = Choice(choice.question, options, group["lead"].format(name=self._name))
-        question = self._asker.ask(self._asker.around(self._found.box), choice, against_blank=True)
+        question = self._asker.ask(self._asker.around(self._found.box), choice)
         meanings = [value if option == group.get("stands_for") else option for option in options]
         return Reading(key, value, question, meanings, is_weak=group.get("weak", False))
 

@@ -9,13 +9,14 @@ from sgcore.protocols import Box
 
 
 class Placed(NamedTuple):
-    """`is_cut_off` by the lower edge of the picture. A region is such as the sky, or a road."""
+    """`is_cut_off` by the lower edge of the picture. A region is such as the sky, and a ground a road."""
 
     box: Box
     is_cut_off: bool = False
     is_region: bool = False
     is_worn: bool = False
     is_part: bool = False
+    is_ground: bool = False
 
     @property
     def width(self) -> float:
@@ -91,6 +92,8 @@ def _within(s: Placed, t: Placed) -> float:
 def _rests(s: Placed, t: Placed) -> float:
     if t.is_worn or (s.is_region and not t.is_region):
         return 0
+    if t.is_ground and not s.is_ground:
+        return ramp((s.bottom - t.box[1]) / s.height, -0.4, 0)
     # A board is no lower than the feet on it, but anything taller must reach further down than what it bears.
     is_flat = t.is_region or t.is_cut_off or t.height < 0.5 * s.height
     lower = t.bottom - s.bottom
@@ -100,6 +103,8 @@ def _rests(s: Placed, t: Placed) -> float:
 
 def on(s: Placed, t: Placed) -> float:
     """On top of the target, or on its face. What is at its foot is under it or before it, unless it belongs there."""
+    if s.is_ground and not t.is_region and area(s.box) > 0.5 * area(t.box):
+        return 0
     belongs = s.is_worn or s.is_part or t.is_region or t.is_cut_off
     at_foot = min(ramp((t.bottom - s.bottom) / t.height, 0.2, 0), ramp(_before(t, s, 1), 0.05, 0.15))
     return max(_rests(s, t), min(_within(s, t), 1 if belongs else 1 - at_foot))

@@ -47,7 +47,15 @@ class Names:
         return label in SUPERCATEGORIES["animal"] or any(self._is_any(name, group) for group in groups)
 
     def is_region(self, name: str) -> bool:
-        return self._is_any(name, (*STUFF, *_TABLE["regions"])) and not self._is_any(name, THINGS)
+        return self._is_any(name, (*STUFF, *_TABLE["regions"], *_TABLE["grounds"])) and not self._is_any(name, THINGS)
+
+    def is_ground(self, name: str) -> bool:
+        return self._is_any(name, _TABLE["grounds"])
+
+    def wordings(self, name: str) -> list[str]:
+        """The name, and the lexicon's word for it: the models may take "street" for a town, but not "road"."""
+        concept = self._labels.concept(name)
+        return [name] if concept == words(name) else [name, " ".join(concept)]
 
     def is_worn(self, name: str) -> bool:
         return self._is_any(name, _TABLE["worn"])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -20,8 +21,17 @@ from sgcore.masks import box_overlap
 from sgcore.protocols import Box, Choice, Floats
 from sgcore.vocabulary import plain_name
 
-# The log-odds that a box holds a name: the locator's, the VLM's yes to the whole image, a detection there, and a bias.
-_SUPPORT_WEIGHT, _BIAS = 2.0, 2.1
+
+class _Weights(NamedTuple):
+    """For the log-odds that a box holds a name. The VLM's `yes` is to the whole image, and a multiple of `yes_weight`."""
+
+    locator: float
+    yes: float
+    bias: float
+
+
+# The locator was trained on things, and doubts the grass that fills a picture.
+_OF_THINGS, _OF_REGIONS = _Weights(1, 1.2, 2.3), _Weights(0.5, 2.7, 1.2)
 WEAKEST_DETECTION = 0.3
 # A further instance must be within this of the locator's best, since the VLM's yes speaks for one alone.
 _FURTHER_GAP = 1.0
@@ -68,7 +78,9 @@ class ObjectSearch:
         self._sure = [found for found in self._detections if found.score >= asker.settings.thing_threshold]
         self._candidates = [candidate for name in plan.objects for candidate in self._detected(name)]
         self._presence = {
-            name: asker.ask(_ALL, Choice(f"Is there any {name} in the picture?"))
+            name: [
+                asker.ask(_ALL, Choice(f"Is there any {word} in the picture?")) for word in self._names.wordings(name)
+            ]
             for name in plan.objects
             if len(self._of(name)) < self._wanted(name)
         }
@@ -77,9 +89,11 @@ class ObjectSearch:
 
     def locate(self, locator: Locator) -> None:
         if self._presence:
-            boxes, log_odds = locator.locate(self._asker.survey.image, [f"a {name}" for name in self._presence])
-            for name, column in zip(self._presence, log_odds.T, strict=True):
-                self._add_located(name, boxes, column)
+            words = [word for name in self._presence for word in self._names.wordings(name)]
+            boxes, log_odds = locator.locate(self._asker.survey.image, [f"a {word}" for word in words])
+            for name in self._presence:
+                own = [words.index(word) for word in self._names.wordings(name)]
+                self._add_located(name, boxes, log_odds[:, own].max(axis=1))
 
     def ask_about_look_alikes(self) -> None:
         for index, candidate in enumerate(self._candidates):
@@ -122,8 +136,10 @@ class ObjectSearch:
         return kept
 
     def _add_located(self, name: str, boxes: Floats, located: Floats) -> None:
-        settings, question = self._asker.settings, self._presence[name]
+        settings, question = self._asker.settings, max(self._presence[name], key=lambda q: self._asker.evidence(q)[0])
         yes, no = self._asker.evidence(question)
+        weights = _OF_REGIONS if self._names.is_region(name) else _OF_THINGS
+        vouched = weights.yes * settings.yes_weight * (yes - no) + weights.bias
         classes = self._names.classes(name)
         akin = [found for found in self._detections if found.label in classes or self._names.grade(name, found.label)]
         for index in np.argsort(-located, kind="stable")[:100]:
@@ -132,8 +148,7 @@ class ObjectSearch:
             box, own = support.box if support else box, self._of(name)
             if not area(box) or any(_are_nested(box, other.box) for other in own):
                 continue
-            log_odds = located[index] + settings.yes_weight * (yes - no) + _BIAS
-            log_odds += _SUPPORT_WEIGHT * support.score if support else 0
+            log_odds = weights.locator * located[index] + vouched + (support.score if support else 0)
             least = logit(settings.object_threshold)
             if own:
                 log_odds = min(log_odds, least + located[index] - located.max() + _FURTHER_GAP)

@@ -59,7 +59,7 @@ def read_rule(predicate: str, lexicon: Lexicon, target_is_worn: bool = False) ->
     spoken = " ".join(concept) if predicates.is_listed(concept) else _as_gerund(predicate, backwards)
     actions = {predicates.concept(phrase): entry for phrase, entry in _TABLE["actions"].items()}
     entry: dict[str, Any] = next((actions[kind] for kind in predicates.lineage(concept) if kind in actions), {})
-    rivals = entry.get("rivals", _TABLE["rivals"])
+    rivals = dict.fromkeys([*entry.get("rivals", _TABLE["rivals"]), *["wearing"] * target_is_worn])
     options = (spoken, *(r for r in rivals if not predicates.grade(predicates.concept(r), concept)))
     verb, _, rest = spoken.partition(" ")
     place, is_reversed = predicates.oriented(predicates.concept(rest)) if rest else ((), False)
@@ -135,7 +135,14 @@ class RelationReader:
     def _place(self, found: Found) -> Placed:
         names, name = self._names, found.source.name
         is_cut_off = found.box[3] > 0.97 * self._asker.survey.image.height
-        return Placed(found.box, is_cut_off, names.is_region(name), names.is_worn(name), names.is_part(name))
+        return Placed(
+            found.box,
+            is_cut_off,
+            names.is_region(name),
+            names.is_worn(name),
+            names.is_part(name),
+            names.is_ground(name),
+        )
 
     def _fit(self, rule: Rule, subject: Found, target: Found) -> float:
         ends = self._placed[subject.id], self._placed[target.id]
@@ -161,9 +168,10 @@ class RelationReader:
             known = self._names.is_agent(name)
             choice = Choice(f"What kind of thing is a {name}?", (*_AGENTS, *_OTHERS), f"A {name} is")
             agents.append(self._asker.ask(shot, choice) if known is None else known)
-        options = tuple(sorted(f"{option} the {target}" for option in rule.options))
-        choice = Choice(f"What is the {subject} doing with the {target}?", options, f"The {subject} is")
-        return replace(trial, action=self._asker.ask(shot, choice, against_blank=True), agents=tuple(agents))
+        # Asked what someone is doing with a thing, a small VLM nearly always says "holding".
+        options = tuple(sorted(_with_target(option, trial) for option in rule.options))
+        choice = Choice("Describe the picture in a few words.", options, f"A {subject}")
+        return replace(trial, action=self._asker.ask(shot, choice), agents=tuple(agents))
 
     def _settle(self, trial: Trial) -> Settled:
         rule, subject, target = trial.rule, trial.subject, trial.target
@@ -181,8 +189,11 @@ class RelationReader:
             edge = Edge(source=source, target=end, relation=trial.sought, score=confidence) if holds else instead
             return edge, check
 
-        if abs(trial.fit - 0.5) < rule.layout.doubt:
+        reverse = self._fit(rule, target, subject) if rule.layout.predicate else 0
+        if abs(trial.fit - 0.5) < rule.layout.doubt or 0.5 < trial.fit == reverse:
             return verdict(None, 0)
+        if 0.5 < trial.fit < reverse:
+            return verdict(False, _sureness(0.5 + reverse - trial.fit), self._instead(trial))
         if trial.fit <= 0.5:
             return verdict(False, _sureness(1 - trial.fit), self._instead(trial))
         agents = [self._is_agent(agent) for agent in trial.agents]
@@ -196,7 +207,7 @@ class RelationReader:
             if not (sized and larger(*ends) == 1):
                 return verdict(None, 0)
         chances = dict(zip(trial.action.options, softmax(self._asker.evidence(trial.action)), strict=True))
-        by_option = {option: float(chances[f"{option} the {target.source.name}"]) for option in rule.options}
+        by_option = {option: float(chances[_with_target(option, trial)]) for option in rule.options}
         best, sought = max(by_option, key=by_option.__getitem__), by_option[rule.options[0]]
         instead = Edge(source=subject.id, target=target.id, relation=best, score=by_option[best])
         holds = best == rule.options[0]
@@ -215,6 +226,11 @@ class RelationReader:
         if (near := self._near(subject, target)) > 0.5:
             return Edge(source=subject.id, target=target.id, relation="beside", score=_sureness(near))
         return None
+
+
+def _with_target(action: str, trial: Trial) -> str:
+    name = trial.target.source.name
+    return f"{action} {name}" if name.endswith("s") else f"{action} {'an' if name[0] in 'aeiou' else 'a'} {name}"
 
 
 def _sureness(fit: float) -> float:

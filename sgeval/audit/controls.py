@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from benchmarks.scenegraph.sides import is_about_sides
 from extractors.attribute_keys import COLORS
+from extractors.guided.relations import read_rule
 from sgcore.graph import Edge, Graph
 from sgcore.hashing import digest_json
 from sgcore.lexicon import Lexicon
@@ -42,8 +43,14 @@ def swapped(graph: Graph, lexicon: Lexicon) -> Graph:
     backwards = [
         Edge(source=edge.target, target=edge.source, relation=edge.relation)
         for edge in edges
-        for concept in [predicates.concept(edge.relation)]
-        if not any(map(predicates.is_symmetric, predicates.lineage(concept)))
-        and (names[edge.target], concept, names[edge.source]) not in true
+        if _has_direction(edge.relation, lexicon)
+        and (names[edge.target], predicates.concept(edge.relation), names[edge.source]) not in true
     ]
     return graph.model_copy(update={"nodes": nodes, "edges": backwards})
+
+
+def _has_direction(predicate: str, lexicon: Lexicon) -> bool:
+    """ "Near" and "against" are as true either way round."""
+    rule, predicates = read_rule(predicate, lexicon), lexicon.predicates
+    is_mutual = any(map(predicates.is_symmetric, predicates.lineage(predicates.concept(predicate))))
+    return not is_mutual and bool(rule.options or rule.layout.predicate)
