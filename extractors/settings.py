@@ -1,6 +1,7 @@
 """Everything that decides what is extracted. A preset replaces some of these defaults."""
 
 import os
+import re
 import shlex
 from pathlib import Path
 from typing import Annotated, Literal
@@ -33,8 +34,8 @@ def _as_names(given: object) -> object:
         return given
     path = Path(given)
     is_file = "," not in given and (first_file(path) or path.suffix in (".txt", ".csv") or os.sep in given)
-    names = read_text(path).splitlines() if is_file else [given]
-    return [name for line in names for name in line.split(",") if name.strip()]
+    names = re.split(r"[,;\t\r\n]", read_text(path) if is_file else given)
+    return [bare for name in names if (bare := name.strip().strip('"').strip())]
 
 
 def _distinct(names: list[str]) -> list[str]:

@@ -78,7 +78,7 @@ def _add_models(found: Diagnosis) -> None:
     from sgeval.embeddings import DEFAULT_EMBEDDER
     from sgeval.judges import DEFAULT_JUDGE
 
-    defaults = {role: getattr(Settings(), role) for role in ("detector", "masker", "namer", "vlm")}
+    defaults = {role: getattr(Settings(), role) for role in ("detector", "masker", "namer", "locator", "vlm")}
     for role, name in (defaults | {"judge": DEFAULT_JUDGE, "embedder": DEFAULT_EMBEDDER}).items():
         state = _download_state(name)
         found.models.append({"role": role, "name": name, "state": state})

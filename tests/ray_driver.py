@@ -31,5 +31,8 @@ if __name__ == "__main__":
         Path("poison").write_text(digest_pixels(load_image(Path("photos/1.png"))))
         photos = [f"photos/{number}.png" for number in range(3)]
         print(status_of("extract", *photos, "-o", "poisoned.jsonl", "--ray", cluster.address))
+        Path("guided").touch()
+        for name, place in (("guided-here", ()), ("guided-on-ray", ("--ray", cluster.address))):
+            print(status_of("eval", "suite", "outputs", "-o", name, "--judge", "rules", *place))
     finally:
         cluster.shutdown()

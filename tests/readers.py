@@ -163,6 +163,7 @@ READERS = {
         'preset = "cpu"\nvlm = "café"\nfair_psg_python = "python -s"\nthing_threshold = 0.5\n',
         lambda path: read_settings(path, {}),
     ),
+    "vocabulary": _alone("txt", "café table\nplate\n", lambda path: read_settings(None, {"vocabulary": path})),
     "lexicon": _alone(
         "toml",
         '[labels]\nsynonyms = [["café", "bistro"]]\n[predicates.inverses]\nabove = "beneath"\n',

@@ -8,6 +8,7 @@ from pathlib import Path
 from sgcore.images import digest_pixels
 from sgeval import presets
 from tests import fakes
+from tests.guided_fakes import Blocks
 
 
 class LoggedSegmenter(fakes.BlockSegmenter):
@@ -27,7 +28,8 @@ class LoggedSegmenter(fakes.BlockSegmenter):
 
 
 def prepare_extractor(settings):
-    return fakes.ready_extractor(LoggedSegmenter(), settings)
+    """A file named `guided` asks for the real guided extractor."""
+    return Blocks().ready(settings) if Path("guided").exists() else fakes.ready_extractor(LoggedSegmenter(), settings)
 
 
 def install():

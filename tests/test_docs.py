@@ -30,7 +30,7 @@ def test_the_graph_and_the_answers(tmp_path):
 def test_the_settings(tmp_path):
     assert read_settings(example("extraction.md", "toml", tmp_path), {}).thing_threshold == 0.9
     check_parts(read_settings(example("presets.md", "toml", tmp_path), {}))
-    page = "".join(text_of(name) for name in ("extraction.md", "presets.md"))
+    page = "".join(text_of(name) for name in ("extraction.md", "guided.md", "presets.md"))
     assert [name for name in Settings.model_fields if f"`{name}`" not in page] == []
 
 

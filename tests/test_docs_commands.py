@@ -22,8 +22,8 @@ from tests.toy_model import Toy
 
 # The other pages' commands need data sets, weights or a GPU.
 PAGES_THAT_RUN = (
-    *("README", "converting", "drill-down", "evaluating", "extraction", "judging", "limits", "matching", "models"),
-    *("plots", "python", "realunify", "report", "review", "scaling", "unig2u", "unison", "xtc-bench"),
+    *("README", "converting", "drill-down", "evaluating", "extraction", "guided", "judging", "limits", "matching"),
+    *("models", "plots", "python", "realunify", "report", "review", "scaling", "unig2u", "unison", "xtc-bench"),
 )
 # These need a cluster, a person's marks, or Unison's own log. The tests of those features make them.
 ONLY_PARSED = {"--ray", "--labels", "--judge-log"}

@@ -107,6 +107,7 @@ def test_downloads_are_read_from_the_disk_alone(sgeval, tmp_path, monkeypatch):
         "detector": "downloaded",
         "masker": "partly downloaded",
         "namer": "not downloaded",
+        "locator": "not downloaded",
         "vlm": "partly downloaded",
         "judge": "downloaded",
         "embedder": "not downloaded",

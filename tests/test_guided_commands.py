@@ -182,7 +182,7 @@ def test_a_vocabulary_adds_objects_to_blind_graphs(sgeval, world, monkeypatch, n
         return ReadyExtractor(extractor, settings, {})
 
     monkeypatch.setattr("sgeval.presets.prepare_extractor", ready)
-    Path("names.txt").write_text("Teapot\r\nmug\r\n\r\nshark\r\ncup\r\n", encoding="utf-8-sig")
+    Path("names.txt").write_text('"Teapot";\r\nmug;\r\n\r\nshark;cup\r\n', encoding="utf-8-sig")
     image = Image.open(fakes.paint(Path("photo.png"), vase=None))
     image.paste(fakes.PAINTS["blue"], (100, 10, 140, 70))
     image.save("photo.png")

@@ -15,6 +15,7 @@ from sgcore.graph_files import read_graphs
 from sgcore.images import load_image
 from sgcore.protocols import Choice, JudgeRequest, View
 from sgcore.run import RunFolder
+from sgeval import extract
 from sgeval.backends.checkpoints import find_checkpoint
 from sgeval.backends.devices import choose_placement
 from sgeval.backends.text_judge import TextJudge
@@ -75,6 +76,20 @@ def test_the_cpu_preset_finds_things_stuff_and_their_relation(sgeval):
         (edge.source, edge.relation, edge.target) for edge in found.edges
     ]
     assert Image.open("overlays/camera.png").width > 900
+
+
+def test_guided_extraction_finds_what_is_there_in_any_words_and_nothing_else(sgeval):
+    def verdicts(name, image):
+        scene = graph({"c": "cup", "s": "saucer", "t": "teapot"}, [("c", "on", "s"), ("s", "on", "c")])
+        write_lines(Path(f"{name}.jsonl"), [scene.model_copy(update={"id": name})])
+        image.save(f"{name}.png")
+        [found] = extract(f"{name}.png", reference=f"{name}.jsonl", preset="cpu")
+        labels = {node.id: node.label for node in found.nodes}
+        return {(check.sought, *map(labels.get, check.nodes)) for check in found.checks if check.holds}
+
+    photo = load_image(bundled_photo("coffee"))
+    assert verdicts("photo", photo) == {("cup", "cup"), ("saucer", "saucer"), ("on", "cup", "saucer")}
+    assert verdicts("grey", Image.new("RGB", photo.size, "gray")) == set()
 
 
 def test_run_and_eval_with_a_real_model(sgeval):

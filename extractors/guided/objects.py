@@ -23,7 +23,7 @@ from sgcore.vocabulary import plain_name
 
 
 class _Weights(NamedTuple):
-    """For the log-odds that a box holds a name. The VLM's `yes` is to the whole image, and a multiple of `yes_weight`."""
+    """For the log-odds that a box holds a name. `yes` is of the whole image, and a multiple of `yes_weight`."""
 
     locator: float
     yes: float
