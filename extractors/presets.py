@@ -28,8 +28,7 @@ _REST: dict[str, dict[str, JsonValue]] = {
     "xtc": {"longest_side": 1281, "verification": "marked"},
 }
 # Measured for the usual detector and VLM, and so set for no others.
-_DETECTOR_SIDE = {"guided": 480, "blind": 600}
-_VIEW_SIDE = 256
+_DETECTOR_SIDE, _VIEW_SIDE = 480, 256
 # What an output was made with, if it does not name its extraction.
 UNNAMED_EXTRACTION: dict[str, JsonValue] = {
     "extraction": "blind",
@@ -83,12 +82,12 @@ def with_preset(settings: Settings, preset: str) -> Settings:
     uncalibrated = {} if chosen.get("vlm", _USUAL_VLM) == _USUAL_VLM else {"yes_weight": 1, "caption_weight": 0}
     if uncalibrated or any(map(chosen.get, _OTHER_PARTS)):
         uncalibrated["min_confidence"] = 0
-    sides, extraction = {}, settings.extraction or "blind"
+    sides = {}
     if preset != "xtc" and chosen.get("vlm", _USUAL_VLM) == _USUAL_VLM:
         sides["view_side"] = _VIEW_SIDE
     others = any(map(chosen.get, list(_SEGMENTING)[1:]))
     if preset != "xtc" and chosen.get("detector", _USUAL_DETECTOR) == _USUAL_DETECTOR and not others:
-        sides["detector_side"] = _DETECTOR_SIDE[extraction]
+        sides["detector_side"] = _DETECTOR_SIDE
     return Settings.parse(uncalibrated | sides | chosen | {"preset": preset}, "the options")
 
 

@@ -35,7 +35,9 @@ def _as_names(given: object) -> object:
     path = Path(given)
     is_file = "," not in given and (first_file(path) or path.suffix in (".txt", ".csv") or os.sep in given)
     names = re.split(r"[,;\t\r\n]", read_text(path) if is_file else given)
-    return [bare for name in names if (bare := name.strip().strip('"').strip())]
+    if listed := [bare for name in names if (bare := name.strip().strip('"').strip())]:
+        return listed
+    raise ValueError(f"{given!r} holds no name")
 
 
 def _distinct(names: list[str]) -> list[str]:

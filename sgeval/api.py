@@ -78,7 +78,7 @@ def extract(
         Path(config) if config else None,
         {**settings, "preset": preset},
         bool(reference),
-        recorded_in_graphs(kept, force),
+        recorded_in_graphs(kept),
     )
     ready = open_extractors(chosen)
     with TemporaryDirectory() as scratch:
@@ -142,7 +142,7 @@ def score(
     if benchmark not in BENCHMARKS:
         raise InputError(f"there is no benchmark {benchmark!r}. Choose from {', '.join(BENCHMARKS)}.")
     options |= {name: _paths(options[name]) for name in ("use", "lexicon") if name in options}
-    if benchmark in WITH_IMAGE_JUDGE and output and not force:
+    if benchmark in WITH_IMAGE_JUDGE and output:
         options["resumed"] = Path(output)
     sources = [source] if isinstance(source, pd.DataFrame) else _paths(source)
     job: ScoringJob = import_module(f"sgeval.scoring.{benchmark}").open_job(sources, model, **options)

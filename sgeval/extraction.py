@@ -1,6 +1,7 @@
 """Extraction as a job: resumable, written as it goes, and not stopped by one bad image."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -47,25 +48,33 @@ def images_to_extract(sources: Sequence[Path], overlays: Path | None) -> dict[st
 
 
 def plans_for(
-    images: Iterable[str], reference: Path | None, lexicons: Sequence[Path], output: Path | None
+    images: Mapping[str, Path], reference: Path | None, lexicons: Sequence[Path], output: Path | None
 ) -> dict[str, Plan]:
-    """An image's reference is the graph with its id, or else the one whose image has its name."""
+    """An image's reference is the graph with its id, or of that very file, or else the one whose image has its name."""
     if reference is None:
         if lexicons:
             raise InputError("a lexicon has no effect without a reference. Pass --reference, or leave out --lexicon.")
         return {}
+    reference = reference / "graphs.jsonl" if (reference / "suite.json").is_file() else reference
     if output and output.resolve() == reference.resolve():
         raise InputError(f"{output}: is the reference. Write the extracted graphs to another file.")
     graphs, lexicon = read_graphs(reference), load_lexicon(lexicons)
-    by_id = {plain_id(as_path(graph.image).stem): graph for graph in graphs if graph.image}
-    by_id |= {plain_id(graph.id): graph for graph in graphs} | {graph.id: graph for graph in graphs}
-    found = {name: by_id.get(name) or by_id.get(plain_id(name)) for name in images}
-    if lacking := [name for name, graph in found.items() if graph is None]:
+    folder, fitting = reference if reference.is_dir() else reference.parent, defaultdict[object, list[Graph]](list)
+    for graph in graphs:
+        own = graph.image and as_path(graph.image)
+        keys = [("file", (folder / own).resolve()), ("stem", plain_id(own.stem))] if own else []
+        for key in (*keys, ("id", graph.id), ("padded", plain_id(graph.id))):
+            fitting[key].append(graph)
+    found = {}
+    for name, path in images.items():
+        ways = ("id", name), ("file", path.resolve()), ("padded", plain_id(name)), ("stem", plain_id(name))
+        found[name] = next((fitting[way] for way in ways if way in fitting), [])
+    if unclear := [name for name, fits in found.items() if len(fits) != 1]:
         raise InputError(
-            f"{reference}: has no graph for {count_of(len(lacking), 'image')}: {some_of(lacking)}. "
+            f"{reference}: has no graph, or several, for {count_of(len(unclear), 'image')}: {some_of(unclear)}. "
             "Name each image after its graph's id, or leave it out."
         )
-    return {name: make_plan(graph, lexicon) for name, graph in found.items() if graph}
+    return {name: make_plan(graph, lexicon) for name, [graph] in found.items()}
 
 
 class ExtractionJob:

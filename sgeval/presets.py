@@ -89,6 +89,7 @@ def read_settings(
 ) -> Settings:
     """Flags override the file, then what the output has `recorded`, then the preset.
 
+    What was recorded for another method than the one asked for is dropped.
     `guided` is as in `with_extraction`. The models of `auto` are left to `prepare_extractor`.
     """
     chosen: dict[str, JsonValue] = {}
@@ -105,7 +106,13 @@ def read_settings(
         if value not in (None, ())  # flags that were not passed
     }
     named = {**chosen, **given}
-    settings = with_extraction(Settings.parse({"preset": "auto", **(recorded or {}), **named}, "the options"), guided)
+    asked = Settings.parse({"preset": "auto", **named}, "the options")
+    if guided is not None and asked.extraction not in (None, "guided" if guided else "blind"):
+        warn(f"extraction = {asked.extraction!r} is not used here: only a reference guides extraction.")
+    settings, recorded = with_extraction(asked, guided), recorded or {}
+    is_open = guided is None and asked.extraction is None and settings.extraction == "guided"
+    if is_open or recorded.get("extraction") == settings.extraction:
+        settings = with_extraction(Settings.parse({"preset": "auto", **recorded, **named}, "the options"), guided)
     if settings.extraction == "guided" and (idle := [name for name in BLIND_ONLY if name in named]):
         warn(f"guided extraction does not use {', '.join(idle)}.")
     return settings if settings.preset == "auto" else with_preset(settings, settings.preset)

@@ -83,9 +83,15 @@ def mark_running(folder: RunFolder, record: RunRecord) -> None:
     """A finished run that is only being repeated stays finished, whatever stops the repeat."""
     with suppress(InputError):
         earlier = read_record(folder.record, RunRecord)
-        if earlier.model_copy(update={"state": record.state, "packages": record.packages}) == record:
+        if _is_repeat(earlier, record):
             return
     write_record(folder.record, record)
+
+
+def _is_repeat(earlier: RunRecord, record: RunRecord) -> bool:
+    """The signature holds every setting that matters. The rest may be spelled otherwise by another release."""
+    same = (earlier.model, earlier.inputs) == (record.model, record.inputs)
+    return same and earlier.settings.get("signature") == record.settings["signature"]
 
 
 def _overlong_answers(table: pd.DataFrame) -> list[str]:

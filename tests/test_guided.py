@@ -108,8 +108,14 @@ def test_a_garment_may_share_its_wearers_box():
         ({"color": "navy"}, (), 0.8, "blue"),
         ({"lid color": "red"}, (), 0, "blue"),
         (["light blue"], ("dark blue",), 0, "dark blue"),
-        (["wooden"], ("wood",), 1, "wooden"),
-        (["steel"], ("metal",), 1, "steel"),
+        (["wooden"], ("wood",), 1, "wood"),
+        (["brass"], ("metal",), 0.6, "metal"),
+        ({"material": "gold"}, ("metal",), 0.6, "metal"),
+        ({"text color": "blue"}, (), 1, "blue"),
+        ({"color": "multicolored"}, ("multicolored",), 1, "multicolored"),
+        ({"color": "not red"}, (), 1, "blue, not red"),
+        (["not blue"], (), 0, "blue"),
+        (["standing"], ("running",), 0, "running"),
         ({"material": "marble"}, ("plastic",), 0, "plastic"),
         (["tall"], ("short",), 0, "short"),
         ({"spouts": "2"}, ("3",), 0, "3"),
@@ -176,6 +182,14 @@ def test_the_facts_of_a_missing_object_fail_with_that_cause():
         ("behind", (TOP, (60, 80, 160, 250)), "scored"),
         ("in front of", (TOP, (60, 80, 160, 250)), "reversed_relation"),
         ("in front of", (LEFT, RIGHT), "unscored"),
+        *((predicate, (TOP, BOTTOM), "scored") for predicate in ("near", "with", "at the top of", "not under")),
+        ("at the bottom of", (TOP, BOTTOM), "missing_relation"),
+        ("lower than", ((300, 200, 390, 290), (0, 0, 40, 40)), "scored"),
+        ("not on", (LEFT, RIGHT), "scored"),
+        ("not on", (TOP, BOTTOM), "missing_relation"),
+        ("without", (TOP, BOTTOM), "missing_relation"),
+        ("opposite", (LEFT, RIGHT), "unscored"),
+        ("longer than", (BOTTOM, TOP), "unscored"),
     ],
 )
 def test_boxes_decide_position(predicate, boxes, outcome):
@@ -195,6 +209,9 @@ def test_boxes_decide_position(predicate, boxes, outcome):
         ((0, "looking at", 1), "looking at a horse", "unscored", None),
         ((0, "looking at", 1), "next to a horse", "unscored", None),
         ((0, "kissing", 1), "kissing a horse", "scored", "kissing"),
+        ((0, "not riding", 1), "pushing a horse", "scored", "not riding"),
+        ((0, "not riding", 1), "riding a horse", "wrong_relation", "riding"),
+        ((0, "riding", 1), "all are equal", "wrong_relation", "looking at"),
     ],
 )
 def test_the_vlm_decides_an_action_but_never_its_direction(relation, says, outcome, answer):
@@ -224,6 +241,7 @@ def test_a_refuted_action_does_not_pass_on_its_position():
         ("is painted by", "painting"),
         ("chase", "chasing"),
         ("sees", "seeing"),
+        ("written on", "written on"),
     ],
 )
 def test_a_predicate_is_asked_in_the_active_voice(predicate, spoken):
@@ -259,3 +277,50 @@ def test_a_plan_knows_neither_boxes_nor_order_and_reaches_a_worker():
 def test_too_many_names_are_refused():
     with pytest.raises(InputError, match="301 object names"):
         make_plan(reference([f"thing {n}" for n in range(301)]), LEXICON)
+
+
+def scores(wanted, kind, *things):
+    return [found.side.score for found in evaluated(wanted, *things)[1][kind]]
+
+
+@pytest.mark.parametrize(("labels", "found"), [(["person", "bicycle"], 2), (["car", "truck"], 1)])
+def test_two_detections_in_one_box_are_one_object_only_if_alike(labels, found):
+    things = (Thing("", box, detected=name) for name, box in zip(labels, (LEFT, (20, 110, 120, 205)), strict=True))
+    assert sum(scores(reference(labels), "object", *things)) == found
+
+
+def test_the_smallest_of_a_crowd_is_examined_too():
+    cups = [Thing("", (50 * n, 0, 50 * n + 45 - n, 60), "red" if n == 7 else "blue", "cup") for n in range(8)]
+    assert scores(reference(["cup"], {0: ["red"]}), "attribute", *cups) == [1]
+
+
+def test_a_general_name_leaves_an_unlisted_one_its_object():
+    things = Thing("animal/tiger", LEFT), Thing("animal", RIGHT)
+    assert scores(reference(["animal", "tiger"]), "object", *things) == [1, 1]
+
+
+def test_a_bike_may_be_a_motorcycle_but_a_bicycle_never():
+    motorcycles = [Thing("", box, detected="motorcycle") for box in (LEFT, RIGHT)]
+    assert scores(reference(["bike"]), "object", *motorcycles) == [1]
+    assert sum(scores(reference(["bike", "bicycle"]), "object", *motorcycles)) < 2
+
+
+def test_the_vlm_tells_a_glass_from_a_cup():
+    things = Thing("", LEFT, "blue", "cup", ("cup",)), Thing("", RIGHT, "red", "cup", ("glass",))
+    assert scores(reference(["glass", "cup"], {0: ["red"], 1: ["blue"]}), "attribute", *things) == [1, 1]
+
+
+@pytest.mark.parametrize(("water", "score"), [((0, 0, 400, 80), 0), ((0, 150, 400, 300), 1)])
+def test_water_in_the_distance_holds_nothing(water, score):
+    things = Thing("water", water, "blue"), Thing("dog", (20, 200, 120, 290))
+    assert scores(reference(["dog", "water"], relations=[(0, "in", 1)]), "relation", *things) == [score]
+
+
+def test_a_second_colour_of_one_cup_lowers_no_bar_for_another():
+    plan = make_plan(reference(["cup", "cup"], {0: ["red"], 1: ["green", "white"]}), LEXICON)
+    assert {value: most for (_, _, value), most in plan.colors.items()} == {"red": 1, "green": 2, "white": 2}
+
+
+def test_a_relation_of_an_object_to_itself_is_unscored():
+    wanted = reference(["cat", "cat"], relations=[(0, "left of", 0), (0, "left of", 1)])
+    assert outcomes(evaluated(wanted, Thing("cat", LEFT), Thing("cat", RIGHT))[1]["relation"]) == ["scored", "unscored"]

@@ -10,6 +10,7 @@ from benchmarks.verdicts import yes_no_query
 from extractors.pipeline import Extractor
 from extractors.relations.proposals import GeometricRelations
 from extractors.settings import Settings
+from sgcore.errors import InputError
 from sgcore.fact_table import as_rows
 from sgcore.graph_files import read_graphs
 from sgcore.lexicon import default_lexicon
@@ -67,8 +68,11 @@ def test_outputs_that_name_no_method_resume_as_version_one_made_them(sgeval):
     assert "extractor:9e7a5cf04082|" in load_run("run").signature, "the fingerprint that stored outputs have"
     assert "extraction" not in load_run("run").signature
     assert {graph.provenance.extractor for graph in read_graphs(Path("blind.jsonl"))} == {"9e7a5cf04082"}
-    sgeval(*extraction, "--force")
-    assert read_graphs(Path("blind.jsonl"))[0].provenance.extraction == "blind"
+    sgeval(*EVAL, "-o", "run", "--preset", "cpu", "--force")
+    assert "extractor:9e7a5cf04082|" in load_run("run").signature
+    for name in ("run", "fresh"):
+        sgeval(*EVAL, "-o", name, "--preset", "cpu", "--force", "--extraction", "guided")
+    assert load_run("run").signature == load_run("fresh").signature
 
 
 def test_own_segments_stay_blind(sgeval):
@@ -104,13 +108,24 @@ def test_extract_follows_its_reference(sgeval, world):
     command = ("extract", "outputs/images", "--reference", "graphs.jsonl", "-o", "found.jsonl")
     sgeval(*command, "--overlay", "overlays")
     assert [graph.nodes[0].attributes["attribute"] for graph in read_graphs(Path("found.jsonl"))] == [["red"], ["blue"]]
-    assert "precision says little" in sgeval("match", "graphs.jsonl", "found.jsonl").stderr
+    assert "only what was looked for" in sgeval("match", "graphs.jsonl", "found.jsonl").stderr
     write_lines(Path("graphs.jsonl"), [WANTED, reference(["tray"]).model_copy(update={"id": "b"})])
     sgeval(*command)
     assert ([len(graph["nodes"]) for graph in read_lines(Path("found.jsonl"))], world.detected) == ([2, 1], 3)
     assert [len(graph.nodes) for graph in extract("outputs/images", reference="graphs.jsonl")] == [2, 1]
     write_lines(Path("graphs.jsonl"), [WANTED])
-    assert "no graph for 1 image: b" in sgeval(*command, status=2).stderr
+    assert "or several, for 1 image: b" in sgeval(*command, status=2).stderr
+
+
+def test_a_reference_is_found_by_its_image_unless_two_fit(sgeval):
+    def extracted(*images):
+        graphs = [reference([name]).model_copy(update={"id": name, "image": image}) for name, image in images]
+        return extract("outputs/images/a.png", reference=write_lines(Path("named.jsonl"), graphs))[0].nodes[0].label
+
+    assert extracted(("tray", "outputs/images/a.png"), ("teapot", "other/a.png")) == "tray"
+    with pytest.raises(InputError, match="or several"):
+        extracted(("tray", "one/a.png"), ("teapot", "other/a.png"))
+    assert len(extract("outputs/images", reference="suite")) == 2
 
 
 class Fallback:
@@ -175,20 +190,20 @@ def test_the_audit_counts_what_blind_extraction_cannot_score(sgeval, world):
     assert (values["scored"], values["g"], "color_on_box" in values) == (0, 0, False)
 
 
-@pytest.mark.parametrize("names", ["mug, Teapot,cup,shark", "names.txt"])
+@pytest.mark.parametrize("names", ["Teapot, cup,shark,teacup,desk", "names.txt"])
 def test_a_vocabulary_adds_objects_to_blind_graphs(sgeval, world, monkeypatch, names):
     def ready(settings):
         extractor = Extractor(fakes.BlockSegmenter(), GeometricRelations(settings), world, settings, world)
         return ReadyExtractor(extractor, settings, {})
 
     monkeypatch.setattr("sgeval.presets.prepare_extractor", ready)
-    Path("names.txt").write_text('"Teapot";\r\nmug;\r\n\r\nshark;cup\r\n', encoding="utf-8-sig")
+    Path("names.txt").write_text('"Teapot";\r\ncup;\r\n\r\nteacup;desk\r\n', encoding="utf-8-sig")
     image = Image.open(fakes.paint(Path("photo.png"), vase=None))
     image.paste(fakes.PAINTS["blue"], (100, 10, 140, 70))
     image.save("photo.png")
-    world._things = lambda _: [Thing("teapot", (100, 10, 140, 70), "blue")]
+    world._things = lambda _: [Thing("teapot", (100, 10, 140, 70), "blue"), Thing("teacup", fakes.PLACES["cup"], "red")]
     sgeval("extract", "photo.png", "--vocabulary", names, "-o", "found.jsonl")
     [graph] = read_graphs(Path("found.jsonl"))
-    assert [node.label for node in graph.nodes] == ["mug", "dining table", "teapot"]
+    assert [node.label for node in graph.nodes] == ["teacup", "dining table", "teapot"]
     assert graph.nodes[2].attributes == {"primary_color": ["blue"]}
     assert "gone.txt" in sgeval("extract", "photo.png", "--vocabulary", "gone.txt", "-o", "x.jsonl", status=2).stderr

@@ -61,11 +61,11 @@ def test_the_next_image_is_prepared_during_a_pass(tiny_vlm, monkeypatch, family,
     prepare = ChatEncoder.image_inputs
 
     # Each side waits for the other, so neither gets through unless both run at once.
-    def prepare_during_a_pass(self, image):
+    def prepare_during_a_pass(self, image, side):
         if image is IMAGES[wanted - 1]:
             assert computing.wait(30)
             prepared.set()
-        return prepare(self, image)
+        return prepare(self, image, side)
 
     def compute(_):
         computing.set()

@@ -12,7 +12,8 @@ from sgcore.match import Match
 from sgcore.suite import SuiteFact
 from sgcore.words import Phrase
 
-NO_DIRECTION = "the direction of the relation cannot be told from the picture"
+NO_DIRECTION = "the position or direction of the relation cannot be told from the boxes"
+_NO_CHECK = Side(status="unscored", reason="guided extraction cannot check this fact")
 
 
 class Finding(NamedTuple):
@@ -41,8 +42,12 @@ class Checks:
             node = next((node for node in fact.nodes if node not in self._partners), fact.nodes[0])
             drawn = (self._partners[node],) if node in self._partners else ()
             return self._finding(side, self._positions.get(object_identity(self._concepts[node], drawn)))
+        if fact.kind == "relation" and len(set(fact.nodes)) == 1:
+            return Finding(_NO_CHECK)
         own = self._about(fact, [self._partners[node] for node in fact.nodes])
         passed = [position for position in own if self._checks[position].holds]
+        if passed and (side.score or 0) < PASS_MARK:  # metal was seen, where brass is sought
+            side = Side(status="scored", score=PASS_MARK, answer=self._checks[passed[0]].answer)
         if passed or (not own and (side.score or 0) >= PASS_MARK):
             return self._finding(side, next(iter(passed), None))
         # An undecided pair gains the matcher nothing, so it may have chosen other namesakes than those.
@@ -51,8 +56,8 @@ class Checks:
         for position in (*own, *others):
             if self._checks[position].holds is None and (position in own or self._is_free(fact, position)):
                 return Finding(Side(status="unscored", reason=NO_DIRECTION), position)
-        if not (own or others or (fact.kind == "relation" and len(set(fact.nodes)) > 1)):
-            return Finding(Side(status="unscored", reason="guided extraction cannot check this fact"))
+        if not (own or others or fact.kind == "relation"):
+            return Finding(_NO_CHECK)
         failed = next((position for position in (*own, *others) if not self._checks[position].holds), None)
         return self._finding(self._failure(fact, side, failed), failed)
 

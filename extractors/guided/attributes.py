@@ -11,7 +11,7 @@ from extractors.attribute_keys import COLOR_KEY, COLORS, KEYS, TEXT_TOKENS, ques
 from extractors.colors import color_shares
 from extractors.guided.asking import Asker, Question
 from extractors.guided.objects import Found
-from extractors.guided.plan import Plan
+from extractors.guided.plan import Plan, without_negation
 from sgcore.facts import PASS_GRADE
 from sgcore.graph import NO_KEY, Check
 from sgcore.lexicon.values import DARK_SHADES, LIGHT_SHADES
@@ -38,6 +38,7 @@ class Reading:
     """`values` has what each option of the question means, and None for "nothing". With no question, a text is read.
 
     `gate` must be answered yes first. The `most` likeliest colours are kept, and `shade` is asked between two.
+    `kind` is the option that the sought value is a kind of, as brass is of metal.
     """
 
     key: str
@@ -49,6 +50,7 @@ class Reading:
     most: int = 0
     shade: Question | None = None
     ask: str = ""
+    kind: str | None = None
 
 
 class AttributeReader:
@@ -57,17 +59,22 @@ class AttributeReader:
         self._values = plan.lexicon.values
         self._name = found.source.name
         wanted = dict.fromkeys((key, value) for name, key, value in plan.attributes if name in found.names)
-        self._readings = [
-            self._pose(key, value, max(plan.colors.get((name, key), 0) for name in found.names))
+        self._readings = {
+            (key, value): self._pose(
+                key, without_negation(value)[0], max(plan.colors.get((name, key, value), 0) for name in found.names)
+            )
             for key, value in wanted
-        ]
+        }
 
     def finish(self, vlm: Vlm) -> tuple[dict[str, dict[str, float]], list[Check]]:
         """For each key, the values that were seen with their probabilities."""
         seen: dict[str, dict[str, float]] = {}
         checks = []
-        for reading in self._readings:
+        for (_, sought), reading in self._readings.items():
             values, check = self._settle(reading, vlm)
+            if sought != reading.sought:  # it was denied
+                values |= {} if check.holds else {sought: check.confidence or 0}
+                check = check.model_copy(update={"sought": sought, "holds": not check.holds})
             seen.setdefault(reading.key, {}).update(values)
             checks.append(check)
         return {key: values for key, values in seen.items() if values}, checks
@@ -75,12 +82,14 @@ class AttributeReader:
     def _pose(self, key: str, value: str, colors: int) -> Reading:
         keys, concept = self._lexicon.keys, self._values.concept(value)
         known = next((listed for listed in KEYS if keys.concept(listed) == keys.concept(key)), None)
-        if known is None and not set(words(key)).isdisjoint(_TABLE["text_keys"]):
+        if known is None and _has_word(key, "text_keys") and not _has_word(key, "looks"):
             known = "text_visible"
-        if self._values.is_color(concept) and (known is None or KEYS[known].get("options") == "colors"):
+        takes_colors = KEYS[known].get("options") == "colors" if known else not _has_word(key, "colorless_keys")
+        if takes_colors and self._values.is_color(concept):
             return self._color(key, value, COLOR_KEY if key == NO_KEY else known, colors)
-        if known is None or (known in (COLOR_KEY, "surface_material") and self._group(value)):
+        if known in (None, COLOR_KEY) or (known == "surface_material" and self._group(value)):
             return self._among_rivals(key, value)
+        assert known
         asked = question_about(known, self._name)
         is_new = not any(self._passes(value, option) for option in asked.values) and not _is_absence(value)
         asked = question_about(known, self._name, (value,)) if asked.values and is_new else asked
@@ -121,8 +130,7 @@ class AttributeReader:
         if "lead" in group:
             choice = Choice(choice.question, options, group["lead"].format(name=self._name))
         question = self._asker.ask(self._asker.around(self._found.box), choice)
-        meanings = [value if option == group.get("stands_for") else option for option in options]
-        return Reading(key, value, question, meanings, is_weak=group.get("weak", False))
+        return Reading(key, value, question, options, is_weak=group.get("weak", False), kind=group.get("stands_for"))
 
     def _group(self, value: str) -> dict[str, Any] | None:
         """`stands_for` is the one of its values that the sought value is, or is a kind of."""
@@ -157,11 +165,11 @@ class AttributeReader:
         else:
             chances = self._chances(reading, reading.question)
             seen, shown = self._chosen(reading, chances), reading.question.shown
-            agreeing = float(chances[[self._passes(reading.sought, value) for value in reading.values]].sum())
+            agreeing = float(chances[[self._agrees(reading, value) for value in reading.values]].sum())
             if reading.shade and not seen.keys() <= set(reading.values):
                 shades = softmax(self._asker.evidence(reading.shade))
                 agreeing *= float(shades[[self._passes(reading.sought, s) for s in reading.shade.options]].sum())
-        holds = any(self._passes(reading.sought, value) for value in seen)
+        holds = any(self._agrees(reading, value) for value in seen)
         confidence = max(seen.values()) if agreeing is None else agreeing if holds else 1 - agreeing
         if reading.is_weak:
             confidence = min(confidence, 0.5 + _WEAK * (confidence - 0.5))
@@ -203,10 +211,17 @@ class AttributeReader:
             return {shade if self._passes(shade, value) else value: p for value, p in chosen.items()}
         return chosen
 
+    def _agrees(self, reading: Reading, value: str | None) -> bool:
+        return self._passes(reading.sought, value) or (value is not None and value == reading.kind)
+
     def _passes(self, sought: str, value: str | None) -> bool:
         if value is None:
             return _is_absence(sought)
         return self._values.grade(self._values.concept(sought), self._values.concept(value)) >= PASS_GRADE
+
+
+def _has_word(key: str, listed: str) -> bool:
+    return not set(words(key)).isdisjoint(_TABLE[listed])
 
 
 def _is_absence(value: str) -> bool:

@@ -70,11 +70,18 @@ def touching(s: Placed, t: Placed) -> float:
     return ramp(_gap(s, t) / sqrt(min(area(s.box), area(t.box))), 0.5, 0)
 
 
+def near(s: Placed, t: Placed) -> float:
+    return ramp(_gap(s, t) / sqrt(max(area(s.box), area(t.box))), 2, 0)
+
+
+def higher(s: Placed, t: Placed) -> float:
+    return ramp(_before(s, t, 1), 0, 0.16)
+
+
 def beside(s: Placed, t: Placed) -> float:
-    near = ramp(_gap(s, t) / sqrt(max(area(s.box), area(t.box))), 2, 0)
     level = _shared(s.box, t.box, 1) / min(s.height, t.height)
     stacked = 0 if s.is_region or t.is_region else min(ramp(_across(s, t), 0.7, 1), ramp(level, 0.6, 0))
-    return min(near, 1 - stacked)
+    return min(near(s, t), 1 - stacked)
 
 
 def larger(s: Placed, t: Placed) -> float:
@@ -93,7 +100,7 @@ def _rests(s: Placed, t: Placed) -> float:
     if t.is_worn or (s.is_region and not t.is_region):
         return 0
     if t.is_ground and not s.is_ground:
-        return ramp((s.bottom - t.box[1]) / s.height, -0.4, 0)
+        return min(ramp((s.bottom - t.box[1]) / s.height, -0.4, 0), ramp((t.bottom - s.bottom) / s.height, -1, 0))
     # A board is no lower than the feet on it, but anything taller must reach further down than what it bears.
     is_flat = t.is_region or t.is_cut_off or t.height < 0.5 * s.height
     lower = t.bottom - s.bottom
@@ -112,8 +119,7 @@ def on(s: Placed, t: Placed) -> float:
 
 def over(s: Placed, t: Placed) -> float:
     in_line = ramp(_shared(s.box, t.box, 0) / max(s.width, t.width), -0.6, 0)
-    higher = _before(s, t, 1)
-    return max(min(ramp(higher, 0, 0.16), in_line), min(on(s, t), ramp(higher, -0.1, 0)))
+    return max(min(higher(s, t), in_line), min(on(s, t), ramp(_before(s, t, 1), -0.1, 0)))
 
 
 def inside(s: Placed, t: Placed) -> float:
@@ -151,6 +157,9 @@ class Layout(NamedTuple):
 LAYOUTS = {
     "left": Layout(left, "left of"),
     "over": Layout(over, "over"),
+    "higher": Layout(higher, "higher than"),
+    "top": Layout(lambda s, t: min(has(t, s), higher(s, t)), "at the top of"),
+    "bottom": Layout(lambda s, t: min(has(t, s), higher(t, s)), "at the bottom of"),
     "on": Layout(on, "on"),
     "in": Layout(inside, "in"),
     "in_front": Layout(in_front, "in front of", doubt=0.04),
@@ -161,8 +170,10 @@ LAYOUTS = {
     "larger": Layout(larger, "larger than"),
     "taller": Layout(taller, "taller than"),
     "beside": Layout(beside),
+    "near": Layout(near),
     "touching": Layout(touching),
     "outside": Layout(lambda s, t: 1 - inside(s, t)),
-    "far": Layout(lambda s, t: ramp(_gap(s, t) / sqrt(max(area(s.box), area(t.box))), 0, 2)),
+    "far": Layout(lambda s, t: 1 - near(s, t)),
     "anywhere": Layout(lambda s, t: 1),
+    "undecided": Layout(lambda s, t: 0.5, doubt=1),
 }

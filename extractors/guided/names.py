@@ -13,6 +13,10 @@ _SENSES = {words(name): classes for name, classes in _TABLE["senses"].items()}
 PEOPLE: tuple[str, ...] = tuple(_TABLE["people"])
 
 
+def has_other_senses(name: str) -> bool:
+    return words(name) in _SENSES
+
+
 class Names:
     def __init__(self, lexicon: Lexicon) -> None:
         self._labels = lexicon.labels
@@ -32,12 +36,24 @@ class Names:
         """Man, girl or child, but not person."""
         return self.grade(name, "person") < TOP_GRADE and any(self.grade(name, one) == TOP_GRADE for one in PEOPLE)
 
+    def are_related(self, first: str, second: str) -> bool:
+        """Whether one name is the other, or a kind of it."""
+        return bool(self.grade(first, second) or self.grade(second, first))
+
     def are_kin(self, first: str, second: str) -> bool:
         """Whether one object may go by both names, as a man who is a surfer does."""
         roots = {self._labels.lineage(self._labels.concept(name))[-1] for name in (first, second)}
-        if len(roots) == 1 or self.grade(first, second) or self.grade(second, first):
-            return True
-        return not self.classes(first).isdisjoint(self.classes(second))
+        return len(roots) == 1 or self.are_related(first, second) or bool(self.classes(first) & self.classes(second))
+
+    def may_be_one(self, first: str, second: str) -> bool:
+        """Kin, or a general name and one that is listed nowhere, such as animal and tiger."""
+        return self.are_kin(first, second) or any(
+            (len(self.classes(general)) > 1 or self.classes(general) == {"person"}) and not self.is_known(other)
+            for general, other in ((first, second), (second, first))
+        )
+
+    def share_group(self, first: str, second: str) -> bool:
+        return any(self.classes(first) & {*g} and self.classes(second) & {*g} for g in SUPERCATEGORIES.values())
 
     def looks_like(self, name: str, label: str) -> bool:
         """Whether the detector may have given `label` to what is truly a `name`. It has one for every animal."""

@@ -37,7 +37,7 @@ WEAKEST_DETECTION = 0.3
 _FURTHER_GAP = 1.0
 _NESTED, _SAME_BOX = 0.7, 0.7
 # Beyond the number wanted: how many the locator may add, and how many in all have their attributes and relations read.
-_SPARE_LOCATED, _SPARE_EXAMINED = 2, 3
+_SPARE_LOCATED, _SPARE_EXAMINED = 2, 12
 _ALL = Shot("whole")
 
 
@@ -75,7 +75,8 @@ class ObjectSearch:
     def __init__(self, asker: Asker, plan: Plan, detections: Sequence[Detection]) -> None:
         self._asker, self._plan, self._names = asker, plan, Names(plan.lexicon)
         self._detections = sorted(detections, key=lambda found: -found.score)
-        self._sure = [found for found in self._detections if found.score >= asker.settings.thing_threshold]
+        least = 0 if asker.settings.segmenter else asker.settings.thing_threshold  # a segmenter has its own
+        self._sure = [found for found in self._detections if found.score >= least]
         self._candidates = [candidate for name in plan.objects for candidate in self._detected(name)]
         self._presence = {
             name: [
@@ -162,12 +163,16 @@ class ObjectSearch:
     def _look_alikes(self, candidate: Candidate) -> tuple[str, ...]:
         if self._names.is_sort_of_person(candidate.name):
             return PEOPLE
+        if candidate.by == "detector":  # which gives a glass and a cup one class
+            same = {one.name for one in self._candidates if one.box == candidate.box and one.by == "detector"}
+            rivals = {name for name in same if not self._names.are_related(name, candidate.name)}
+            return tuple(sorted({candidate.name, *rivals})) if rivals else ()
         others = {
             plain_name(label)
             for label, box, _ in self._sure
             if box_overlap(box, candidate.box) > _SAME_BOX and self._names.looks_like(candidate.name, label)
         }
-        return tuple(sorted({candidate.name, *others})) if others and candidate.by != "detector" else ()
+        return tuple(sorted({candidate.name, *others})) if others else ()
 
     def _settled(self, candidate: Candidate, doubt: Question | None) -> Candidate:
         """It takes the name that the VLM chose, even one that was not sought."""
@@ -188,13 +193,20 @@ class ObjectSearch:
             rivalled = False
             for place in places:
                 if box_overlap(one.box, place[0].box) > _SAME_BOX:
-                    if self._names.are_kin(one.name, place[0].name):
+                    if self._names.may_be_one(one.name, place[0].name):
                         place.append(one)
                         break
-                    rivalled |= not any(self._names.may_share_box(other.name) for other in (one, place[0]))
+                    rivalled |= self._are_rivals(one, place[0])
             else:
                 places += [] if rivalled else [[one]]
         return places
+
+    def _are_rivals(self, first: Candidate, second: Candidate) -> bool:
+        """The detector may box a rider and a bicycle alike, but a car and a truck in one box are one object."""
+        if any(self._names.may_share_box(one.name) for one in (first, second)):
+            return False
+        are_detected = all(one.by.startswith("detector") for one in (first, second))
+        return not are_detected or self._names.share_group(first.name, second.name)
 
     def _assigned(self, places: list[list[Candidate]]) -> list[tuple[Candidate, list[Candidate]]]:
         """One name for each object, so that as many of the plan's as possible are met, the narrowest first."""

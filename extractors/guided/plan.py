@@ -1,11 +1,13 @@
 """What to look for in an image. It has the reference's words, but not its boxes, nor which namesake has which fact."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from extractors.attribute_keys import COLOR_KEY
+from extractors.guided.names import has_other_senses
 from sgcore.errors import InputError
 from sgcore.graph import NO_KEY, Check, Graph, Node
 from sgcore.hashing import digest_json
@@ -22,12 +24,12 @@ Identity = tuple[Phrase | None, Phrase, tuple[str, ...]]
 class Plan:
     """`objects` counts each name, and `relations` each source name, predicate and target name.
 
-    `attributes` lists names, keys and values. `colors` has the most that one object has under a name and key.
+    `attributes` lists names, keys and values. `colors` has the most colours that an object with each of those has.
     """
 
     objects: dict[str, int]
     attributes: list[tuple[str, str, str]]
-    colors: dict[tuple[str, str], int]
+    colors: dict[tuple[str, str, str], int]
     relations: dict[tuple[str, str, str], int]
     lexicon: Lexicon
 
@@ -39,24 +41,30 @@ class Plan:
 
 def make_plan(graph: Graph, lexicon: Lexicon) -> Plan:
     labels, values = lexicon.labels, lexicon.values
-    # Synonyms share their shortest name, or each would find the same object.
-    by_length = sorted((node.label for node in graph.nodes), key=lambda label: (-len(label), label))
-    spelled = {labels.concept(label): _spoken(label) for label in by_length}
+    # Synonyms share one name, or each would find the same object: the shortest, but bicycle rather than bike.
+    ranked = sorted({node.label for node in graph.nodes}, key=lambda text: (has_other_senses(text), len(text), text))
+    spelled = {labels.concept(label): _spoken(label) for label in reversed(ranked)}
     if len(spelled) > NAMES.value:
         raise InputError(NAMES.refusal(f"graph {graph.id!r}, with {len(spelled):,} object names,") + ".")
     name = {node.id: spelled[labels.concept(node.label)] for node in graph.nodes}
-    attributes, colors = set(), Counter[tuple[str, str]]()
+    attributes, colors = set(), Counter[tuple[str, str, str]]()
     for node in graph.nodes:
         for key, texts in node.attributes.items():
             if lexicon.keys.concept(key) not in lexicon.commentary_keys:
                 stated = [value for text in texts for value in values.stated(text)]
                 attributes |= {(name[node.id], key, value) for value in stated}
                 hues = {values.lineage(found)[-1] for found in map(values.concept, stated) if values.is_color(found)}
-                colors |= Counter({(name[node.id], key): len(hues)})
+                colors |= Counter({(name[node.id], key, value): len(hues) for value in stated})
     edges = {relation_identity(e.relation, e.source, e.target, lexicon): e for e in reversed(graph.edges)}
     relations = Counter((name[e.source], e.relation, name[e.target]) for e in edges.values() if e.source != e.target)
     counts = Counter(name.values())
     return Plan(dict(sorted(counts.items())), sorted(attributes), colors, dict(sorted(relations.items())), lexicon)
+
+
+def without_negation(text: str) -> tuple[str, bool]:
+    """A value or predicate as it would be affirmed, and whether it was denied."""
+    positive, count = re.subn(r"(?i)^(?:(?:is|are|does|do) )?not[ _]+(?=\w)|^non-|(?<=^with)out\b", "", text)
+    return positive, bool(count)
 
 
 def color_plan(names: Sequence[str], count: int) -> Plan:

@@ -12,7 +12,7 @@ from extractors.guided.asking import Asker, Question
 from extractors.guided.layouts import LAYOUTS, Layout, Placed, beside, larger, union
 from extractors.guided.names import Names
 from extractors.guided.objects import Found
-from extractors.guided.plan import Plan, relation_identity
+from extractors.guided.plan import Plan, relation_identity, without_negation
 from sgcore.graph import Check, Edge
 from sgcore.lexicon import Lexicon
 from sgcore.protocols import Choice
@@ -23,6 +23,13 @@ _TABLE = packaged_table("extractors", "guided")["relations"]
 _AGENTS, _OTHERS = ("a person", "an animal"), ("a place", "a plant", "an object", "food")
 # Beyond the number wanted, how many pairs the VLM is asked about.
 _SPARE_PAIRS = 2
+# Each wording's layout, and whether that is told from the other end.
+_POSITIONS = {
+    words(phrase): (LAYOUTS[name], table != "positions")
+    for table in ("positions", "reversed_positions")
+    for name, phrases in _TABLE[table].items()
+    for phrase in phrases
+}
 
 Settled = tuple[Edge | None, Check]
 
@@ -44,18 +51,19 @@ class Rule:
 
 
 def read_rule(predicate: str, lexicon: Lexicon, target_is_worn: bool = False) -> Rule:
-    predicates = lexicon.predicates
+    """A denied predicate has the rule of the affirmed one."""
+    predicates, predicate = lexicon.predicates, without_negation(predicate)[0]
     concept, backwards = predicates.oriented(predicates.concept(predicate))
-    positions = {
-        predicates.concept(phrase): (LAYOUTS[name], table != "positions")
-        for table in ("positions", "reversed_positions")
-        for name, phrases in _TABLE[table].items()
-        for phrase in phrases
-    }
+    # To the lexicon "near" is "beside", but a cup on a table is only near it.
+    if spelled := _POSITIONS.get(_bare(predicate)):
+        concept, backwards = _bare(predicate), False
+    positions = {predicates.concept(" ".join(phrase)): way for phrase, way in reversed(_POSITIONS.items())}
     if target_is_worn and not backwards and concept == predicates.concept("in"):
         return Rule(LAYOUTS["wears"], False)
-    if concept in positions:
-        return Rule(positions[concept][0], backwards != positions[concept][1])
+    if position := spelled or positions.get(concept):
+        return Rule(position[0], backwards != position[1])
+    if not concept or concept[0] in _TABLE["prepositions"] or concept[-1] == "than":
+        return Rule(LAYOUTS["undecided"], backwards)
     spoken = " ".join(concept) if predicates.is_listed(concept) else _as_gerund(predicate, backwards)
     actions = {predicates.concept(phrase): entry for phrase, entry in _TABLE["actions"].items()}
     entry: dict[str, Any] = next((actions[kind] for kind in predicates.lineage(concept) if kind in actions), {})
@@ -84,13 +92,17 @@ def _is_among(verb: str, verbs: Sequence[str], lexicon: Lexicon) -> bool:
     return lexicon.predicates.concept(verb) in map(lexicon.predicates.concept, verbs)
 
 
+def _bare(predicate: str) -> Phrase:
+    phrase = words(predicate)
+    return phrase[1:] if phrase[1:] and phrase[0] in ("is", "are") else phrase
+
+
 def _as_gerund(predicate: str, is_passive: bool) -> str:
     """To follow "is": "hitting", for "hit", "hits" and "hit by"."""
-    phrase: Phrase = words(predicate)
-    verb, *rest = phrase[1:] if phrase[1:] and phrase[0] in ("is", "are") else phrase
+    verb, *rest = _bare(predicate)
     if is_passive and rest:
         verb, rest = verb.removesuffix("ed"), rest[:-1]
-    if not verb.endswith(("ing", "ed")):
+    if not verb.endswith(("ing", "ed")) and (is_passive or verb not in _TABLE["participles"]):
         verb = re.sub(r"(?<!e)e$", "", re.sub(r"^([^aeiou]*[aeiou])([bdgmnpt])$", r"\1\2\2", verb)) + "ing"
     return " ".join((verb, *rest))
 
@@ -178,6 +190,8 @@ class RelationReader:
 
         def verdict(holds: bool | None, confidence: float, instead: Edge | None = None, **shown: Any) -> Settled:
             source, end = self._ends(trial)
+            if holds is not None and without_negation(trial.sought)[1]:
+                holds, instead = not holds, None
             check = Check(
                 kind="relation",
                 nodes=[source, end],
@@ -208,7 +222,8 @@ class RelationReader:
                 return verdict(None, 0)
         chances = dict(zip(trial.action.options, softmax(self._asker.evidence(trial.action)), strict=True))
         by_option = {option: float(chances[_with_target(option, trial)]) for option in rule.options}
-        best, sought = max(by_option, key=by_option.__getitem__), by_option[rule.options[0]]
+        # A tie goes to the rival.
+        best, sought = max(reversed(by_option), key=by_option.__getitem__), by_option[rule.options[0]]
         instead = Edge(source=subject.id, target=target.id, relation=best, score=by_option[best])
         holds = best == rule.options[0]
         confidence = min(sought, _sureness(trial.fit)) if holds else 1 - sought

@@ -41,12 +41,13 @@ def with_vocabulary(
     further = [name for name in settings.vocabulary if all(names.grade(name, label) < TOP_GRADE for label in CLASSES)]
     plan = color_plan(further, _INSTANCES)
     found = GuidedExtractor(_Segmented(graphs), locator, vlm, settings).extract(images, dict.fromkeys(images, plan))
-    return [
-        _joined(
-            graph, [node for node in more.nodes if any(names.grade(n, node.label) for n in further)], names, settings
-        )
-        for graph, more in zip(graphs, found, strict=True)
-    ]
+    return [_joined(graph, _confirmed(more), names, settings) for graph, more in zip(graphs, found, strict=True)]
+
+
+def _confirmed(graph: Graph) -> list[Node]:
+    """The detector alone would call every bench a seat."""
+    ids = {node for c in graph.checks or () if c.kind == "object" and c.by != "detector" for node in c.nodes}
+    return [node for node in graph.nodes if node.id in ids]
 
 
 def _joined(graph: Graph, further: Sequence[Node], names: Names, settings: Settings) -> Graph:
@@ -60,7 +61,8 @@ def _joined(graph: Graph, further: Sequence[Node], names: Names, settings: Setti
         ]
         if same:
             old = nodes[same[0]]
-            nodes[same[0]] = old.model_copy(update={"label": label, "score": min(old.score or 1, node.score or 1)})
+            if names.grade(old.label, label) == TOP_GRADE:
+                nodes[same[0]] = old.model_copy(update={"label": label, "score": min(old.score or 1, node.score or 1)})
         else:
             sure = max(node.attribute_scores.get(COLOR_KEY, {}).values(), default=0) >= settings.attribute_threshold
             unsure: dict[str, object] = {} if sure else {"attributes": {}, "attribute_scores": {}}

@@ -36,7 +36,8 @@ def swapped(graph: Graph, lexicon: Lexicon) -> Graph:
         # Another object's colour is the harder test. A namesake's would be true.
         wrong = [color for color in COLORS if hue(color) not in hues[names[node.id]]]
         wrong.sort(key=lambda color: (hue(color) not in in_photo, digest_json([graph.id, node.id, color])))
-        attributes = {key: wrong[:1] for key, texts in node.attributes.items() if colors_in(texts, lexicon)}
+        counts = {key: len(colors_in(texts, lexicon)) for key, texts in node.attributes.items()}
+        attributes = {key: wrong[:count] for key, count in counts.items() if count}
         nodes.append(node.model_copy(update={"attributes": attributes, "attribute_scores": {}}))
     predicates, edges = lexicon.predicates, without_sides(graph, lexicon).edges
     true = {(names[e.source], predicates.concept(e.relation), names[e.target]) for e in edges}

@@ -68,7 +68,7 @@ def command(
     from sgeval.suites import open_suite
 
     whole, lexicon = open_suite(suite), load_lexicon(lexicon_files)
-    settings = read_settings(config, flags, None, recorded_in_run(output, force))
+    settings = read_settings(config, flags, None, recorded_in_run(output))
     if part := stored_shard(outputs):
         part.refuse_half_merged(outputs)
     if part and (part.shard != shard or not part.complete):

@@ -60,7 +60,7 @@ def command(
     own = shard.pick(every) if shard else every
     found = {name: path for name, path in every.items() if name in own}
     plans = plans_for(found, reference, lexicon_files, output)
-    settings = read_settings(config, flags, bool(reference), recorded_in_graphs(output, force))
+    settings = read_settings(config, flags, bool(reference), recorded_in_graphs(output))
     with connected(ray):
         ready = options.announced_extractor(settings)
         job = ExtractionJob(found, output, ready, overlay, plans)

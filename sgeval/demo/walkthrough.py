@@ -54,7 +54,7 @@ def run_demo(
         raise InputError(f"{folder}: holds other files. Choose another folder, or pass --force to write into it.")
 
     say("\n1. Extract a reference graph from each photo, blind", "bold")
-    ready = open_extractor(read_settings(None, flags, False, recorded_in_graphs(graphs, force)))
+    ready = open_extractor(read_settings(None, flags, False, recorded_in_graphs(None if force else graphs)))
     _extract_references(photos, graphs, ready, folder / "overlays" / "reference", force)
 
     say(f"\n2. Build prompts and questions, from the facts with a confidence of {_MIN_CONFIDENCE} or more", "bold")
@@ -79,7 +79,7 @@ def run_demo(
 
     say("\n5. Look for each reference's facts in its stand-in, match, judge and score", "bold")
     run, lexicon = RunFolder(folder / "run"), default_lexicon()
-    ready = open_extractor(read_settings(None, flags, None, recorded_in_run(run.path, force)))
+    ready = open_extractor(read_settings(None, flags, None, recorded_in_run(None if force else run.path)))
     judge = prepare_judge(DEFAULT_JUDGE, settings.device, lexicon)
     model = f"{settings.vlm} (answers) with stand-in images"
     evaluation = Evaluation(suite, folder / "suite", read_outputs(outputs, suite), model, ready, judge, lexicon)

@@ -23,7 +23,7 @@ from sgeval.signatures import write_signature
 
 # Pairs whose texts are embedded together.
 _BATCH = 128
-_GUIDED = "guided extraction looked for the reference alone, so precision says little, and undecided facts are missed"
+_GUIDED = "guided graphs hold only what was looked for, and their checks are not read here. Score them with sgeval eval"
 
 
 @dataclass(frozen=True)

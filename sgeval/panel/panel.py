@@ -86,7 +86,7 @@ def open_panel(
         return Panel(Bench(None, judge, dry_run), returned)
 
     flags = {"device": device, "dtype": dtype, "extraction": extraction}
-    guided, recorded = (None, recorded_in_run(resumed, False)) if judge == GRAPH else (False, {})
+    guided, recorded = (None, recorded_in_run(resumed)) if judge == GRAPH else (False, {})
     settings = presets.read_settings(config and Path(config), flags, guided, recorded)
     make = partial(prepare_image_judge, str(judge), settings)
     if (cluster := current_cluster()) and not is_served(str(judge)):

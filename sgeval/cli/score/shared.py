@@ -53,7 +53,7 @@ def panel_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def resuming(**arguments: Any) -> None:
-        command(**arguments, resumed=None if arguments["force"] else arguments["output"])
+        command(**arguments, resumed=arguments["output"])
 
     wrapped: Callable[..., None] = resuming
     for option in reversed(_PANEL_OPTIONS):
