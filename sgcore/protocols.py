@@ -1,7 +1,7 @@
 """What the pipeline needs from a segmenter, a relation model, a VLM and a judge."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 import numpy as np
@@ -69,6 +69,7 @@ class Reply:
     truncated: bool = False
     withheld: Withheld | None = None
     error: str | None = None
+    cached: bool = field(default=False, compare=False)
 
     @property
     def fault(self) -> str | None:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from sgcore.errors import SgevalError
 from sgcore.hashing import digest_json
@@ -15,6 +16,7 @@ from sgcore.hashing import digest_json
 OFF = "off"
 # The version is in the name, so that releases with different layouts can share a cache folder.
 _REPLIES = "replies-1.sqlite"
+_ROUND = "round"
 
 
 def cache_folder() -> Path | None:
@@ -63,6 +65,18 @@ class ReplyCache:
     def __init__(self, *scope: object) -> None:
         self._scope = digest_json(scope)
         self._store = Store(_REPLIES, "CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, reply TEXT)")
+        self._round: list[str] = []
+
+    def start_afresh(self) -> None:
+        """Gives up all earlier replies at once, so that a job which is stopped and resumed meets none of them."""
+        self._round = []
+        self.put(_ROUND, fresh := [uuid4().hex])
+        self._round = fresh
+
+    def follow_fresh_start(self) -> None:
+        """Only the model under test does: where it is a judge too, its verdicts stay."""
+        self._round = []
+        self._round = self.get(_ROUND) or []
 
     def get(self, key: object) -> Any:
         with self._store.transaction() as store:
@@ -75,4 +89,4 @@ class ReplyCache:
                 store.execute("INSERT OR REPLACE INTO replies VALUES (?, ?)", (self._hash(key), json.dumps(reply)))
 
     def _hash(self, key: object) -> str:
-        return digest_json([self._scope, key])
+        return digest_json([self._scope, key, *self._round])

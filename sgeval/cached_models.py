@@ -24,9 +24,9 @@ class CachedVlm:
         known = {prompt: self._cache.get([shared, prompt]) for prompt in prompts}
         if lacking := [prompt for prompt, reply in known.items() if reply is None]:
             for prompt, reply in zip(lacking, self._vlm.chat(images, lacking, max_tokens), strict=True):
-                known[prompt] = asdict(reply)
+                known[prompt] = {name: value for name, value in asdict(reply).items() if name != "cached"}
                 self._cache.put([shared, prompt], known[prompt])
-        return [Reply(**known[prompt]) for prompt in prompts]
+        return [Reply(**known[prompt], cached=prompt not in lacking) for prompt in prompts]
 
     def choose(self, images: Sequence[Image], choice: Choice) -> Floats:
         key = [*map(digest_pixels, images), asdict(choice)]

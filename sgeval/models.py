@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pydantic import JsonValue
 
 from sgcore.hashing import digest_json
+from sgcore.makers import SAMPLING_SEED
 from sgcore.protocols import Vlm
 from sgeval.cache import ReplyCache
 from sgeval.cached_models import CachedVlm
@@ -20,6 +21,7 @@ class ReadyVlm:
     revision: str
     settings: dict[str, JsonValue] = field(default_factory=dict)
     concurrency: int = 1
+    cache: ReplyCache | None = None
 
     @property
     def record(self) -> dict[str, str]:
@@ -33,22 +35,37 @@ class ReadyVlm:
 
 
 def open_vlm(
-    name: str, device: str, dtype: str, *, tiling: bool = False, packed: bool = True, scores: bool = False
+    name: str,
+    device: str,
+    dtype: str,
+    *,
+    tiling: bool = False,
+    packed: bool = True,
+    scores: bool = False,
+    seed: int | None = None,
 ) -> ReadyVlm:
-    """Weights load on first use. `scores` is for the extractor: log-probabilities if any, and no failed replies."""
+    """Weights load on first use. `scores` is for the extractor: log-probabilities if any, and no failed replies.
+
+    `seed` counts only for a served model that samples: local ones never do.
+    """
     if is_served(name):
         from sgeval.served.chat import ServedVlm
 
         endpoint = Endpoint.read(name)
-        served = ServedVlm(endpoint, strict=scores)
+        seed = seed if endpoint.is_sampled else None
+        # Replies that were kept with no seed are those of the default, 0.
+        cache = ReplyCache(str(endpoint), endpoint.revision, endpoint.reply_settings, *([seed] if seed else []))
+        served = ServedVlm(endpoint, cache, strict=scores, seed=seed)
         chosen = endpoint.reply_settings | ({"logprobs": served.uses_logprobs} if scores else {})
+        chosen |= {} if seed is None else {SAMPLING_SEED: seed}
         revision = "/".join(filter(None, ("served", endpoint.model, endpoint.revision)))
-        return ReadyVlm(served, str(endpoint), revision, chosen, endpoint.concurrency)
+        return ReadyVlm(served, str(endpoint), revision, chosen, endpoint.concurrency, cache)
     from sgeval.backends.checkpoints import find_checkpoint
     from sgeval.backends.devices import choose_placement
     from sgeval.backends.vlm import LocalVlm
 
     placement, checkpoint = choose_placement(device, dtype), find_checkpoint(name)
     settings: dict[str, JsonValue] = {"dtype": placement.dtype_name, "tiling": tiling}
-    vlm = CachedVlm(LocalVlm(checkpoint, placement, tiling, packed), ReplyCache(checkpoint.revision, settings))
-    return ReadyVlm(vlm, checkpoint.name, checkpoint.revision, settings)
+    cache = ReplyCache(checkpoint.revision, settings)
+    vlm = CachedVlm(LocalVlm(checkpoint, placement, tiling, packed), cache)
+    return ReadyVlm(vlm, checkpoint.name, checkpoint.revision, settings, cache=cache)

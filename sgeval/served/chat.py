@@ -14,6 +14,7 @@ from metrics.parsers.choice import read_choice
 from metrics.parsers.text import final_text
 from metrics.parsers.yes_no import read_yes_no
 from sgcore.errors import ModelError
+from sgcore.hashing import digest_json
 from sgcore.protocols import Choice, Floats, Reply, View
 from sgeval.cache import ReplyCache
 from sgeval.served.client import CallError, Client
@@ -30,9 +31,9 @@ _YES_NO = ("Yes", "No")
 class ServedVlm:
     """With `strict`, a failed reply is raised: the extractor would take it for a sign that bears no text."""
 
-    def __init__(self, endpoint: Endpoint, strict: bool) -> None:
+    def __init__(self, endpoint: Endpoint, cache: ReplyCache, strict: bool, seed: int | None = None) -> None:
         self._endpoint, self._client, self._strict = endpoint, Client(endpoint), strict
-        self._cache = ReplyCache(str(endpoint), endpoint.revision, endpoint.reply_settings)
+        self._cache, self._seed = cache, seed
         # More threads than slots, so that no slot waits while a reply is being stored.
         self._threads = ThreadPoolExecutor(2 * endpoint.concurrency)
 
@@ -110,10 +111,12 @@ class ServedVlm:
         """A reply of no use is not kept, so that a rerun asks again."""
         key = _key(pictures, prompt, max_tokens, logprobs)
         if (known := self._cache.get(key)) and is_usable(known["text"]):
-            return Reply(known["text"], known["truncated"]), known["candidates"]
+            return Reply(known["text"], known["truncated"], cached=True), known["candidates"]
+        # A seed for each request, since with one for all, the replies would be lucky or unlucky together.
+        seed = None if self._seed is None else int(digest_json([self._seed, key]), 16) % 2**31
         try:
             body = self._client.post(
-                "/chat/completions", chat_body(self._endpoint, pictures, prompt, max_tokens, logprobs)
+                "/chat/completions", chat_body(self._endpoint, pictures, prompt, max_tokens, logprobs, seed)
             )
         except CallError as error:
             return Reply("", withheld="filtered") if error.filtered else Reply("", error=str(error)), {}

@@ -66,6 +66,16 @@ class Endpoint(Record):
         return urlsplit(self.url).hostname == "api.openai.com"
 
     @property
+    def is_sampled(self) -> bool:
+        """Also where the temperature is left to the server."""
+        return self.temperature != 0
+
+    @property
+    def answers_take_seeds(self) -> bool:
+        """A hosted service may refuse the field."""
+        return urlsplit(self.url).hostname not in _SERVICE_KEYS if self.seeds is None else self.seeds
+
+    @property
     def reply_settings(self) -> dict[str, JsonValue]:
         """What was set that can change a reply. Where the server runs, and how hard it is driven, cannot."""
         return self.model_dump(exclude=_TRANSPORT | {"model", "revision"}, exclude_defaults=True)

@@ -33,13 +33,21 @@ class Picture:
         return self._part
 
 
-def chat_body(endpoint: Endpoint, pictures: Sequence[Picture], prompt: str, max_tokens: int, logprobs: bool) -> bytes:
+def chat_body(
+    endpoint: Endpoint,
+    pictures: Sequence[Picture],
+    prompt: str,
+    max_tokens: int,
+    logprobs: bool,
+    seed: int | None = None,
+) -> bytes:
     """The images come first, for the server's prefix cache. Some servers refuse any field that they do not know."""
     length = endpoint.length_field or ("max_completion_tokens" if endpoint.is_openai else "max_tokens")
     fields: dict[str, object] = {
         "model": endpoint.model,
         length: max_tokens + endpoint.thinking_tokens,
         "temperature": None if endpoint.temperature == "none" else endpoint.temperature,
+        "seed": seed if endpoint.answers_take_seeds else None,
         "reasoning_effort": endpoint.reasoning_effort,
         "logprobs": logprobs or None,
         "top_logprobs": _TOP_LOGPROBS if logprobs else None,
