@@ -13,8 +13,14 @@ RESAMPLES = 1000
 SEED = 0
 # With fewer scenes an interval is only a rough guide.
 FEW_SCENES = 10
+# With fewer facts, a score earns no rank.
+FEWEST_FACTS = 10
+# How intervals are made, as signatures name it.
+METHOD = f"{RESAMPLES}x{SEED}+unseen"
 
-UPPER = 0.975
+# How often an interval may miss the truth, and a test find a difference that is not there.
+RISK = 0.05
+UPPER = 1 - RISK / 2
 _BLOCK = 1 << 20
 
 Statistic = Callable[[Floats], Mapping[str, Floats]]
@@ -40,8 +46,27 @@ def resample(statistic: Statistic, scenes: int, width: int = 0) -> dict[str, Flo
     return simulate(statistic, draw, RESAMPLES, max(scenes, width))
 
 
-def estimate(value: float, resampled: Floats, scenes: int, limits: tuple[float, float] = (0, 1)) -> Estimate:
-    """Percentiles alone are too narrow on few scenes, so they are widened as Student's t widens a normal interval."""
+def allow_for_unseen(value: float, low: float, high: float, scenes: int, extremes: tuple[float, float]) -> Estimate:
+    """Scenes that happen to score alike have no spread, which would pass for certainty.
+
+    One sample in twenty misses a sort of scene that makes up a share of about 3 / n. So an interval reaches at least
+    as far as that share would move the value by scoring either of the `extremes`.
+    """
+    least, most = value + (1 - RISK ** (1 / scenes)) * (np.array(extremes) - value)
+    return Estimate(value=value, low=min(low, least, value), high=max(high, most, value))
+
+
+def estimate(
+    value: float,
+    resampled: Floats,
+    scenes: int,
+    limits: tuple[float, float] = (0, 1),
+    extremes: tuple[float, float] | None = None,
+) -> Estimate:
+    """Percentiles alone are too narrow on few scenes, so they are widened as Student's t widens a normal interval.
+
+    `extremes` are the values that other scenes could have given, where these are narrower than the `limits`.
+    """
     if np.isnan(value):
         return Estimate()
     value = float(np.clip(value, *limits))  # of rounding only
@@ -50,7 +75,7 @@ def estimate(value: float, resampled: Floats, scenes: int, limits: tuple[float, 
         return Estimate(value=value)
     widening = np.sqrt(scenes / (scenes - 1)) * stdtrit(scenes - 1, UPPER) / ndtri(UPPER)
     low, high = np.clip(value + widening * (np.quantile(defined, (1 - UPPER, UPPER)) - value), *limits)
-    return Estimate(value=value, low=min(low, value), high=max(high, value))
+    return allow_for_unseen(value, low, high, scenes, extremes or limits)
 
 
 def estimate_statistic(
@@ -69,4 +94,6 @@ def estimate_ratios(sums: Floats, statistic: Statistic) -> dict[str, Estimate]:
 
     resampled = resample(of_draws, len(sums), sums[0].size)
     whole = of_draws(np.ones((1, len(sums))))
-    return {name: estimate(value, resampled[name], len(sums)) for name, [value] in whole.items()}
+    # A share says nothing of the scenes that have none of what it counts.
+    scenes = {name: int(np.count_nonzero(~np.isnan(alone))) for name, alone in statistic(sums).items()}
+    return {name: estimate(value, resampled[name], scenes[name]) for name, [value] in whole.items()}

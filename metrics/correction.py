@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
-from metrics.bootstrap import UPPER
+from metrics.bootstrap import UPPER, allow_for_unseen
 from metrics.means import Codes, ratio
 from metrics.scores import pair_scores
 from sgcore.protocols import Floats, Mask
@@ -56,7 +56,7 @@ def correct_mean(ours: Floats, theirs: Floats, doubtful: Mask, scenes: Codes) ->
     unseen = np.array([1 / marked.sum(), np.square(marks_by_scene / marked.sum()).sum()] if marked.any() else [])
     variance = (len(left_out) - 1) * left_out.var() + np.square(doubtful.mean() * unseen).sum()
     margin = float(stdtrit(seen - 1, UPPER) * np.sqrt(variance))
-    return Estimate(value=value, low=max(value - margin, 0), high=min(value + margin, 1))
+    return allow_for_unseen(value, max(value - margin, 0), min(value + margin, 1), sums.shape[1], (0, 1))
 
 
 def _corrected(sums: Floats) -> Floats:

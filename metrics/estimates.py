@@ -10,11 +10,17 @@ from metrics.chance import ChanceAgreement, beyond_chance
 from metrics.means import Codes, SceneMeans, Weighting, ratio
 from metrics.scores import SCORED_COLUMNS, UNCOMPARED, count_facts, fact_scores, is_matched, is_proxy
 from sgcore.fact_table import SIDES
-from sgcore.protocols import Floats, Mask
+from sgcore.protocols import Floats
 from sgcore.run import Estimate, Slice
 
 GROUPINGS = ("kind", "task", "label", "key", "predicate", "item", "gold", "flag", "pairing", "g_judge")
 CHANCE_CORRECTED = "chance_corrected"
+
+# The ratios that are of only some of the paired facts.
+_AMONG = {
+    "integrity": ("quadrant/AC", "quadrant/AH"),
+    "contradicted": ("outcome/same_wrong", "outcome/different_wrong"),
+}
 
 
 def integrity_ratio(both_right: Floats, both_wrong: Floats) -> Floats:
@@ -40,8 +46,11 @@ class Metrics:
         self._chance = ChanceAgreement(columns["g_paired"], columns["u_paired"], kinds, weighting)
         self.width = self._chance.most_levels
 
-    def scenes_in(self, name: str) -> Mask:
-        return self._means.scenes_in.get(name, self._means.scenes_in["ccta"])
+    def weights(self, name: str) -> Floats:
+        """How much each scene counts in a metric."""
+        if name in _AMONG:
+            return np.asarray(np.sum([self._means.sums[share] for share in _AMONG[name]], axis=0))
+        return self._means.weights.get(name, self._means.weights["ccta"])
 
     def __call__(self, draws: Floats) -> dict[str, Floats]:
         means, expected = self._means(draws), self._chance(draws)
@@ -69,7 +78,7 @@ def estimate_scores(scores: pd.DataFrame, balanced: bool = False) -> dict[str, E
     metrics = Metrics(scores, scenes, len(present), balanced)
     resampled = resample(metrics, len(present), metrics.width)
     return {
-        name: estimate(value, resampled[name], int(metrics.scenes_in(name).sum()), limits_of(name))
+        name: estimate(value, resampled[name], int(np.count_nonzero(metrics.weights(name))), limits_of(name))
         for name, [value] in metrics(np.ones((1, len(present)))).items()
     }
 

@@ -1,11 +1,12 @@
 """The judge: rules first, a model for the rest."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from metrics.rules import settle
-from metrics.rules.claims import by_rule
-from metrics.rules.hedges import ceiling
+from metrics.parsers.reply import read_reply
+from metrics.rules import asserted, settle
+from metrics.rules.claims import RULES, by_rule, capped
+from metrics.rules.hedges import Form
 from sgcore.lexicon import Lexicon
 from sgcore.limits import ANSWER, TOO_LONG
 from sgcore.protocols import BatchJudge, JudgeRequest, Verdict
@@ -19,16 +20,17 @@ class RulesThenModel:
     model: BatchJudge | None
 
     def beyond_rules(self, requests: Sequence[JudgeRequest]) -> list[JudgeRequest]:
-        return [request for request in dict.fromkeys(requests) if self._by_rules(request) is None]
+        return [request for request in dict.fromkeys(map(_final, requests)) if self._by_rules(request) is None]
 
     def foresee(self, requests: Sequence[JudgeRequest]) -> None:
         if self.model:
             self.model.foresee(self.beyond_rules(requests))
 
     def judge(self, request: JudgeRequest) -> Verdict:
+        request = _final(request)
         verdict = self._on_content(request)
-        most = ceiling(request, self.lexicon) if verdict.grade else None
-        return most if most and (most.grade or 0) < (verdict.grade or 0) else verdict
+        is_by_model = verdict.grade and verdict.judge != RULES
+        return capped(verdict, Form(request, self.lexicon).ceiling()) if is_by_model else verdict
 
     def _by_rules(self, request: JudgeRequest) -> Verdict | None:
         if len(request.answer) > ANSWER.value:
@@ -41,3 +43,9 @@ class RulesThenModel:
         if self.model is None:
             return by_rule(None, "no rule settles this answer, and there is no judge model")
         return self.model.judge(request)
+
+
+def _final(request: JudgeRequest) -> JudgeRequest:
+    if len(request.answer) > ANSWER.value:
+        return request
+    return asserted(replace(request, answer=read_reply(request.answer, request.question).text))

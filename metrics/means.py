@@ -48,7 +48,8 @@ class SceneMeans:
         distinct = {count.tobytes(): count for count in counts}
         self._count_of = [len(sums) + list(distinct).index(count.tobytes()) for count in counts]
         self._totals = np.column_stack([*sums, *distinct.values()])
-        self.scenes_in = {name: count > 0 for name, count in zip(columns, counts, strict=True)}
+        self.sums, self.weights = (dict(zip(columns, parts, strict=True)) for parts in (sums, counts))
+        self.scenes_in = {name: weights > 0 for name, weights in self.weights.items()}
 
     def __call__(self, draws: Floats) -> dict[str, Floats]:
         """Each row of `draws` says how often each scene is taken."""

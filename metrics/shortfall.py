@@ -41,5 +41,7 @@ def estimate_shortfalls(
             spread = max(np.nanstd(resampled[rest] - resampled[own]) * np.sqrt(size / (size - 1)), least)
             p = float(stdtr(size - 1, (found[own][0] - found[rest][0]) / spread))
         mean = estimate(found[own][0], resampled[own], int(means.scenes_in[own].sum()))
-        results.append((mean, estimate(cost[0], costs, size, (-1, 1)), p))
+        # Whatever a slice scores, it moves the mean only by its share of the facts.
+        least, most = len(rows) / len(values) * (found[rest][0] - np.array([1, 0]))
+        results.append((mean, estimate(cost[0], costs, size, (-1, 1), (least, most)), p))
     return results

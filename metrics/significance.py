@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations
+from math import ceil
 
 import numpy as np
 import pandas as pd
 
-from metrics.bootstrap import estimate, resample, simulate
+from metrics.bootstrap import RISK, allow_for_unseen, simulate
+from metrics.bounds import Bounds, bound_scores, bounds_of
 from metrics.estimates import Metrics, limits_of
+from metrics.means import ratio
 from metrics.scores import fact_scores, is_paired
 from sgcore.errors import InputError
 from sgcore.fact_table import SIDES
@@ -19,7 +22,13 @@ from sgcore.run import Estimate
 PERMUTATIONS = 10_000
 COMPARED = ("g", "u", "ccta", "aw_ccta", "sa", "aw_sa", "chance_corrected")
 
-_ROUNDING = 1e-12
+FIRST_HIGHER, SECOND_HIGHER = "first is higher", "second is higher"
+UNCLEAR = "no clear difference"
+UNCLEAR_AMONG_MANY = "no clear difference among so many pairs"
+TOO_FEW = "too few scenes to tell"
+HANGS_ON_MISSING = "depends on the missing facts"
+
+_ROUNDING, _NO_SPREAD = 1e-12, 1e-9
 
 
 class PairedTest(Record):
@@ -34,6 +43,8 @@ class PairedTest(Record):
     difference: Estimate
     p: float | None
     p_holm: float | None = None
+    scenes: int = 0
+    verdict: str | None = None
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -44,11 +55,28 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 def compare_runs(tables: Mapping[str, pd.DataFrame], balanced: bool = False) -> list[PairedTest]:
     tests = [test for pair in combinations(tables, 2) for test in _compare(tables, pair, balanced)]
+    bounds = dict(zip(tables, bound_scores(list(tables.values()), balanced), strict=True)) if tests else {}
     for metric in COMPARED:
         family = {n: test.p for n, test in enumerate(tests) if test.metric == metric and test.p is not None}
         for n, adjusted in zip(family, holm(list(family.values())), strict=True):
-            tests[n] = tests[n].model_copy(update={"p_holm": adjusted})
+            verdict = _verdict(tests[n], adjusted, len(family), bounds)
+            tests[n] = tests[n].model_copy(update={"p_holm": adjusted, "verdict": verdict})
     return tests
+
+
+def _verdict(test: PairedTest, p_holm: float, pairs: int, bounds: Mapping[str, Mapping[str, Bounds]]) -> str:
+    if p_holm >= RISK:
+        # Of all the ways to exchange scenes, two always give the whole difference.
+        if pairs * 2.0 ** (1 - test.scenes) >= RISK:
+            return TOO_FEW
+        return UNCLEAR_AMONG_MANY if test.p is not None and test.p < RISK else UNCLEAR
+    first = bounds_of(test.metric, test.first_value, bounds[test.first])
+    second = bounds_of(test.metric, test.second_value, bounds[test.second])
+    is_first = (test.difference.value or 0) > 0
+    # A run's crashes choose the facts that are shared, so a lead on those must also hold on the others.
+    if not (first and second and (first.is_above(second) if is_first else second.is_above(first))):
+        return HANGS_ON_MISSING
+    return FIRST_HIGHER if is_first else SECOND_HIGHER
 
 
 def shared_facts(first: pd.DataFrame, second: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -81,27 +109,23 @@ def _compare(tables: Mapping[str, pd.DataFrame], names: tuple[str, str], balance
     size = first["scene"].nunique()
     scenes = np.concatenate([first["scene"], second["scene"] + size])
     metrics = Metrics(pd.concat([first, second]), scenes, 2 * size, balanced)
+    weights = {name: metrics.weights(name)[:size] for name in COMPARED}
 
-    def difference(one: Floats, other: Floats) -> dict[str, Floats]:
-        ours, theirs = metrics(np.hstack([one, other])), metrics(np.hstack([other, one]))
-        return {name: ours[name] - theirs[name] for name in COMPARED}
+    def exchanged(kept: Floats) -> dict[str, Floats]:
+        ours, theirs = metrics(np.hstack([kept, 1 - kept])), metrics(np.hstack([1 - kept, kept]))
+        shares = {f"kept/{name}": ratio(kept @ weights[name], np.asarray(weights[name].sum())) for name in COMPARED}
+        return shares | {name: ours[name] - theirs[name] for name in COMPARED}
 
     every, none = np.ones((1, size)), np.zeros((1, size))
     values = metrics(np.block([[every, none], [none, every]]))
-    resampled = resample(lambda draws: difference(draws, np.zeros_like(draws)), size, metrics.width)
-    swapped = simulate(
-        lambda kept: difference(kept, 1 - kept),
-        lambda random: np.rint(random.random(size)),
-        PERMUTATIONS,
-        max(size, metrics.width),
-    )
+    swapped = simulate(exchanged, lambda random: np.rint(random.random(size)), PERMUTATIONS, max(size, metrics.width))
     tests = []
     for name in COMPARED:
-        found = values[name][0] - values[name][1]
-        # Ties count, and so does the observed split itself: a run against itself gives p = 1.
-        as_large = np.count_nonzero(~(np.abs(swapped[name]) < abs(found) - _ROUNDING))
-        low, high = limits_of(name)
         one, other = (None if np.isnan(value) else value for value in values[name])
+        count, span = int(np.count_nonzero(weights[name])), np.ptp(limits_of(name))
+        difference, p = Estimate(), None
+        if one is not None and other is not None:
+            difference, p = _invert(one - other, swapped[name], swapped[f"kept/{name}"], count, span)
         tests.append(
             PairedTest(
                 first=names[0],
@@ -110,10 +134,31 @@ def _compare(tables: Mapping[str, pd.DataFrame], names: tuple[str, str], balance
                 facts=first[name if name in SIDES else "ccta"].count(),
                 first_value=one,
                 second_value=other,
-                difference=estimate(
-                    found, resampled[name], int(metrics.scenes_in(name)[:size].sum()), (low - high, high - low)
-                ),
-                p=None if np.isnan(found) else (as_large + 1) / (PERMUTATIONS + 1),
+                difference=difference,
+                p=p,
+                scenes=count,
             )
         )
     return tests
+
+
+def _invert(found: float, swapped: Floats, kept: Floats, scenes: int, span: float) -> tuple[Estimate, float]:
+    """p, and the interval of the differences that the same test would not reject. So the two cannot disagree.
+
+    `swapped` is the difference after each exchange, and `kept` the share of the facts that it left in place. With a
+    supposed difference taken off every fact, an exchange gives as large a result as the real split just if that
+    difference lies between those of the scenes kept and of the scenes exchanged (Hartigan, 1969).
+    """
+    halves = ratio(found + swapped, 2 * kept.round(12)), ratio(found - swapped, 2 * (1 - kept).round(12))
+    # Ties count, and so does the observed split itself: a run against itself gives p = 1.
+    ends = np.where(np.abs(halves) < _ROUNDING, 0, halves)
+    lows, highs = np.nan_to_num(ends.min(axis=0), nan=-span), np.nan_to_num(ends.max(axis=0), nan=span)
+    p = (np.count_nonzero((lows <= 0) & (highs >= 0)) + 1) / (len(swapped) + 1)
+    if scenes < 2:
+        return Estimate(value=found), p
+    needed = ceil(RISK * (len(swapped) + 1)) - 1
+    low, high = np.clip([np.sort(lows)[needed - 1], np.sort(highs)[-needed]], -span, span)
+    if high - low > _NO_SPREAD:
+        return Estimate(value=found, low=min(low, found), high=max(high, found)), p
+    # Every scene differs alike. The test has then ruled out the other sign, unless none differs at all.
+    return allow_for_unseen(found, low, high, scenes, (0 if low > 0 else -span, 0 if high < 0 else span)), p

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from metrics.attribution import attribute_losses
-from metrics.bootstrap import RESAMPLES, SEED
+from metrics.bootstrap import METHOD
 from metrics.estimates import break_down, estimate_all_views
 from metrics.scores import UNCOMPARED, count_facts, is_proxy, outcomes
 from sgcore.fact_table import SIDES
@@ -15,7 +15,7 @@ from sgcore.run import Slice, Summary
 from sgcore.wording import count_of, some_of
 
 # What the metrics' own settings add to every signature.
-SETTINGS = {"unscored": "left-out", "pass": str(PASS_MARK), "bootstrap": f"{RESAMPLES}x{SEED}"}
+SETTINGS = {"unscored": "left-out", "pass": str(PASS_MARK), "bootstrap": METHOD}
 
 
 def summarise(table: pd.DataFrame, benchmark: str, model: str, signature: str, warnings: Sequence[str]) -> Summary:

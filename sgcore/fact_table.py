@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, get_args
@@ -21,12 +22,12 @@ SIDES = ("g", "u")
 _SIDE_COLUMNS = {
     side if field == "score" else f"{side}_{field}": (side, field) for side in SIDES for field in Side.model_fields
 }
-# A stored table may lack this column, which then reads as null.
-_OPTIONAL = "g_confidence"
-_SHARED_COLUMNS = [name for name in Fact.model_fields if name not in (*SIDES, _OPTIONAL)]
-_TYPES = {"g": pa.float64(), "u": pa.float64(), "same_answer": pa.bool_(), _OPTIONAL: pa.float64()}
+# A stored table may lack these columns, which then read as null.
+_OPTIONAL = ("g_confidence", "u_reply")
+_SHARED_COLUMNS = [name for name in Fact.model_fields if name not in (*SIDES, *_OPTIONAL)]
+_TYPES = {"g": pa.float64(), "u": pa.float64(), "same_answer": pa.bool_(), "g_confidence": pa.float64()}
 _SCHEMA = pa.schema(
-    [(name, _TYPES.get(name, pa.string())) for name in (*_SHARED_COLUMNS, *_SIDE_COLUMNS, "cause", _OPTIONAL)],
+    [(name, _TYPES.get(name, pa.string())) for name in (*_SHARED_COLUMNS, *_SIDE_COLUMNS, "cause", *_OPTIONAL)],
     metadata={"format": FORMAT},
 )
 COLUMNS: list[str] = _SCHEMA.names
@@ -35,7 +36,7 @@ COLUMNS: list[str] = _SCHEMA.names
 def as_table(facts: Iterable[Fact]) -> pd.DataFrame:
     listed = list(facts)
     return from_columns(
-        {name: [getattr(fact, name) for fact in listed] for name in (*_SHARED_COLUMNS, _OPTIONAL)}
+        {name: [getattr(fact, name) for fact in listed] for name in (*_SHARED_COLUMNS, "g_confidence")}
         | side_columns("g", [fact.g for fact in listed])
         | side_columns("u", [fact.u for fact in listed])
     )
@@ -91,7 +92,7 @@ def with_optional(stored: pa.Table, field: pa.Field) -> pa.Table:
 
 
 def read_table(path: Path) -> pd.DataFrame:
-    stored = with_optional(read_versioned(path, FORMAT), _SCHEMA.field(_OPTIONAL))
+    stored = reduce(with_optional, map(_SCHEMA.field, _OPTIONAL), read_versioned(path, FORMAT))
     try:
         if absent := [name for name in COLUMNS if name not in stored.column_names]:
             raise InputError(f"the column {absent[0]!r} is missing.")
@@ -130,8 +131,7 @@ def _refuse(table: pd.DataFrame, rows: pd.Series, fault: str) -> None:
 
 def digest_table(table: pd.DataFrame) -> str:
     """Review sheets and stored runs name a table by this, so an empty optional column does not count."""
-    if _OPTIONAL in table and table[_OPTIONAL].isna().all():
-        table = table.drop(columns=_OPTIONAL)
+    table = table.drop(columns=[name for name in _OPTIONAL if name in table and table[name].isna().all()])
     return hashlib.sha256(pd.util.hash_pandas_object(table, index=False).to_numpy().astype("<u8")).hexdigest()
 
 

@@ -9,7 +9,7 @@ from sgcore.errors import InputError
 from sgcore.limits import EDGES, NODES, PIXELS
 from sgcore.masks import Rle
 from sgcore.protocols import Box, Kind
-from sgcore.records import Record, Score, Text
+from sgcore.records import Record, Score, Text, unless_nan
 
 # The key of attributes that have none, as in Visual Genome.
 NO_KEY = "attribute"
@@ -54,7 +54,7 @@ class Node(Record):
 
 
 def _blank(value: object) -> bool:
-    return value is None or (isinstance(value, str) and not value.strip())
+    return unless_nan(value) is None or (isinstance(value, str) and not value.strip())
 
 
 class Edge(Record):

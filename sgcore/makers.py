@@ -23,8 +23,9 @@ def fits(stored: Settings, wanted: Settings) -> bool:
 
 def distinct(makers: Iterable[Settings]) -> list[Settings]:
     """Each once, and without those that only say less than another."""
-    found = list({digest_json(maker): maker for maker in makers}.values())
-    return [maker for maker in found if not any(maker != other and fits(maker, other) for other in found)]
+    found = {digest_json(maker): maker for maker in makers}
+    lesser = {digest_json(part) for maker in found.values() if (part := required_part(maker)) != maker}
+    return [maker for digest, maker in found.items() if digest not in lesser]
 
 
 def differences(makers: Iterable[Settings]) -> list[str]:

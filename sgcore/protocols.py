@@ -63,13 +63,17 @@ class View:
 
 @dataclass(frozen=True)
 class Reply:
-    """`withheld` says why the model gave no text, and `error` why it could not be asked."""
+    """`withheld` says why the model gave no text, and `error` why it could not be asked.
+
+    `raw` is the reply with its thoughts and markers, where `text` has lost them.
+    """
 
     text: str
     truncated: bool = False
     withheld: Withheld | None = None
     error: str | None = None
     cached: bool = field(default=False, compare=False)
+    raw: str | None = None
 
     @property
     def fault(self) -> str | None:

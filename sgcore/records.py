@@ -1,7 +1,8 @@
 """The base of every stored record: validated, immutable and versioned."""
 
 import difflib
-from typing import Annotated, Any, ClassVar, Self
+import math
+from typing import Annotated, Any, ClassVar, Self, get_args
 
 from pydantic import (
     BaseModel,
@@ -16,14 +17,38 @@ from pydantic import (
 from sgcore.errors import InputError
 
 
+def unless_nan(value: object) -> object:
+    """Null for NaN, a data frame's empty cell, and for infinity. The word "nan" is text, and stays."""
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _refuse_nan(value: object) -> object:
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError(f"is {value}, where text is needed. Fill it in, or remove what it belongs to")
+    return value
+
+
+def _without_gaps(values: object) -> object:
+    return [value for value in values if unless_nan(value) is not None] if isinstance(values, list) else values
+
+
+def _holds_text(annotation: object) -> bool:
+    return annotation is str or any(map(_holds_text, get_args(annotation)))
+
+
 def _whole_number_as_text(value: object) -> object:
     """Ids 7, 7.0 and "7" are one id: spreadsheets and data frames turn each into the others."""
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+    if not isinstance(value, float):
+        return value
+    return int(value) if value.is_integer() else _refuse_nan(value)
 
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), BeforeValidator(_whole_number_as_text)]
 # As `Text`, for a field that is taken as it stands.
 Id = Annotated[str, BeforeValidator(_whole_number_as_text)]
+# As `str`, which would make the word "nan" of NaN.
+Words = Annotated[str, BeforeValidator(_refuse_nan)]
+WordList = Annotated[list[str], BeforeValidator(_without_gaps)]
 Score = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -79,8 +104,16 @@ class Record(Row):
         return {
             name: value
             for name, value in data.items()
-            if value is not None or name not in fields or fields[name].is_required()
+            if name not in fields or not cls._is_null(name, value) or fields[name].is_required()
         }
+
+    @classmethod
+    def _is_null(cls, name: str, value: object) -> bool:
+        """NaN in place of text is an empty cell. In place of a number it is a fault, and is refused."""
+        if unless_nan(value) is not None:
+            return False
+        field = cls.__pydantic_fields__.get(name)
+        return value is None or (field is not None and _holds_text(field.annotation))
 
 
 def _describe(error: ValidationError) -> str:

@@ -5,8 +5,11 @@ from typing import Annotated, Any, ClassVar
 from pydantic import BeforeValidator, JsonValue, PositiveInt, model_validator
 
 from sgcore.errors import InputError
+from sgcore.makers import fits
 from sgcore.protocols import Withheld
-from sgcore.records import Record, Text, whole_characters
+from sgcore.records import Record, Text, unless_nan, whole_characters
+
+ANY_MODEL = "*"
 
 
 def check_ask_about(image: str | None) -> None:
@@ -40,12 +43,24 @@ class ModelAnswer(Record):
 
     @model_validator(mode="before")
     @classmethod
-    def _error_needs_no_answer(cls, data: Any) -> Any:
-        return {"answer": None, **data} if isinstance(data, dict) and data.get("error") else data
+    def _read_gaps(cls, data: Any) -> Any:
+        """NaN is a data frame's empty cell, and an error needs no answer."""
+        if not isinstance(data, dict):
+            return data
+        fields = {name: unless_nan(value) for name, value in data.items()}
+        return {"answer": None, **fields} if fields.get("error") else fields
+
+    @property
+    def maker(self) -> dict[str, JsonValue]:
+        """What all answers of one job have in common."""
+        return {"model name": self.model, **self.settings}
 
 
 class DrawingRecord(Record):
-    """How one image was drawn; or, as in `ModelAnswer`, why there is none."""
+    """How one image was drawn; or, as in `ModelAnswer`, why there is none.
+
+    `drawn_for` is the answering model that --draw paired it with, or `ANY_MODEL` where none was named.
+    """
 
     format: str = "sgeval-drawing/1"
     item: Text
@@ -56,6 +71,7 @@ class DrawingRecord(Record):
     samples: PositiveInt = 1
     settings: dict[str, JsonValue] = {}
     image_sha256: str | None = None
+    drawn_for: str | None = None
     revised_prompt: str | None = None
     withheld: Withheld | None = None
     error: str | None = None
@@ -66,4 +82,5 @@ class DrawingRecord(Record):
         return {"model": self.model, **self.settings} | ({} if self.run_seed is None else {"run_seed": self.run_seed})
 
     def fulfils(self, order: "DrawingRecord") -> bool:
-        return all(getattr(self, name) == getattr(order, name) for name in ("prompt", "model", "seed", "settings"))
+        is_same = (self.prompt, self.model, self.seed) == (order.prompt, order.model, order.seed)
+        return is_same and fits(self.settings, order.settings)

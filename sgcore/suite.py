@@ -14,7 +14,7 @@ from sgcore.hashing import digest_json
 from sgcore.json_files import read_record, read_records, write_record, write_records
 from sgcore.paths import locate
 from sgcore.protocols import Kind
-from sgcore.records import Record, Text
+from sgcore.records import Record, Text, Words
 
 Unasked = Literal["ambiguous", "gives_answer_away"]
 OWN_BENCHMARK = "scenegraph"
@@ -23,7 +23,7 @@ OWN_BENCHMARK = "scenegraph"
 class Prompt(Record):
     format: str = "sgeval-prompt/1"
     item: Text
-    prompt: str
+    prompt: Words
 
 
 class SuiteFact(Record):
@@ -33,7 +33,7 @@ class SuiteFact(Record):
     item: Text
     fact: Text
     kind: Kind
-    statement: str
+    statement: Words
     nodes: Annotated[list[Text], Field(min_length=1, max_length=2)]
     key: Text | None = None
     gold: Annotated[list[Text], Field(min_length=1)]

@@ -10,8 +10,10 @@ from sgcore.errors import ImageError, InputError
 from sgcore.images import load_image
 from sgcore.journal import Journal, read_journal
 from sgcore.json_files import write_records
+from sgcore.makers import differences, fits
 from sgcore.protocols import Reply
 from sgcore.responses import ModelAnswer
+from sgcore.wording import some_of
 from sgeval.console import progress
 from sgeval.examinees import Examinee
 from sgeval.exams import Exam, Question
@@ -22,6 +24,7 @@ from sgeval.scaling.workers import InProcess, Lost
 class AnsweringReport:
     answered: int = 0
     skipped: int = 0
+    cached: int = 0
     failures: dict[str, str] = field(default_factory=dict)
 
 
@@ -29,7 +32,7 @@ class AnsweringJob:
     def __init__(self, exam: Exam, examinee: Examinee, outputs: Path, force: bool) -> None:
         self._exam, self._path = exam, outputs / ANSWERS
         self._examinee = replace(examinee, settings=examinee.settings | exam.settings)
-        self._kept = self._still_good(force)
+        self._kept = [] if force else self._still_good()
         answered = {answer.fact for answer in self._kept}
         self.waiting = [question for question in exam.questions if question.fact not in answered]
 
@@ -47,6 +50,7 @@ class AnsweringJob:
                 if error := next((reply.error for reply in replies if reply.error), None):
                     report.failures[questions[0].item] = error
                 report.answered += sum(not reply.error for reply in replies if questions[0].images is not None)
+                report.cached += sum(reply.cached for reply in replies)
                 advance()
         return report
 
@@ -67,7 +71,7 @@ class AnsweringJob:
             fact=question.fact,
             item=question.item,
             question=question.text,
-            answer=None if reply.error else reply.text,
+            answer=None if reply.error else reply.raw or reply.text,
             error=reply.error,
             withheld=reply.withheld,
             truncated=reply.truncated,
@@ -76,19 +80,17 @@ class AnsweringJob:
             settings=self._examinee.settings,
         )
 
-    def _still_good(self, force: bool) -> list[ModelAnswer]:
+    def _still_good(self) -> list[ModelAnswer]:
         # A failed call, or an answer left empty for want of a drawing, is due again and is nothing to lose.
         stored = [a for a in read_journal(self._path, ModelAnswer) if a.answer or a.withheld or not a.settings]
         asked = {(question.fact, question.text, question.digest) for question in self._exam.questions}
-        ours = [
-            answer
-            for answer in stored
-            if (answer.model, answer.settings) == (self._examinee.name, self._examinee.settings)
-            and (answer.fact, answer.question, answer.image_sha256) in asked
-        ]
-        if len(ours) < len(stored) and not force:
-            raise InputError(
-                f"{self._path}: holds answers from another model, suite, images or settings. "
-                "Choose another folder, or pass --force to replace them."
-            )
-        return ours
+        ours = ModelAnswer(answer=None, model=self._examinee.name, settings=self._examinee.settings).maker
+        for answer in stored:
+            is_ours = fits(answer.maker, ours)
+            if not is_ours or (answer.fact, answer.question, answer.image_sha256) not in asked:
+                other = "" if is_ours else f" (they differ in {some_of(differences([answer.maker, ours]))})"
+                raise InputError(
+                    f"{self._path}: holds answers from another model, suite, images or settings{other}. "
+                    "Choose another folder, or pass --force to replace them."
+                )
+        return stored

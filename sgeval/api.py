@@ -18,6 +18,7 @@ from sgcore.json_files import read_record
 from sgcore.lexicon import load_lexicon
 from sgcore.match import Match, Tally
 from sgcore.run import RunFolder, Summary
+from sgeval.final_answers import markers_of
 from sgeval.results import Run
 from sgeval.scoring import BENCHMARKS, WITH_IMAGE_JUDGE
 from sgeval.scoring.job import ScoringJob
@@ -145,11 +146,13 @@ def score(
     if benchmark in WITH_IMAGE_JUDGE and output:
         options["resumed"] = Path(output)
     sources = [source] if isinstance(source, pd.DataFrame) else _paths(source)
+    config = options.get("config") if benchmark in WITH_IMAGE_JUDGE else options.pop("config", None)
     job: ScoringJob = import_module(f"sgeval.scoring.{benchmark}").open_job(sources, model, **options)
     models = job.choose([model] if model else [])
     if len(models) > 1:
         raise InputError(f"these files hold the results of {', '.join(models)}. Pick one with model=.")
-    [run] = job.run(models, Path(output) if output else None, force)
+    with markers_of(config):
+        [run] = job.run(models, Path(output) if output else None, force)
     raise_warnings(run.summary["warnings"])
     return run
 

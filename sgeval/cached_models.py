@@ -10,6 +10,9 @@ from sgcore.images import digest_pixels
 from sgcore.protocols import Choice, Floats, Judge, JudgeRequest, Reply, Verdict, View, Vlm
 from sgeval.cache import ReplyCache
 
+# Releases share a cache, and an earlier one fails on any other field. So the raw text has a key of its own.
+_KEPT_FIELDS = ("text", "truncated", "withheld", "error")
+
 
 class CachedVlm:
     def __init__(self, vlm: Vlm, cache: ReplyCache) -> None:
@@ -21,12 +24,21 @@ class CachedVlm:
 
     def chat(self, images: Sequence[Image], prompts: Sequence[str], max_tokens: int) -> list[Reply]:
         shared = [*map(digest_pixels, images), max_tokens]
-        known = {prompt: self._cache.get([shared, prompt]) for prompt in prompts}
-        if lacking := [prompt for prompt, reply in known.items() if reply is None]:
+        known = {prompt: reply for prompt in prompts if (reply := self._recall([shared, prompt]))}
+        if lacking := [prompt for prompt in dict.fromkeys(prompts) if prompt not in known]:
             for prompt, reply in zip(lacking, self._vlm.chat(images, lacking, max_tokens), strict=True):
-                known[prompt] = {name: value for name, value in asdict(reply).items() if name != "cached"}
-                self._cache.put([shared, prompt], known[prompt])
-        return [Reply(**known[prompt], cached=prompt not in lacking) for prompt in prompts]
+                known[prompt] = reply
+                self._keep([shared, prompt], reply)
+        return [known[prompt] for prompt in prompts]
+
+    def _recall(self, key: list[object]) -> Reply | None:
+        fields = self._cache.get(key)
+        return Reply(**fields, raw=self._cache.get([*key, "raw"]), cached=True) if fields else None
+
+    def _keep(self, key: list[object], reply: Reply) -> None:
+        if reply.raw:
+            self._cache.put([*key, "raw"], reply.raw)
+        self._cache.put(key, {name: getattr(reply, name) for name in _KEPT_FIELDS})
 
     def choose(self, images: Sequence[Image], choice: Choice) -> Floats:
         key = [*map(digest_pixels, images), asdict(choice)]

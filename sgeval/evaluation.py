@@ -17,6 +17,7 @@ from benchmarks.xtc.questions import data_signature
 from extractors.guided.plan import Plan
 from extractors.reach import Reach
 from matching.refined import RefinedMatcher
+from metrics.parsers.reply import reader_signature
 from sgcore.facts import Side
 from sgcore.graph import Graph
 from sgcore.graph_files import relinked
@@ -118,6 +119,8 @@ class Evaluation:
             parts |= {"data": data_signature([[fact.fact for fact in self.suite.whole.facts]]), "suite": suite[:12]}
         if self.extractor and self.extractor.extraction:
             parts["extraction"] = self.extractor.extraction
+        if answers is not None:
+            parts["replies"] = reader_signature()
         if self.suite.samples > 1:
             parts["samples"] = str(self.suite.samples)
         drawing = {digest_json(d.maker): d.maker for d in self.outputs.drawings.values()}

@@ -19,7 +19,7 @@ from sgeval.served.grading import ChatJudge
 DEFAULT_JUDGE = "google/flan-t5-base"
 RULES_ONLY = "rules"
 # Raise this with any change to the rules, a judge's prompt or how its reply is read. It keys and signs verdicts.
-REVISION = 3
+REVISION = 4
 
 
 @dataclass(frozen=True)

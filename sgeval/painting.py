@@ -44,6 +44,7 @@ class PaintingJob:
                 run_seed=seed if artist.takes_seeds else None,
                 samples=samples,
                 settings=artist.settings,
+                drawn_for=artist.drawn_for,
             )
             for prompt in suite.prompts
         }
@@ -51,9 +52,9 @@ class PaintingJob:
         stored = {record.item: record for record in read_journal(outputs / DRAWINGS, DrawingRecord)}
         ours = {item: record for item, record in stored.items() if item in orders and record.fulfils(orders[item])}
         self._kept = [
-            record.model_copy(update={"samples": samples, "run_seed": orders[item].run_seed})
+            record.model_copy(update=orders[item].model_dump(include={"samples", "run_seed", "drawn_for"}))
             for item, record in ours.items()
-            if record.withheld or (item in images and digest_file(images[item]) == record.image_sha256)
+            if not force and (record.withheld or (item in images and digest_file(images[item]) == record.image_sha256))
         ]
         finished = {record.item for record in self._kept}
         find_item = item_finder({graph.id for graph in suite.whole.graphs})

@@ -17,6 +17,7 @@ from sgcore.errors import InputError
 from sgcore.hashing import digest_json
 from sgcore.tables import packaged_table, read_toml
 from sgeval.console import warn
+from sgeval.final_answers import CONFIG_TABLE
 
 if TYPE_CHECKING:
     from sgeval.backends.devices import Placement
@@ -94,7 +95,7 @@ def read_settings(
     """
     chosen: dict[str, JsonValue] = {}
     if config:
-        chosen = read_toml(config)
+        chosen = {name: value for name, value in read_toml(config).items() if name != CONFIG_TABLE}
         if unknown := sorted(chosen.keys() - Settings.model_fields.keys()):
             raise InputError(
                 f"{config}: unknown setting {unknown[0]!r}. Use one of: {', '.join(Settings.model_fields)}."

@@ -9,15 +9,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from metrics.bootstrap import FEWEST_FACTS
 from metrics.scores import with_classes
 from sgcore.errors import InputError
-from sgcore.run import Summary
+from sgcore.json_files import read_record
+from sgcore.run import RunFolder, RunRecord, Summary
 from sgeval import slicing
 from sgeval.drill.filters import Selection
 from sgeval.drill.listing import Sort, first_facts
-from sgeval.drill.worst import FEWEST_FACTS, SHOWN, worst_slices
+from sgeval.drill.worst import SHOWN, worst_slices
 from sgeval.ranking.comparison import Comparison
 from sgeval.ranking.frames import as_frame
+from sgeval.ranking.marking import answer_limits
 from sgeval.summary_tables import HEADERS, metric_rows, notes
 
 
@@ -30,6 +33,7 @@ class Run:
 
     def __init__(self, summary: Summary, facts: pd.DataFrame, path: Path | None) -> None:
         self._summary, self._facts, self._path = summary, facts, path
+        self._limits = answer_limits(read_record(RunFolder(path).record, RunRecord)) if path else {}
 
     @property
     def path(self) -> Path | None:
@@ -43,6 +47,11 @@ class Run:
     @property
     def signature(self) -> str:
         return self._summary.signature
+
+    @property
+    def answer_limits(self) -> dict[str, str]:
+        """The limits under which the model answered, such as `max_tokens`, as far as the run records them."""
+        return dict(self._limits)
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -102,7 +111,7 @@ class Run:
         return _compared("tests", [self, *others], balanced)
 
     def leaderboard(self, *others: "Run", metric: str | None = None, balanced: bool = False) -> pd.DataFrame:
-        """These runs' scores with their intervals, ranked within each benchmark."""
+        """These runs' scores and intervals, ranked within each benchmark. `why_unranked` explains a null rank."""
         return _compared("leaderboard", [self, *others], balanced, metric)
 
     def flipped(self, *others: "Run") -> pd.DataFrame:

@@ -18,7 +18,9 @@ from sgcore.run import RunFolder, RunRecord, Summary
 from sgcore.traces import write_traces
 from sgcore.wording import count_of, some_of
 from sgeval import __version__
-from sgeval.signatures import write_signature
+from sgeval.console import warn
+from sgeval.final_answers import with_final_answers
+from sgeval.signatures import read_signature, without_revisions, write_signature
 
 _PACKAGES = ("torch", "transformers", "numpy", "scipy", "pandas", "pillow")
 
@@ -55,14 +57,10 @@ def _version(package: str) -> str:
 
 
 def check_free(folder: RunFolder, *records: RunRecord) -> None:
-    """The folder may hold one of these runs: only the same model under the same signature may resume one."""
+    """The folder may hold one of these runs: only the same model with the same settings may resume one."""
     if folder.record.exists():
         earlier = read_record(folder.record, RunRecord)
-        fitting = [
-            record
-            for record in records
-            if (record.model, record.settings["signature"]) == (earlier.model, earlier.settings.get("signature"))
-        ]
+        fitting = [record for record in records if _identity(record) == _identity(earlier)]
         if not fitting:
             raise InputError(
                 f"{folder.path}: holds a different run ({earlier.model}, {earlier.settings.get('signature')}). "
@@ -79,6 +77,10 @@ def check_free(folder: RunFolder, *records: RunRecord) -> None:
         )
 
 
+def _identity(record: RunRecord) -> tuple[str, str]:
+    return record.model, without_revisions(str(record.settings.get("signature")))
+
+
 def mark_running(folder: RunFolder, record: RunRecord) -> None:
     """A finished run that is only being repeated stays finished, whatever stops the repeat."""
     with suppress(InputError):
@@ -90,8 +92,15 @@ def mark_running(folder: RunFolder, record: RunRecord) -> None:
 
 def _is_repeat(earlier: RunRecord, record: RunRecord) -> bool:
     """The signature holds every setting that matters. The rest may be spelled otherwise by another release."""
-    same = (earlier.model, earlier.inputs) == (record.model, record.inputs)
-    return same and earlier.settings.get("signature") == record.settings["signature"]
+    return (_identity(earlier), earlier.inputs) == (_identity(record), record.inputs)
+
+
+def _warn_if_graded_again(folder: RunFolder, record: RunRecord) -> None:
+    with suppress(InputError):
+        earlier = read_record(folder.record, RunRecord)
+        signature = earlier.settings.get("signature")
+        if earlier.state == "complete" and _is_repeat(earlier, record) and signature != record.settings["signature"]:
+            warn(f"{folder.path}: held this run as an earlier release graded it ({signature}). Its scores may change")
 
 
 def _overlong_answers(table: pd.DataFrame) -> list[str]:
@@ -105,12 +114,16 @@ def _overlong_answers(table: pd.DataFrame) -> list[str]:
 
 
 def summary_of(record: RunRecord, scored: Scored) -> Summary:
+    signature = str(record.settings["signature"])
+    if "replies" in read_signature(signature):
+        scored.table, unfinished = with_final_answers(scored.table)
+        scored.warnings += unfinished
     check_table(scored.table)
     summary = summarise(
         scored.table,
         record.benchmark,
         record.model,
-        str(record.settings["signature"]),
+        signature,
         scored.warnings + _overlong_answers(scored.table),
     )
     own = {name: getattr(scored, name) for name in ("native", "corrected", "analysis", "tables", "failures")}
@@ -120,6 +133,7 @@ def summary_of(record: RunRecord, scored: Scored) -> Summary:
 @written_together()
 def write_run(folder: RunFolder, record: RunRecord, scored: Scored, summary: Summary) -> None:
     """The run counts as unfinished from when its first file takes its place until its last one has."""
+    _warn_if_graded_again(folder, record)
     write_record(folder.record, record)
     write_records(folder.generated_graphs, scored.generated)
     write_records(folder.reference_graphs, scored.references)

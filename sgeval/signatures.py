@@ -1,7 +1,9 @@
 """A signature: one line that names everything which affects a number."""
 
+import re
 from collections.abc import Mapping
 
+from metrics.bootstrap import METHOD
 from sgeval import __version__
 
 
@@ -11,3 +13,15 @@ def write_signature(parts: Mapping[str, str]) -> str:
 
 def read_signature(signature: str) -> dict[str, str]:
     return dict(part.partition(":")[::2] for part in signature.split("|"))
+
+
+def without_revisions(signature: str) -> str:
+    """What the user chose, without the revisions of our own grading and intervals."""
+    parts = read_signature(re.sub(r"\brules-\d+", "rules", signature))
+    markers = parts.pop("replies", "").partition("+")[2]
+    return write_signature(parts | {"bootstrap": "", "replies": markers})
+
+
+def with_our_intervals(signature: str) -> str:
+    """For figures worked out now from a stored run's facts. How intervals are made changes no score."""
+    return re.sub(r"(?<=\|bootstrap:)[^|]*", METHOD, signature)

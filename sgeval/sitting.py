@@ -3,11 +3,15 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchmarks.scenegraph.outputs import read_drawings, samples_in
+from benchmarks.scenegraph.credit import mixtures
+from benchmarks.scenegraph.outputs import ANSWERS, read_drawings, samples_in
 from sgcore.errors import InputError
 from sgcore.hashing import digest_json
+from sgcore.journal import read_journal
 from sgcore.locking import exclusive
+from sgcore.makers import required_part
 from sgcore.query_suite import is_query_suite, read_query_suite
+from sgcore.responses import DrawingRecord, ModelAnswer
 from sgcore.suite import Suite
 from sgcore.wording import count_of, some_of
 from sgeval.answering import AnsweringJob
@@ -21,10 +25,11 @@ from sgeval.suites import open_suite
 
 @dataclass
 class SittingReport:
-    """`skipped` counts the answers that were already there, and `kept` the drawings."""
+    """`skipped` counts the answers that were already there, and `kept` the drawings. `cached` are among `answered`."""
 
     answered: int = 0
     skipped: int = 0
+    cached: int = 0
     drawn: int = 0
     kept: int = 0
     warnings: list[str] = field(default_factory=list)
@@ -66,7 +71,8 @@ class Sitting:
         return calls
 
     def run(self, examinee: Examinee | None, artist: Artist | None, force: bool) -> SittingReport:
-        roles = [role and (role.name, role.settings) for role in (examinee, artist)]
+        # Shards that were stored without the optional settings must still merge. Their records tell the rest.
+        roles = [role and (role.name, required_part(role.settings)) for role in (examinee, artist)]
         job = digest_json([self._digest, roles, self._ask_about, self._samples, self._seed])
         report = SittingReport()
         with exclusive(self._outputs, note):
@@ -75,6 +81,8 @@ class Sitting:
             if examinee and self._ask_about == "reference":
                 AnsweringJob(self._exam(), examinee, self._outputs, force)  # any refusal comes before the drawing
             mark.begin()
+            if force and examinee:
+                self._give_up_answers(examinee)
             if painting:
                 painted = painting.run()
                 report.drawn, report.kept, report.failures = painted.drawn, painted.skipped, painted.failures
@@ -85,10 +93,31 @@ class Sitting:
             exam = self._exam() if examinee else Exam([])
             if examinee:
                 answers = AnsweringJob(exam, examinee, self._outputs, force).run()
-                report.answered, report.skipped = answers.answered, answers.skipped
+                report.answered, report.skipped, report.cached = answers.answered, answers.skipped, answers.cached
                 report.failures, report.warnings = answers.failures | report.failures, report.warnings + exam.warnings
-            mark.finish(report.failures, answers=len(exam.questions), drawings=len(read_drawings(self._outputs)))
+            drawings = list(read_drawings(self._outputs).values())
+            report.warnings += self._doubts(examinee, artist, drawings)
+            mark.finish(report.failures, answers=len(exam.questions), drawings=len(drawings))
         return report
+
+    def _give_up_answers(self, examinee: Examinee) -> None:
+        """Before the drawing, or a job that is stopped there and then resumed would keep them."""
+        if examinee.cache:
+            examinee.cache.start_afresh()
+        (self._outputs / ANSWERS).unlink(missing_ok=True)
+
+    def _doubts(self, examinee: Examinee | None, artist: Artist | None, drawings: list[DrawingRecord]) -> list[str]:
+        """Of whose the folder's outputs are. Answers that this job did not touch are left to eval."""
+        answers = list(read_journal(self._outputs / ANSWERS, ModelAnswer)) if examinee else []
+        doubts = mixtures(answers, drawings)
+        for role, what, records in ((examinee, "answer", answers), (artist, "drawing", drawings)):
+            unstated = [names for r in records if role and (names := role.settings.keys() - r.settings.keys())]
+            if role and unstated:
+                doubts.append(
+                    f"{count_of(len(unstated), what)} stored with no {' or '.join(sorted(unstated[0]))}, and taken as "
+                    "this model's. If that is wrong, pass --force"
+                )
+        return doubts
 
     def _painting(self, artist: Artist | None, force: bool) -> PaintingJob | None:
         if artist is None or self._suite is None:

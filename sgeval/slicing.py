@@ -11,6 +11,7 @@ from sgcore.errors import InputError
 from sgcore.run import Slice, Summary
 from sgeval.drill.filters import BY_VERDICT, Selection, values_of
 from sgeval.drill.listing import Sort, in_order, sort_keys
+from sgeval.signatures import with_our_intervals
 from sgeval.summary_tables import HEADLINE
 
 ALL = "all"
@@ -56,7 +57,8 @@ def group_facts(
         figures = figures.join(_means(table, members, balanced))
     figures["name"] = figures.index
     names = list(figures.index[in_order(keys, figures.__getitem__, len(figures), limit)])
-    found = summary.by.get(by, {}) if by in _STORED and selection.is_everything and not balanced else {}
+    is_stored = by in _STORED and selection.is_everything and not balanced
+    found = summary.by.get(by, {}) if is_stored and with_our_intervals(summary.signature) == summary.signature else {}
     if {name: group.facts.total for name, group in found.items()} != figures["facts"].to_dict():
         kept = members[members.isin(names)]
         found = {
@@ -81,7 +83,7 @@ def view_signature(signature: str, matched: bool, balanced: bool) -> str:
 
 
 def selection_signature(signature: str, selection: Selection, balanced: bool = False) -> str:
-    return view_signature(signature, selection.matched, balanced) + selection.signature
+    return view_signature(with_our_intervals(signature), selection.matched, balanced) + selection.signature
 
 
 def as_frame(groups: dict[str, Slice], by: str | None, signature: str) -> pd.DataFrame:

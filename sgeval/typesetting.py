@@ -12,7 +12,7 @@ from sgeval.console import say, show_table
 from sgeval.summary_tables import with_interval
 
 _BLANK = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
-_NUMBER = re.compile(r"-|[<-]?[\d.]+")
+NUMBER = re.compile(r"-|[<-]?[\d.]+( to -?[\d.]+)?")
 # The last two keep GitHub from making links and emoji.
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&$@]|(?<=www)\.|:(?=\S)")
 _LATEX = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
@@ -47,12 +47,15 @@ class Sheet(NamedTuple):
     rows: Sequence[Sequence[Figure | str]]
     notes: Sequence[str] = ()
     unbroken: Sequence[str] = ()
+    verdict: str = ""
 
 
 def show_sheet(sheet: Sheet) -> None:
     say(sheet.title, "bold")
     rows = ([c if isinstance(c, str) else with_interval(c.estimate) + c.mark for c in row] for row in sheet.rows)
     show_table(sheet.headers, rows, sheet.unbroken)
+    if sheet.verdict:
+        say(sheet.verdict, "bold")
     for line in sheet.notes:
         say(line, "dim")
     say()
@@ -72,7 +75,8 @@ def as_markdown(sheet: Sheet) -> str:
     head, *body = ("| " + " | ".join(map(cell, row)) + " |" for row in [sheet.headers, *sheet.rows])
     rule = "|" + "".join("---:|" if is_numeric else "---|" for is_numeric in _numeric_columns(sheet))
     blocks = f"**{markdown_text(sheet.title).strip()}**", "\n".join([head, rule, *body])
-    return "\n\n".join([*blocks, markdown_text(" ".join(sheet.notes))]).rstrip() + "\n"
+    remarks = filter(None, (sheet.verdict, " ".join(sheet.notes)))
+    return "\n\n".join([*blocks, *map(markdown_text, remarks)]).rstrip() + "\n"
 
 
 def latex_text(text: str) -> str:
@@ -96,7 +100,7 @@ def as_latex(sheet: Sheet) -> str:
     lines = [
         r"\begin{table}",
         r"  \centering",
-        rf"  \caption{{{latex_text(' '.join([f'{sheet.title}.', *sheet.notes]))}}}",
+        rf"  \caption{{{latex_text(' '.join([f'{sheet.title}.', sheet.verdict, *sheet.notes]))}}}",
         r"  \smallskip",
         r"  \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"  \begin{{tabular}}{{{columns}}}",
@@ -127,4 +131,4 @@ def _latex_cell(content: Figure | str, stacks: bool) -> str:
 
 def _numeric_columns(sheet: Sheet) -> list[bool]:
     columns = ([row[n] for row in sheet.rows] for n in range(len(sheet.headers)))
-    return [all(isinstance(cell, Figure) or _NUMBER.fullmatch(cell) for cell in column) for column in columns]
+    return [all(isinstance(cell, Figure) or NUMBER.fullmatch(cell) for cell in column) for column in columns]

@@ -1,14 +1,15 @@
 import pytest
 
 from metrics.judge import RulesThenModel
-from metrics.rules import settle
 from sgcore.lexicon import default_lexicon
 from sgcore.protocols import JudgeRequest, Verdict
 
+LIST_BREAKS = (", ", ". ", "\n", "\n- ", " / ", "; ", " ", " | ", " and ", "? ", "\u3001")
+
 
 def grade(kind, question, gold, answer, *names):
-    verdict = settle(JudgeRequest(kind, question, tuple(gold.split("|")), answer, *names), default_lexicon())
-    return verdict and verdict.grade
+    request = JudgeRequest(kind, question, tuple(gold.split("|")), answer, *names)
+    return RulesThenModel(default_lexicon(), None).judge(request).grade
 
 
 @pytest.mark.parametrize(
@@ -34,8 +35,8 @@ def grade(kind, question, gold, answer, *names):
         ("red", "Red and white", 3),
         ("red", "Red or blue", 2),
         ("red", "red, green, blue, yellow", 1),
-        ("red", "The car is blue and the bus is red.", 0),
-        ("red", "The car is red and the bus is blue.", 5),
+        ("red", "The car is blue and the bus is red.", None),
+        ("red", "The car is red and the bus is blue.", None),
         ("red", "I cannot tell.", 0),
         ("red", "...", 0),
         ("3", "Three.", 5),
@@ -48,7 +49,7 @@ def grade(kind, question, gold, answer, *names):
         ("open", "Not open.", 0),
         ("sitting", "Seated", 5),
         ("sitting", "standing up", 0),
-        ("on", "The screen on the car is off.", 0),
+        ("on", "The screen on the car is off.", None),
         ("on", "It is on.", 5),
         ("coffee", "Espresso", None),
         ("Main Street", "Elm Street", None),
@@ -57,8 +58,27 @@ def grade(kind, question, gold, answer, *names):
         ("red", "The car on the road is red.", 5),
         ("blue", "A light blue car", 4),
         ("coffee", "The coffee cup is empty.", None),
-        ("closed", "It is not possible to tell if it is open.", None),
+        ("closed", "It is not possible to tell if it is open.", 0),
         ("No parking", "It says no parking", 5),
+        ("blue", "The car is navy blue.", 5),
+        ("red", "The old rusty car near the gate is red.", 5),
+        ("red", "It is a red sports car.", 5),
+        ("red", "The color of the car is red", 5),
+        ("green", "The car beside the green gate is red.", 0),
+        ("red", "The woman drives a red vintage car.", None),
+        ("black", "The car is white with black stripes.", None),
+        ("black", "The car carries black luggage.", None),
+        ("gray", "The car is on a road that is gray.", None),
+        ("red", "Is it red? No.", 0),
+        ("red", "Red? No.", 0),
+        ("red", "Is it red? Yes.", 5),
+        ("red", "Red?", 5),
+        ("red", "Is it blue? No, it is red.", 5),
+        ("red", "Red? Blue? Green?", 1),
+        ("red", "red blue green white black gray pink brown orange", 0),
+        ("open", "Open and closed", 2),
+        ("yes", "Yes. No.", 2),
+        ("2", "1, 2, 3", 1),
     ],
 )
 def test_attributes(gold, answer, expected):
@@ -84,8 +104,16 @@ def test_attributes(gold, answer, expected):
         ("dog", "A cat beside a dog.", None),
         ("cup", "A saucer.", None),
         ("train", "A train station", None),
-        ("train", "A train leaving a station", 5),
+        ("train", "A train leaving a station", None),
         ("cup", "I don't know.", 0),
+        ("bat", "The man in the cap is holding a bat.", None),
+        ("cup", "There is a white cup on a saucer.", 5),
+        ("cup", "A cup of coffee.", None),
+        ("bike", "A dirt bike.", None),
+        ("horse", "A pommel horse.", None),
+        ("fish", "A fish-shaped plate.", None),
+        ("pizza", "Pizza dough.", None),
+        ("cup", "A boy holds a beaker.", None),
     ],
 )
 def test_objects(gold, answer, expected):
@@ -112,7 +140,7 @@ def test_objects(gold, answer, expected):
         ("on", "The cat is on the floor.", 0),
         ("on", "The cat is on the furniture.", None),
         ("on", "On or under", 2),
-        ("over", "Above and below it", 3),
+        ("over", "Above and below it", 2),
         ("on", "Sleeping.", None),
         ("in front of", "The cat is standing in front of the couch.", 5),
         ("on", "The cat is standing in front of the couch.", 0),
@@ -128,6 +156,14 @@ def test_objects(gold, answer, expected):
         ("on", "The cat is in the middle of the couch.", 5),
         ("touching", "The cat is touching a rug and the couch.", 5),
         ("cover", "The cat covers the couch.", 5),
+        ("on", "The cat in the hat is sleeping on the couch in the hall.", 5),
+        ("on", "The couch has a cat on it.", None),
+        ("on", "The cat wants to climb on the couch.", None),
+        ("on", "The cat without a tail is on the couch.", None),
+        ("left of", "It is behind the couch and to its left.", None),
+        ("on", "On and looking at it", 3),
+        ("on", "on, under, behind, beside", 1),
+        ("on", "under on behind", 1),
     ],
 )
 def test_relations(gold, answer, expected):
@@ -169,7 +205,7 @@ def test_the_model_sees_only_what_the_rules_leave():
         ("What does he wear?", "red shirt", "A blue shirt", 0),
         ("What color is the no parking sign?", "red", "The no parking sign is red.", 5),
         ("What color is the no parking sign?", "red", "The no parking sign is not red.", 0),
-        ("What color is the no parking sign?", "red", "I do not think the no parking sign is red.", 0),
+        ("What color is the no parking sign?", "red", "I do not think the no parking sign is red.", None),
         ("Is the car not red?", "red", "It is not red.", 0),
     ],
 )
@@ -191,11 +227,22 @@ def test_what_the_question_already_says(question, gold, answer, expected):
         ("attribute", "red", "It is red, shiny and new.", 5),
         ("attribute", "red", "Blue or striped", 0),
         ("attribute", "3", "Three or so", 5),
-        ("attribute", "coffee", "Coffee, hot and black", 5),
+        ("attribute", "coffee", "Coffee, hot and black", 3),
         ("attribute", "trick or treat", "It says trick or treat", 5),
         ("object", "dog", "A dog or a wolf", 2),
         ("object", "dog", "A dog or puppy", 5),
         ("object", "dog", "A black or brown dog", 5),
+        *(("object", "vase", between.join(("Ladle", "Vase", "Trowel", "Whisk")), 1) for between in LIST_BREAKS),
+        ("object", "vase", "1. ladle 2. vase 3. trowel", 1),
+        ("object", "vase", "It is a ladle. It is a vase. It is a trowel.", 1),
+        ("object", "vase", "ladle, trowel, whisk", 0),
+        ("object", "vase", "Ladle. Vase.", 2),
+        ("object", "vase", "Vase. It is used for holding cut flowers.", 5),
+        ("object", "vase", "A tall antique porcelain vase", 5),
+        ("relation", "milking", "brushing; milking; shoeing", 1),
+        ("relation", "milking", "brushing or milking", 2),
+        ("relation", "left of", "It is behind the fence and left of it, a few steps away", 3),
+        ("attribute", "Austin", "Austin, Texas, USA", 5),
     ],
 )
 def test_hedges_and_lists_of_unlisted_words_bind_the_model_too(kind, gold, answer, expected):

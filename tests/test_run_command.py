@@ -57,4 +57,5 @@ def test_answers_about_an_earlier_image_are_not_kept(sgeval):
     assert "different suite" in sgeval("build", "graphs.jsonl", "-o", "suite", status=2).stderr
     sgeval("build", "graphs.jsonl", "-o", "suite", "--force")
     assert "another image" in sgeval("eval", "suite", "outputs", "-o", "run", status=2).stderr
-    assert "2 answered, 2 already there" in sgeval(*RUN, "m", "--force").stdout
+    assert "another model, suite, images" in sgeval(*RUN, "m", status=2).stderr
+    assert "4 answered, 0 already there" in sgeval(*RUN, "m", "--force").stdout

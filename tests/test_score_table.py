@@ -48,7 +48,15 @@ def test_spreadsheets_and_parquet_give_the_same(score):
         ("g,u\n", "has no rows"),
         ("g,u,item\n1,1,a\n1,1,\n", "line 3: item is empty"),
         ("g,u,item,fact\n1,1,a,f\n1,0,a,f\n", "line 3: fact is 'f'"),
-        ("g,u,g_status\n1,1,no_output\n", "does not fit its status"),
+        ("g,und\n1,1\n", "has no u column"),
+        ("g,u,g_status\n1,1,no_output\n", "line 2: g is '1'. That does not fit its status"),
+        ("g,u,u_status\n1,1,scored\n1,,scored\n", "line 3: u is empty. That does not fit"),
+        ("g,u,u_status\n1,1,\n\n1,0.5,unscored\n", "line 4: u is '0.5'. That does not fit"),
+        ("g,u,u_status\n1,1,scored\n1,1,sco", "line 3: u_status is 'sco'"),
+        ("g,u,pairing\n1,1,native\n1,1,loose\n", "line 3: pairing is 'loose'"),
+        ("g,u,note\n1,0.25,a\n1,0.2", "line 3: has 2 cells where the header has 3"),
+        ("g,u,kind\n1,0\n1,1,object\n", "line 2: has 2 cells"),
+        ("g,u\n1,0.25\n1,0.", "line 3: u is '0.'. The file seems to end"),
     ],
 )
 def test_bad_tables_are_refused(score, content, message):
@@ -62,6 +70,34 @@ def test_rows_without_items_are_scenes_with_a_warning(score):
         True,
         True,
     )
+
+
+@pytest.mark.parametrize(
+    ("content", "repeats", "summaries"),
+    [
+        ("item,question,g,u\nx,Who?,1,1\nx,What?,1,1\ny,Who?,1,1\nx,Who?,0,1\n", "line 5.", None),
+        ("item,g,u\nx,1,0\ny,0,0\n\nx,1,0\n", "line 5.", None),
+        (",item,g,u\n0,x,1,0\n1,x,0,0\n2,x,1,0\n3,x,0,0\n", "line 4, line 5.", None),
+        ("item,g,u\nx,1,1\nx,1,1\nx,0,1\ny,1,0\n", None, None),
+        ("item,fact,label,g,u\nx,1,cup,1,1\nx,2,cup,1,1\n", None, None),
+        ("item,g,u\nx,1,1\nAVERAGE:,1,1\ny,0,1\nz,0,1\n", None, "line 3."),
+        ("item,task,g,u\nx,a,1,1\ny,b,0,1\nz,Grand Total,1,1\n", None, "line 4."),
+        ("item,g,u\nx,1,1\ny,0,1\nz,0,0\nMittelwert,0.33,0.67\n", None, "line 5."),
+        ("item,task,g,u\nmeander,all,1,1\ny,all,0,0\nz,all,0.5,1\n", None, None),
+        ("item,g,u,\nx,0.,1.\ny,1.,0.\n", None, None),
+    ],
+)
+def test_repeated_and_summary_rows_are_named(score, content, repeats, summaries):
+    summary = score(content)
+    for fault, lines in (("repeat earlier", repeats), ("like summaries", summaries)):
+        found = [warning.partition(": ")[2] for warning in summary["warnings"] if fault in warning]
+        assert [text[: len(lines or "")] for text in found] == ([lines] if lines else [])
+
+
+def test_versions_are_models_of_their_own_and_no_repeats(score):
+    runs = score("model,item,label,g,u\n2.0,7,cup,1,1\n2,7.0,cup,0.25,1\n2.00,7,cup,0,1\n")["runs"]
+    assert {run["model"]: run["metrics"]["g"]["value"] for run in runs} == {"2.0": 1, "2": 0.25, "2.00": 0}
+    assert not any(warned(run, "repeat") for run in runs)
 
 
 def test_answers_give_sa(score):

@@ -45,7 +45,7 @@ def test_a_request_holds_the_pixels_and_only_the_fields_that_were_set():
         (completion("<think>The cup is"), "truncated"),
         (completion(None, "content_filter"), "filtered"),
         ((400, {"error": {"code": "content_policy_violation"}}), "filtered"),
-        ({"choices": []}, "filtered"),
+        ({"choices": [], "usage": {"prompt_tokens": 9}}, "filtered"),
         (completion(None, refusal="I cannot help."), "refused"),
         (completion("  "), "empty"),
         ({"choices": [{"message": None, "finish_reason": "stop"}]}, "empty"),
@@ -58,6 +58,16 @@ def test_replies_without_an_answer_are_kept_apart_and_never_cached(response, wit
         {("", withheld, None)},
         2,
     )
+
+
+@pytest.mark.parametrize(
+    "choices",
+    [[], [None], [{}], ["Red."], [{"text": "Red."}], [{"message": "Red."}], [{"message": {}}], {"0": {}}]
+    + [[{"message": {"content": content}, "finish_reason": "stop"}] for content in (7, {"text": "Red."}, ["Red."])],
+)
+def test_a_malformed_completion_is_a_failed_call(choices):
+    reply, _ = reply_to({"choices": choices})
+    assert (bool(reply.error), reply.withheld) == (True, None)
 
 
 def test_there_is_one_layer_of_retries():

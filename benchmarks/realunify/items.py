@@ -9,7 +9,7 @@ from benchmarks.realunify import UEG
 from metrics.parsers.yes_no import read_yes_no
 from sgcore.facts import Side
 from sgcore.hashing import fact_id
-from sgcore.records import Row, Text, whole_characters
+from sgcore.records import Row, Text, Words, unless_nan, whole_characters
 
 Key = tuple[str, str]
 
@@ -84,7 +84,7 @@ class Statement(NamedTuple):
 
 class _CheckRow(Row):
     question: Text
-    answer: str
+    answer: Words
 
 
 class _ItemRow(Row):
@@ -98,7 +98,7 @@ class _RequestRow(_ItemRow):
 
 
 class _PuzzleRow(_ItemRow):
-    answer: str
+    answer: Words
 
 
 def read_item(axis: str, entry: Any, place: str) -> Item:
@@ -128,7 +128,8 @@ def _read_puzzle(entry: Any, place: str) -> Puzzle:
     prompt = _text(entry.get("evaluation_prompt")) or ""
     question = (_text(entry.get("question")) or _OPTION_LINE.split(prompt, maxsplit=1)[0]).strip()
     if isinstance(listed := entry.get("option"), list) and listed:
-        options = {letter: whole_characters(str(text)) for letter, text in zip(ascii_uppercase, listed, strict=False)}
+        texts = ("" if isinstance(text, float) and unless_nan(text) is None else str(text) for text in listed)
+        options = dict(zip(ascii_uppercase, map(whole_characters, texts), strict=False))
     else:
         lines = {letter: text.strip() for letter, text in _OPTION_LINE.findall(prompt)}
         options = lines if len(lines) > 1 else dict.fromkeys("ABCD", "")

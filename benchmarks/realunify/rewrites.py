@@ -5,8 +5,9 @@ from typing import cast
 
 from benchmarks.realunify.items import Check, Request, Statement
 from benchmarks.realunify.sheets import Sheet
-from benchmarks.verdicts import about_text, judged_side, mark_choice
+from benchmarks.verdicts import about_text, answered, judged_side, mark_choice
 from metrics.parsers.choice import read_choice
+from metrics.parsers.reply import read_reply
 from sgcore.facts import Side
 from sgcore.queries import ImageJudge, JudgeQuery
 from sgcore.words import words
@@ -27,11 +28,13 @@ def read_rewrites(statements: Sequence[Statement], step: Sheet, judge: ImageJudg
             sides[fact] = Side.not_measured("UEG_step has lost this item, or holds another under its index")
         elif entry is None or entry.item.response is None:
             sides[fact] = Side.no_output("no_answer")
-        elif _repeats(entry.item.response, request.prompt, cast(Request, entry.item).new_prompt):
+        elif not (rewrite := read_reply(entry.item.response).text):
+            sides[fact] = answered(entry.item.response, 0)
+        elif _repeats(rewrite, request.prompt, cast(Request, entry.item).new_prompt):
             sides[fact] = _REPEATS
         else:
             rewrites[fact] = entry.item.response
-            queries[statement] = _rewrite_query(entry.item.response, request, check, model)
+            queries[statement] = _rewrite_query(rewrite, request, check, model)
     answers = judge.ask(list(queries.values()))
     # Without the judge, only the failures would be known.
     if not any(answer.asked for answer in answers):

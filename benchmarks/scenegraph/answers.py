@@ -63,6 +63,7 @@ def read_answers(
         warnings.append(f"{unanswered} of {len(asked)} questions have no answer, and score u = 0")
     if cut := sum(answer.truncated for answer in answers.values()):
         warnings.append(
-            f"{cut} of {len(answers)} answers were cut off at the token limit, and are judged as they stand"
+            f"{cut} of {len(answers)} answers were cut off at the token limit (--max-tokens), "
+            "and are judged as they stand"
         )
     return answers

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.scenegraph.answers import read_answers
+from benchmarks.scenegraph.credit import mixtures, model_name
 from sgcore.errors import InputError
 from sgcore.hashing import digest_file
 from sgcore.ids import item_finder
@@ -29,6 +30,10 @@ class Outputs:
     drawings: dict[str, DrawingRecord]
     ask_about: str | None
     warnings: list[str]
+
+    @property
+    def model(self) -> str:
+        return model_name((self.answers or {}).values(), self.drawings.values())
 
 
 def images_folder(outputs: Path) -> Path:
@@ -64,6 +69,7 @@ def read_outputs(folder: Path, suite: Suite, ask_about: str | None = None) -> Ou
             f"or ask again with sgeval run --ask-about {ask_about}."
         )
     drawings = _true_drawings(folder, suite, images or {}, warnings)
+    warnings += mixtures((answers or {}).values(), drawings.values())
     return Outputs(images, answers, drawings, min(recorded, default=ask_about), warnings)
 
 

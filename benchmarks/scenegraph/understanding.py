@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 
 from metrics.parsers.choice import read_choice
+from metrics.parsers.reply import read_reply
 from metrics.rules.claims import by_rule
 from sgcore.facts import TOP_GRADE, Side
-from sgcore.limits import OVERLONG_ANSWER, TOO_LONG
+from sgcore.limits import ANSWER, OVERLONG_ANSWER, TOO_LONG
 from sgcore.protocols import Judge, JudgeRequest
 from sgcore.responses import ModelAnswer
 from sgcore.run import JudgeReply
@@ -22,7 +23,7 @@ def requests_of(suite: Suite, answers: Mapping[str, ModelAnswer] | None) -> list
     """All that `judge_answer` will put to the judge."""
     labels = {graph.id: {node.id: node.label for node in graph.nodes} for graph in suite.graphs}
     given = ((fact, (answers or {}).get(fact.fact)) for fact in suite.facts if fact.question and not fact.options)
-    return [request_for(f, labels[f.item], a.answer) for f, a in given if a and a.answer and a.answer.strip()]
+    return [request_for(f, labels[f.item], a.answer) for f, a in given if a and _has_answer(a.answer or "", f)]
 
 
 def judge_answer(
@@ -35,6 +36,8 @@ def judge_answer(
     if answer is None or not (answer.answer or "").strip():
         return Side.no_output(f"{answer.withheld}_answer" if answer and answer.withheld else "no_answer"), None
     text = answer.answer or ""
+    if not _has_answer(text, fact):
+        return Side(status="no_output", score=0, answer=text, cause="no_answer"), None
     if fact.options:
         letter = read_choice(text, fact.options)
         verdict = by_rule(TOP_GRADE * (fact.options.get(letter or "") in fact.gold), f"chooses {letter or 'no option'}")
@@ -45,3 +48,7 @@ def judge_answer(
         return Side(status="unscored", answer=text, reason=verdict.reply), reply
     cause = OVERLONG_ANSWER if verdict.reply.startswith(TOO_LONG) else "wrong_answer"
     return Side.graded(verdict.grade, text, cause, verdict.judge), reply
+
+
+def _has_answer(reply: str, fact: SuiteFact) -> bool:
+    return len(reply) > ANSWER.value or bool(read_reply(reply, fact.question or "").text)

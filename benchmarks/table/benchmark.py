@@ -8,6 +8,7 @@ import pandas as pd
 from benchmarks.protocol import Origin, Scored
 from benchmarks.table import BENCHMARK
 from benchmarks.table.cells import Cells
+from benchmarks.table.doubts import doubtful_rows
 from benchmarks.table.facts import TableFacts
 from metrics.same_answer import compare_wrong_answers, means_the_same
 from sgcore.fact_table import COLUMNS, digest_table
@@ -50,6 +51,7 @@ class ScoreTable:
 
         has_answers = {"g_answer", "u_answer"} <= set(given)
         scored = Scored(compare_wrong_answers(table, same_answer) if has_answers else table)
+        scored.warnings += doubtful_rows(self._facts, model)
         if "item" not in given:
             scored.warnings.append(
                 "there is no item column, so each row is taken as a scene of its own. "

@@ -1,7 +1,9 @@
 """A table's cells, checked and made into facts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -12,14 +14,14 @@ from benchmarks.xtc.marks import NO_ANSWER
 from benchmarks.xtc.rows import FAILED_CALL
 from sgcore.csv_files import ROUNDED_NUMBER
 from sgcore.errors import InputError
-from sgcore.fact_table import COLUMNS, SIDES, check_table, from_columns
-from sgcore.facts import PASS_MARK
+from sgcore.fact_table import COLUMNS, SIDES, from_columns
+from sgcore.facts import PASS_MARK, Pairing, Status
 from sgcore.hashing import fact_id
 from sgcore.ids import WHOLE_NUMBER
 from sgcore.lexicon import Lexicon
 
 _OTHER_NAMES = {"item": ("image_id", "image", "item_id", "scene", "scene_id"), "fact": ("fact_id",)}
-_IDENTITY = ["task", "item", "kind", "statement", "question", "gold", "label", "key", "predicate"]
+IDENTITY = ["task", "item", "kind", "statement", "question", "gold", "label", "key", "predicate"]
 _TRUTHS = {"true": 1, "false": 0}
 _FAULTS = {"g": "wrong_drawing", "u": "wrong_answer"}
 
@@ -44,7 +46,8 @@ class TableFacts:
             self._refuse(given[name].isna(), name, "Fill the column in every row, or remove it.")
             is_rounded = given[name].str.fullmatch(ROUNDED_NUMBER)
             self._refuse(is_rounded, name, "A spreadsheet has rounded the id. Save the column as text.")
-            given = given.assign(**{name: given[name].str.replace(WHOLE_NUMBER, r"\1", regex=True)})
+            if name != "model":  # a version, 1.0, is another model than 1
+                given = given.assign(**{name: given[name].str.replace(WHOLE_NUMBER, r"\1", regex=True)})
         return given
 
     @cached_property
@@ -54,6 +57,7 @@ class TableFacts:
         given = given.fillna(defaults | {"pairing": "native"}).assign(benchmark=BENCHMARK)
         for name in ("kind", "pairing", "g_status", "u_status"):
             given[name] = given[name].str.lower()
+        self._refuse_unknown(given["pairing"], "pairing", get_args(Pairing))
         given["item"] = given["item"].fillna((given.groupby("model").cumcount() + 1).astype("string"))
         given["fact"] = self._fact_ids(given)
         for side in SIDES:
@@ -64,18 +68,13 @@ class TableFacts:
         given = given.assign(
             same_answer=same.astype("boolean"), g_confidence=confidence.where(confidence.between(0, 1))
         )
-        table = from_columns(dict(given.items()))
-        try:
-            check_table(table)
-        except InputError as error:
-            raise InputError(f"{self.cells.name}: {error} Mend that row.") from None
-        return table
+        return from_columns(dict(given.items()))
 
     def _fact_ids(self, given: pd.DataFrame) -> pd.Series:
         """Ids that restart in each item are made whole. Rows that nothing else tells apart go by their order."""
         if "fact" in self.given and not given.duplicated(["model", "fact"]).any():
             return given["fact"]
-        content = given[[*_IDENTITY, "fact"]].fillna("")
+        content = given[[*IDENTITY, "fact"]].fillna("")
         ids = pd.Series([fact_id(*row) for row in content.itertuples(index=False)], dtype="string")
         repeats = ids.groupby([given["model"], ids]).cumcount()
         if "fact" in self.given:
@@ -84,9 +83,20 @@ class TableFacts:
 
     def _side(self, side: str, given: pd.DataFrame) -> dict[str, pd.Series]:
         score, status = self._numbers(given[side]), given[f"{side}_status"]
-        is_null = given[side].isna() | (status.isin(("unscored", "not_measured")) & score.isna())
+        self._refuse_unknown(status, f"{side}_status", get_args(Status))
+        has_none = status.isin(("unscored", "not_measured"))
+        is_null = given[side].isna() | (has_none & score.isna())
         remedy = f"Scores run from 0 to 1. Where there is none, leave the cell empty or make {side}_status unscored."
         self._refuse(~is_null & ~score.between(0, 1), side, remedy)
+        misfits = (
+            (has_none & ~is_null) | (status.isin(["scored"]) & is_null) | (status.isin(["no_output"]) & (score != 0))
+        )
+        remedy = "That does not fit its status: scored takes a score, no_output 0, and the others none."
+        self._refuse(misfits, side, remedy)
+        # A cut inside a row's last cell leaves the number of cells as it was.
+        is_open = given[side].str.fullmatch(r"\d[.,]", na=False)
+        if is_open.sum() == 1 and is_open.iloc[-1] and score.iloc[-1] == 0:
+            self._refuse(is_open, side, "The file seems to end in the middle of that number. Complete the row.")
         status = status.fillna(is_null.map({True: "not_measured" if is_null.all() else "unscored", False: "scored"}))
         cause, reason = given[f"{side}_cause"], given[f"{side}_reason"]
         if f"{side}_answer" in self.given:
@@ -112,6 +122,9 @@ class TableFacts:
         plain = cells.str.lower().str.replace(",", ".").replace({name: str(value) for name, value in _TRUTHS.items()})
         return pd.to_numeric(plain, errors="coerce").astype(float)
 
+    def _refuse_unknown(self, cells: pd.Series, column: str, known: Sequence[str]) -> None:
+        self._refuse(cells.notna() & ~cells.isin(known), column, f"Write one of {', '.join(known)}.")
+
     def _refuse(self, rows: pd.Series, column: str, remedy: str) -> None:
         if rows.any():
             row = int(np.argmax(rows))
@@ -119,5 +132,5 @@ class TableFacts:
             column = next((name for name in (column, *_OTHER_NAMES.get(column, ())) if name in names), column)
             cell = self.cells.columns[column].iloc[row] if column in names else None
             raise InputError(
-                f"{self.cells.place(row)}: {column} is {'empty' if pd.isna(cell) else repr(cell)}. {remedy}"
+                f"{self.cells.name}, {self.cells.row(row)}: {column} is {'empty' if pd.isna(cell) else repr(cell)}. {remedy}"
             )

@@ -8,6 +8,7 @@ from benchmarks.unig2u.marking import Reading
 from benchmarks.unig2u.read_backs import ReadBack
 from benchmarks.unig2u.tasks import DIRECT
 from benchmarks.verdicts import about_text, is_yes_or_no, judged_side, mark_yes_no
+from metrics.parsers.reply import read_reply
 from sgcore.facts import Side
 from sgcore.queries import ImageJudge, JudgeQuery
 
@@ -30,9 +31,11 @@ def step_read_back(step: str) -> ReadBack:
 
 def steps_in_answers(steps: Sequence[tuple[Item, str]], judge: ImageJudge) -> list[Side]:
     answered = {
-        at: row.answer for at, (item, _) in enumerate(steps) if (row := item.samples.get(DIRECT)) and row.answer
+        at: row.answer
+        for at, (item, _) in enumerate(steps)
+        if (row := item.samples.get(DIRECT)) and read_reply(row.answer).turn
     }
-    answers = judge.ask([_query(*steps[at], answer) for at, answer in answered.items()])
+    answers = judge.ask([_query(*steps[at], read_reply(answer).turn) for at, answer in answered.items()])
     sides = {
         at: about_text(judged_side(reply, mark_yes_no(True), "wrong_answer"), said)
         for (at, said), reply in zip(answered.items(), answers, strict=True)

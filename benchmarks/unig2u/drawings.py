@@ -13,7 +13,7 @@ from benchmarks.unig2u.items import Item
 from benchmarks.unig2u.samples import Sample
 from benchmarks.unig2u.tasks import GTA, Key, find_task, name_of
 from sgcore.paths import as_path, files_under
-from sgcore.records import whole_characters
+from sgcore.records import unless_nan, whole_characters
 from sgcore.salvage import salvage_object
 from sgcore.wording import count_of
 
@@ -78,7 +78,7 @@ def _drawing(sample: Sample, records: list[dict[str, Any]], finder: PictureFinde
         # A rerun that fails to draw answers nothing, and leaves the earlier metadata in place.
         return Drawing("unsaved" if not any(records) else "stale" if sample.answer or fitting else "failed")
     [(names, record)] = fitting.items()
-    instruction = whole_characters(str(record.get("generation_prompt") or sample.instruction))
+    instruction = whole_characters(str(unless_nan(record.get("generation_prompt")) or sample.instruction))
     return Drawing("recorded" if names else "failed", tuple(map(finder.find, names)), instruction, len(names) > 1)
 
 
@@ -89,7 +89,7 @@ def _image_names(record: dict[str, Any]) -> list[str]:
 
 def _is_of(record: dict[str, Any], sample: Sample) -> bool:
     """Reruns overwrite metadata, and only the answer ties it to a row."""
-    answer = whole_characters(str(record.get("stage2_answer") or "")).strip()
+    answer = whole_characters(str(unless_nan(record.get("stage2_answer")) or "")).strip()
     return "stage2_answer" not in record or answer in (sample.logged, sample.unfiltered, sample.answer)
 
 

@@ -8,7 +8,7 @@ from sgcore.errors import InputError
 from sgcore.hashing import digest_file, digest_json
 from sgcore.json_files import read_entries
 from sgcore.paths import as_path, locate
-from sgcore.records import Record
+from sgcore.records import Record, Words
 
 GOLD_FILE = "gold.json"
 
@@ -17,7 +17,7 @@ class Extra(Record):
     """`images` are the item's inputs, in the order of its prompt. `read_back` replaces its question for the judge."""
 
     image_name: str | None = None
-    options: list[str] = []
+    options: list[Words] = []
     images: list[Path] = []
     auxiliary_line_description: str | None = None
     read_back: str | None = None

@@ -9,9 +9,10 @@ from benchmarks.unig2u.items import LETTERS, Item
 from benchmarks.unig2u.samples import Sample
 from benchmarks.unig2u.tasks import Form
 from metrics.parsers.choice import read_choice
-from metrics.parsers.label import read_label
+from metrics.parsers.label import read_label, read_name
 from metrics.parsers.moves import read_moves
 from metrics.parsers.number import NUMBER, Number, read_labelled_number, read_number, stated_answer
+from metrics.parsers.reply import read_reply
 from metrics.parsers.route import read_route
 from metrics.parsers.text import final_text
 from metrics.parsers.yes_no import read_yes_no
@@ -50,7 +51,8 @@ def part_names(item: Item) -> tuple[str, ...]:
 def mark(item: Item, sample: Sample) -> Marks:
     if item.task.form == "moves":
         return _moves(item, sample)
-    parts = _MARKERS[item.task.form](item, sample) if sample.answer else [Reading(0.0)] * len(item.gold)
+    has_answer = read_reply(sample.answer).text
+    parts = _MARKERS[item.task.form](item, sample) if has_answer else [Reading(0.0)] * len(item.gold)
     scores = [part.score for part in parts]
     return Marks(min(scores) if item.task.form == "route" else fmean(scores), parts)
 
@@ -65,14 +67,16 @@ def mark_time(seconds: float | None, gold: str) -> Reading:
     return Reading(float(abs(seconds - float(gold)) <= _SECONDS_ALLOWED + _ROUNDING), f"{seconds:g}")
 
 
-def mark_value(reply: str, gold: str) -> Reading:
+def mark_value(reply: str, gold: str, question: str = "") -> Reading:
     """A chart's value may be 5% off, but a year may not."""
     if gold.lower() in ("yes", "no"):
         verdict = read_yes_no(reply)
         return exactly(None if verdict is None else "yes" if verdict else "no", gold.lower())
     if (wanted := _as_number(gold)) is None:
-        return exactly(_as_words(stated_answer(reply)) or None, _as_words(gold))
-    if (said := read_number(reply)) is None:
+        whole = exactly(_as_words(stated_answer(reply, question)) or None, _as_words(gold))
+        # A name may itself read like a sentence, such as "Economy is good".
+        return whole if whole.score else exactly(" ".join(read_name(reply, question)) or whole.said, _as_words(gold))
+    if (said := read_number(reply, question)) is None:
         return Reading(0.0)
     allowed = 0 if _YEAR.fullmatch(gold) else _CHART_TOLERANCE * abs(wanted.value)
     scales = (1, 100.0 ** (wanted.is_percent - said.is_percent))
@@ -103,9 +107,9 @@ def _short(item: Item, sample: Sample) -> list[Reading]:
     if gold in set(LETTERS):
         [reading] = _letter(item, sample)
         # Where the gold letter is named but not chosen, as in "not B", the judge was shown that letter alone.
-        is_settled = reading.said or re.search(rf"\b{gold}\b", sample.answer)
+        is_settled = reading.said or re.search(rf"\b{gold}\b", final_text(sample.answer))
         return [reading] if is_settled else _kept(item, sample)
-    if (wanted := _as_number(gold)) and (said := read_number(sample.answer)):
+    if (wanted := _as_number(gold)) and (said := read_number(sample.answer, item.question)):
         is_settled_by_number = said == wanted or (said.value.is_integer() and gold.isdecimal())
         return (
             [Reading(float(said.value == wanted.value), f"{said.value:g}")]
@@ -148,7 +152,7 @@ _MARKERS: dict[Form, Callable[[Item, Sample], list[Reading]]] = {
     "letter": _letter,
     "short": _short,
     "worked": _kept,
-    "value": lambda item, sample: [mark_value(sample.answer, item.gold[0])],
+    "value": lambda item, sample: [mark_value(sample.answer, item.gold[0], item.question)],
     "shape": _label,
     "scene": _label,
     "route": _route,

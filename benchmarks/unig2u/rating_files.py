@@ -1,7 +1,8 @@
 """RA and AL from the benchmark's own CSV files."""
 
+import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -10,40 +11,51 @@ from benchmarks.unig2u.drawings import metadata_key
 from benchmarks.unig2u.ratings import HIGHEST, LOWEST, RATINGS, Ratings
 from benchmarks.unig2u.tasks import Key, find_task, name_of
 from metrics.parsers.rating import read_rating
-from sgcore.csv_files import column_name
+from sgcore.csv_files import DELIMITERS, column_name
 from sgcore.errors import InputError
 from sgcore.ids import plain_id
 from sgcore.paths import files_under
 from sgcore.salvage import Broken, salvage_rows
 from sgcore.text_files import open_text
 
-_COLUMNS = ("doc_id", "ra_score", "al_score")
+# The benchmark's script can be asked for one rating, and then writes only that one's columns.
+_SCORES = {rating: f"{rating}_score" for rating in RATINGS}
+_COLUMNS = "the columns doc_id, and ra_score or al_score"
 _TITLE_LINES = 20
 
 
 def find_rating_files(source: Path, required: bool) -> list[Path]:
-    found = list(filter(_has_ratings, files_under(source, "*.csv"))) if source.is_dir() else [source]
+    found = list(filter(_score_columns, files_under(source, "*.csv"))) if source.is_dir() else [source]
     if required and not found:
-        raise InputError(f"{source}: has no CSV file with the columns {', '.join(_COLUMNS)}. Check the path.")
+        raise InputError(f"{source}: has no CSV file with {_COLUMNS}. Check the path.")
     return found
 
 
-def _has_ratings(path: Path) -> bool:
+def _score_columns(path: Path) -> list[str]:
     with open_text(path, errors="replace") as file:
-        return any(all(column in column_name(line) for column in _COLUMNS) for line in islice(file, _TITLE_LINES))
+        for line in islice(file, _TITLE_LINES):
+            names = set(map(column_name, re.split(f"[{DELIMITERS}]", line)))
+            if "doc_id" in names and (found := [column for column in _SCORES.values() if column in names]):
+                return found
+    return []
+
+
+def _rows(path: Path) -> Iterator[tuple[str, dict[str, str] | Broken]]:
+    return salvage_rows(path, ["doc_id", *(_score_columns(path) or _SCORES.values())])
 
 
 def read_rating_files(files: Sequence[Path], is_in_run: Callable[[Key], bool]) -> Ratings:
     found: dict[tuple[str, Key], set[float]] = defaultdict(set)
-    broken, null, strays = [], [], []
-    for place, row in (entry for path in files for entry in salvage_rows(path, _COLUMNS)):
+    broken, null, strays, given = [], [], [], set()
+    for place, row in (entry for path in files for entry in _rows(path)):
         if isinstance(row, Broken) or not (key := _key(row)):
             broken.append(place)
         elif not is_in_run(key):
             strays.append(name_of(key))
         else:
-            for rating in RATINGS:
-                if (score := _score(row[f"{rating}_score"])) is None:
+            for rating in (rating for rating, column in _SCORES.items() if column in row):
+                given.add(rating)
+                if (score := _score(row[_SCORES[rating]])) is None:
                     null.append(f"{name_of(key)} ({rating.upper()})")
                 else:
                     found[rating, key].add(score)
@@ -57,6 +69,11 @@ def read_rating_files(files: Sequence[Path], is_in_run: Callable[[Key], bool]) -
         *listing(strays, "RA/AL row", "left out, being of no item of the gta run"),
         *listing(null, "rating", "null or off the scale, and left out"),
         *listing(clashing, "item", "rated twice and differently, and left out (--ra-al picks one file)"),
+        *(
+            f"the rating files have no {_SCORES[r]} column, so {r.upper()} is null"
+            for r in RATINGS
+            if given and r not in given
+        ),
     ]
     return ratings
 

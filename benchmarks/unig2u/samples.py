@@ -10,7 +10,7 @@ from benchmarks.unig2u.discovery import TaskLog
 from benchmarks.unig2u.tasks import Task
 from metrics.parsers.moves import MOVES
 from sgcore.ids import plain_id
-from sgcore.records import whole_characters
+from sgcore.records import unless_nan, whole_characters
 from sgcore.salvage import salvage_entries
 
 _OPPOSITES = dict(zip(MOVES, ("down", "up", "right", "left"), strict=True))
@@ -99,7 +99,7 @@ def _sample(task: Task, row: dict[str, Any]) -> Sample:
 def _text(value: object) -> str:
     while isinstance(value, list):
         value = value[0] if value else None
-    return "" if value is None else whole_characters(str(value)).strip()
+    return "" if unless_nan(value) is None else whole_characters(str(value)).strip()
 
 
 def _tagged(prompt: str, tag: str) -> str:
@@ -128,4 +128,7 @@ def _gold(task: Task, row: dict[str, Any], details: dict[str, Any]) -> tuple[str
         moves = [str(move).lower() for move in (json.loads(target) if isinstance(target, str) else target)]
         # The sliding puzzle's gold follows the gap, and its question the tile.
         return tuple(_OPPOSITES.get(move, move) if task.alias == "sliding" else move for move in moves)
-    return (_text(details["gt"] if "gt" in details else row["target"]),)
+    gold = details["gt"] if "gt" in details else row["target"]
+    if gold is not None and unless_nan(gold) is None:
+        raise ValueError(gold)
+    return (_text(gold),)

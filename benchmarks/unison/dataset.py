@@ -13,6 +13,7 @@ from sgcore.errors import InputError
 from sgcore.hashing import digest_json
 from sgcore.json_files import read_entries
 from sgcore.paths import as_path, first_file, locate
+from sgcore.records import unless_nan
 from sgcore.text_files import read_text
 
 _IC = "Internal_Consistency"
@@ -62,7 +63,7 @@ class Item:
 
 def _text(value: object) -> str:
     """Lists become the text that the CSV form holds."""
-    text = "" if value is None else value if isinstance(value, str) else json.dumps(value)
+    text = "" if unless_nan(value) is None else value if isinstance(value, str) else json.dumps(value)
     return text.encode(errors="replace").decode()
 
 

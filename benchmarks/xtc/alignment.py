@@ -10,7 +10,7 @@ from pydantic import AliasPath, Field
 from benchmarks.xtc.image_names import image_key
 from benchmarks.xtc.questions import Question
 from sgcore.json_stream import read_members
-from sgcore.records import Row
+from sgcore.records import Row, Words
 
 
 class _Result(Row):
@@ -21,7 +21,7 @@ class _Result(Row):
 class _Edge(Row):
     source: str
     target: str
-    relation: str
+    relation: Words
 
 
 class _Flattened(Row):

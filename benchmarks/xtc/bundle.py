@@ -17,7 +17,7 @@ from sgcore.hashing import digest_file
 from sgcore.images import find_images
 from sgcore.json_files import read_entries
 from sgcore.paths import locate
-from sgcore.records import Row
+from sgcore.records import Row, Words
 from sgcore.suite import Prompt, Suite, SuiteFact
 from sgcore.wording import some_of
 
@@ -28,7 +28,7 @@ _REWRITTEN = {"lying on": "on", "on back of": "behind"}
 
 class _Prompt(Row):
     image: str = Field(validation_alias=AliasChoices("image_id", "file_name", "key"))
-    text: str = Field(validation_alias=AliasChoices("prompt", "caption", "text"))
+    text: Words = Field(validation_alias=AliasChoices("prompt", "caption", "text"))
 
 
 def read_bundle(folder: Path) -> Suite:

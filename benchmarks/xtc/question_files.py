@@ -15,7 +15,7 @@ from sgcore.hashing import fact_id
 from sgcore.json_files import read_entries
 from sgcore.json_stream import read_members
 from sgcore.protocols import Kind
-from sgcore.records import Id, Row
+from sgcore.records import Id, Row, Words
 
 _KINDS: dict[str, Kind] = {"attribute": "attribute", "attribute_to_label": "object", "relationship": "relation"}
 
@@ -28,18 +28,20 @@ class _Entry(Row):
     """Of the question list, or of a generation score file, which repeats it."""
 
     number: int | None = _found_at("question_id")
-    image: str = Field(validation_alias=AliasChoices("image_id", "image_file", "image_name"))
-    question: str
+    image: Words = Field(validation_alias=AliasChoices("image_id", "image_file", "image_name"))
+    question: Words
     question_type: str = ""
-    gold: str = Field(validation_alias=AliasChoices("gt_answer", "answer"))
+    gold: Words = Field(validation_alias=AliasChoices("gt_answer", "answer"))
     family: str | None = _found_at("reference.type")
     subject_id: Id | None = _found_at("reference.subject_id")
     object_id: Id | None = _found_at("reference.object_id")
-    key: str | None = _found_at("reference.attribute_key")
-    predicates: tuple[str, ...] | None = _found_at("reference.predicates")
-    label: str | None = _found_at("meta.label", "meta.subject.label", "debug.gt_subject_label", "debug.gt_object_label")
-    target: str | None = _found_at("meta.object.label", "debug.gt_object_label")
-    options: tuple[str, ...] | None = _found_at("meta.options")
+    key: Words | None = _found_at("reference.attribute_key")
+    predicates: tuple[Words, ...] | None = _found_at("reference.predicates")
+    label: Words | None = _found_at(
+        "meta.label", "meta.subject.label", "debug.gt_subject_label", "debug.gt_object_label"
+    )
+    target: Words | None = _found_at("meta.object.label", "debug.gt_object_label")
+    options: tuple[Words, ...] | None = _found_at("meta.options")
 
 
 def read_questions(path: Path) -> Questions:

@@ -14,7 +14,7 @@ from sgcore.bulk import collection_paused, shared
 from sgcore.errors import InputError
 from sgcore.json_files import read_entries
 from sgcore.paths import locate
-from sgcore.records import Row, whole_characters
+from sgcore.records import Row, Words, unless_nan, whole_characters
 from sgcore.wording import count_of, some_of
 
 FAILED_CALL = "ERROR: "
@@ -22,9 +22,9 @@ FAILED_CALL = "ERROR: "
 
 class AnswerRow(Row):
     number: int | None = Field(None, validation_alias=AliasChoices("question_id", "qid"))
-    image: str = Field(validation_alias=AliasChoices("image_id", "image_file", "image_name"))
-    question: str
-    gold: str | None = Field(None, validation_alias="gt_answer")
+    image: Words = Field(validation_alias=AliasChoices("image_id", "image_file", "image_name"))
+    question: Words
+    gold: Words | None = Field(None, validation_alias="gt_answer")
     # Any type, since a reply that was cut in the middle of a character is no valid string.
     answer: object = Field(None, validation_alias=AliasChoices("model_answer", "answer"))
     score: Annotated[float, Field(ge=0, le=1)] | None = None
@@ -77,7 +77,7 @@ def join(rows: Iterable[tuple[str, AnswerRow]], questions: Questions, source: Pa
     for line, (place, row) in enumerate(rows):
         item, text = image_key(row.image), row.question.strip()
         found = [n for n in find(item, text) if row.gold is None or row.gold == facts[n].gold]
-        answer = "" if row.answer is None else whole_characters(str(row.answer))
+        answer = "" if unless_nan(row.answer) is None else whole_characters(str(row.answer))
         mark = shared(Mark(answer, row.score, row.lookup))
         if not found:
             strays += [] if (item, text) in questions.counting else [place.rpartition(", ")[2]]

@@ -10,8 +10,9 @@ from sgcore.words import words
 # A letter that stands alone, and is no part of "3D", "I'm", "A-frame" or "e.g.".
 _LETTER = re.compile(r"(?<![^\W_])(?<!\w['.-])[A-Za-z](?![^\W_]|['.-][^\W_])")
 _ANNOUNCED = re.compile(
-    r"""(?:\b(?:answer|choice|(?:best|correct|right|final)\ option)["']?\ ?(?:is|would\ be|should\ be|must\ be|[:=>-])
-        |\b(?:choose|pick|select|go\ with)|\\boxed\{(?:\\text\{)?)
+    r"""(?:\b(?:answer(?:\ option|\ to\ th\w+\ question)?|choice|(?:best|correct|right|final)\ option)
+        ["']?\ ?(?:is|would\ be|should\ be|must\ be|[:=>-])
+        |\b(?:choose|pick|select|go\ with))
         [\s:"'(\[{]{0,6}(?:(?:option|choice)\ [(\[]?)?\Z""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -25,6 +26,7 @@ _ALTERNATIVE = re.compile(r"[)\]]?(?:,? (?:or|and) |[,/] ?)(?:option )?[(\[]?(?:
 # "A" and "I" before a word are English, unless what follows could only be said of an option.
 _AS_A_WORD = re.compile(r" (?!(?:is|because|since|as|or|and|seems|looks|fits|matches|shows|best fits)\b)[\w\"']")
 _NAMED = re.compile(r"\b(?:option|choice|letter) \Z", re.IGNORECASE)
+_ALONE = re.compile(r"[(\[]?([A-Z])[)\]]?\.?")
 _WINDOW = 48
 
 
@@ -52,8 +54,13 @@ def read_choice(reply: str, options: Mapping[str, str]) -> str | None:
                 headings.append((start, letter.upper()))
     if stated:
         return stated[-1]
-    if len(headings) == 1 and headings[0][0] < 2 and not _ALTERNATIVE.match(text, headings[0][0] + 1):
-        return headings[0][1]
+    *_, before_last, last = "", *text.split("\n")[-2:]
+    if (alone := _ALONE.fullmatch(last)) and alone[1] in options and not _ALONE.fullmatch(before_last):
+        return alone[1]
+    if len(headings) == 1 and not _ALTERNATIVE.match(text, headings[0][0] + 1):
+        place, letter = headings[0]
+        if place < 2 or place >= len(text) - len(last):
+            return letter
     if named:
         return next(iter(named)) if len(named) == 1 else None
     return _by_text(text, options)

@@ -17,7 +17,7 @@ _WINDOW = 40
 
 def read_ratings(reply: str, count: int, lowest: int = 1, highest: int = 5) -> list[float] | None:
     """Exactly `count` marks, each after a colon, or one mark alone. One that is off the scale spoils the reply."""
-    text = final_text(reply)
+    text = final_text(reply, in_parts=count > 1)
     if _FAILURE.match(text):
         return None
     bare = _BARE.fullmatch(text)

@@ -1,49 +1,96 @@
 """Answers about a colour, a count, a state or another attribute."""
 
-from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from metrics.rules.answers import Answer
+from metrics.rules.answers import BREAK, Answer
 from metrics.rules.claims import Claim, by_rule, claims_of, weigh
+from metrics.rules.plain import COPULAS, PRONOUNS, fits, word_classes
 from metrics.rules.shortening import grade_shortened
 from sgcore.facts import TOP_GRADE
 from sgcore.lexicon import Lexicon
 from sgcore.lexicon.concepts import NEAR_GRADE, Mention
 from sgcore.lexicon.values import DARK_SHADES, LIGHT_SHADES, Values
 from sgcore.protocols import JudgeRequest, Verdict
-from sgcore.words import Phrase, contains, words
+from sgcore.vocabulary import THINGS
+from sgcore.words import Phrase, words
+
+# Values, perhaps before the thing that has them: "not blue but red", "a yellow school bus".
+_PLAIN = r"(?:[&!rc]*V)+ (?:[N?q]?[Oq])?"
+_COUNT = r"[V!] [NOV?q]{1,2} (?:P[Vq]*[NOq])?"
 
 
 def judge_attribute(request: JudgeRequest, answer: Answer, lexicon: Lexicon) -> Verdict | None:
     values = lexicon.values
     golds = [values.concept(gold) for gold in request.gold]
-    named = _values_named(answer, golds, values)
+    copula = next((place for place, word in enumerate(answer.words) if word in COPULAS), 0)
+    subject = answer.words[:copula] if BREAK not in answer.words[:copula] else ()
+    said = Answer(answer.words[copula + 1 :], answer.denied[copula + 1 :]) if subject else answer
+    classes = word_classes(request, said, lexicon)
+    is_count = all(gold[0].isdecimal() for gold in golds) and fits(classes, _COUNT)
+    if not (
+        is_count or fits(classes, _PLAIN) or (not subject and fits(classes, "V?[NOq]") and _ends_like(said, golds))
+    ):
+        return _shortened(request, values)
+    if not _is_asked_about(subject, request, lexicon):
+        is_other = _is_thing(request.subject, lexicon) and _is_thing(" ".join(subject), lexicon)
+        return (
+            by_rule(0, "speaks of something else") if is_other and " ".join(subject) not in request.question else None
+        )
+    named = _values_named(said, golds, values)
     by_end = {mention.end: mention for mention in named}
     claims = [
         replace(claim, grade=0) if _is_of_another_sort(claim, by_end, golds, values) else claim
-        for claim in claims_of(named, golds, values.grade, answer)
+        for claim in claims_of(named, golds, values.grade, said)
         if claim.grade or any(values.are_rivals(gold, claim.mention.concept) for gold in golds)
     ]
-    unlisted = [c for c in claims if not values.is_listed(values.lineage(c.mention.concept)[-1])]
-    if unlisted and _names_follow(unlisted, answer, lexicon):
+    if (
+        not is_count
+        and fits(classes, ".*[Oq]")
+        and any(
+            not values.is_listed(values.lineage(c.mention.concept)[-1]) and said.rest_of_clause(c.mention)
+            for c in claims
+        )
+    ):
         return None  # a coffee cup need hold no coffee
-    question = words(request.question)
-    claims = [
-        c for c in claims if c.grade or not contains(question, answer.words[c.mention.start : c.mention.end])
-    ] or claims
-    if claims and request.subject:
-        claims = _said_of(request.subject, claims, answer, lexicon)
-        if not claims:
-            return by_rule(0, "speaks of something else")
-    if not claims and golds == [("0",)] and "no" in answer.words and not answer.shrugs:
+    if not claims and golds == [("0",)] and said.words[0] == "no":
         return by_rule(TOP_GRADE, "says that there are none")
     if claims and all(claim.denied and values.opposite(claim.mention.concept) in golds for claim in claims):
         return by_rule(TOP_GRADE, "denies the only other answer")
-    shortened = (grade_shortened(words(request.answer), words(gold), question, values) for gold in request.gold)
-    if not claims and (grade := max(shortened, default=0)):
-        return by_rule(grade, "is short for the gold answer")
-    return weigh(claims, answer)
+    return weigh(claims, said, values.is_color) if claims else _shortened(request, values)
+
+
+def _shortened(request: JudgeRequest, values: Values) -> Verdict | None:
+    said, question = words(request.answer), words(request.question)
+    grade = max(grade_shortened(said, words(gold), question, values) for gold in request.gold)
+    return by_rule(grade, "is short for the gold answer") if grade else None
+
+
+def _ends_like(said: Answer, golds: Sequence[Phrase]) -> bool:
+    """As "a blue shirt" does for "red shirt"."""
+    return any(gold[-1] == said.words[-2] for gold in golds)
+
+
+def _is_asked_about(subject: Phrase, request: JudgeRequest, lexicon: Lexicon) -> bool:
+    """Whether a sentence's subject is a pronoun, the question's own words, or the object of the question."""
+    labels = lexicon.labels
+    if {*PRONOUNS, "its", "answer", "color"}.issuperset(subject):
+        return True
+    places = lexicon.predicates.mentions(subject)
+    head = subject[: next((place.start for place in places if place.start), None)]
+    names = labels.mentions(head, [labels.concept(request.subject)] if request.subject else ())
+    is_ours = bool(request.subject and names) and labels.overlap(labels.concept(request.subject), names[-1].concept)
+    if {*words(request.question), "of", "his", "her", "color"}.issuperset(subject):
+        return is_ours or not (names and request.subject) or not _is_thing(" ".join(names[-1].concept), lexicon)
+    is_simple = len(places) <= 1 and {"that", "which", "who", "and", "not"}.isdisjoint(subject)
+    return is_ours and is_simple and names[-1].end == len(head)
+
+
+def _is_thing(name: str, lexicon: Lexicon) -> bool:
+    concept = lexicon.labels.concept(name)
+    return lexicon.labels.is_listed(concept) and any(
+        lexicon.labels.grade(lexicon.labels.concept(t), concept) == TOP_GRADE for t in THINGS
+    )
 
 
 def _is_of_another_sort(claim: Claim, by_end: Mapping[int, Mention], golds: Sequence[Phrase], values: Values) -> bool:
@@ -52,11 +99,6 @@ def _is_of_another_sort(claim: Claim, by_end: Mapping[int, Mention], golds: Sequ
     wanted = [values.concept(gold[0]) for gold in golds if claim.mention.concept in values.lineage(gold)[1:]]
     rivals = [(one, other) for one in wanted for other in sorts if values.are_rivals(one, other)]
     return claim.grade == NEAR_GRADE and bool(rivals) and not any(values.grade(*pair) for pair in rivals)
-
-
-def _names_follow(claims: Sequence[Claim], answer: Answer, lexicon: Lexicon) -> bool:
-    ends = {claim.mention.end for claim in claims if not claim.mention.concept[0][0].isdecimal()}
-    return any(name.start in ends for name in answer.names(lexicon.labels, ()))
 
 
 def _values_named(answer: Answer, golds: Sequence[Phrase], values: Values) -> list[Mention]:
@@ -69,36 +111,10 @@ def _values_named(answer: Answer, golds: Sequence[Phrase], values: Values) -> li
         """As "golden" does in "golden brown"."""
         return mention.end in colors and len(values.lineage(mention.concept)) > 1
 
-    def is_preposition(mention: Mention) -> bool:
-        return answer.words[mention.start : mention.end] == ("on",) and bool(answer.rest_of_clause(mention))
-
     def with_shade(mention: Mention) -> Mention:
         shade = answer.words[max(mention.start - 1, 0) : mention.start]
         if mention.start in colors and (LIGHT_SHADES | DARK_SHADES).intersection(shade):
             return Mention(shade + mention.concept, mention.start - 1, mention.end)
         return mention
 
-    return [with_shade(mention) for mention in mentions if not only_shades(mention) and not is_preposition(mention)]
-
-
-def _said_of(subject: str, claims: Sequence[Claim], answer: Answer, lexicon: Lexicon) -> list[Claim]:
-    """ "The cup is blue and the table is red" holds the word red, but says it of something else."""
-    labels = lexicon.labels
-    # Orange is also a fruit, and light also a lamp.
-    spoken_for = {place for claim in claims for place in range(claim.mention.start, claim.mention.end)}
-    names = [name for name in answer.names(labels, [subject]) if name.start not in spoken_for]
-    # In "the cup on the table is red", the table is not what is red.
-    led_to = {predicate.end for predicate in lexicon.predicates.mentions(answer.words)}
-    speakers = [
-        name for name in names if name.start not in led_to and answer.words[name.start - 1] not in ("of", "with")
-    ]
-    by_start = {name.start: name for name in names}
-
-    def is_about_subject(claim: Claim) -> bool:
-        if claim.mention.concept[0][0].isdecimal():
-            return True  # what follows a number is what is counted
-        earlier = bisect_right(speakers, claim.mention.start, key=lambda name: name.end)
-        owner = by_start.get(claim.mention.end) or (speakers[earlier - 1] if earlier else None)
-        return owner is None or labels.overlap(labels.concept(subject), owner.concept)
-
-    return list(filter(is_about_subject, claims))
+    return [with_shade(mention) for mention in mentions if not only_shades(mention)]

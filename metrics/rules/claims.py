@@ -12,7 +12,9 @@ from sgcore.words import Phrase
 RULES = "rules"
 
 HEDGED = Verdict(2, RULES, "hedges between the gold answer and another")
-LISTED = Verdict(1, RULES, "lists the gold answer among several others")
+PAIRED = Verdict(PASS_GRADE, RULES, "gives the gold answer together with another")
+# A fifth of a mark for each of more guesses would pay better than one good guess.
+_LONGEST_LIST = 8
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,14 @@ def by_rule(grade: int | None, why: str) -> Verdict:
     return Verdict(grade, RULES, why)
 
 
+def listed(count: int) -> Verdict:
+    return by_rule(int(count <= _LONGEST_LIST), f"lists {count} answers")
+
+
+def capped(verdict: Verdict, most: Verdict | None) -> Verdict:
+    return most if most and (most.grade or 0) < (verdict.grade or 0) else verdict
+
+
 def claims_of(
     mentions: Iterable[Mention], golds: Sequence[Phrase], grade: Callable[[Phrase, Phrase], int], answer: Answer
 ) -> list[Claim]:
@@ -37,8 +47,8 @@ def claims_of(
     ]
 
 
-def weigh(claims: Sequence[Claim], answer: Answer) -> Verdict | None:
-    """Naming more candidates must never be a way to a better grade."""
+def weigh(claims: Sequence[Claim], answer: Answer, can_join: Callable[[Phrase], bool]) -> Verdict | None:
+    """Naming more candidates must never be a way to a better grade. `can_join` says which may hold beside the gold."""
     asserted = [claim for claim in claims if not claim.denied]
     best = max((claim.grade for claim in asserted), default=0)
     rivals = {claim.mention.concept for claim in asserted if not claim.grade}
@@ -49,7 +59,6 @@ def weigh(claims: Sequence[Claim], answer: Answer) -> Verdict | None:
     if not rivals:
         return by_rule(best, "names the gold answer or a near word")
     if len(rivals) > 1:
-        return LISTED
-    if "or" in answer.between(asserted[0].mention, asserted[-1].mention):
-        return HEDGED
-    return by_rule(PASS_GRADE, "gives the gold answer together with another")
+        return listed(len(rivals) + 1)
+    is_hedged = "or" in answer.between(asserted[0].mention, asserted[-1].mention) or not can_join(*rivals)
+    return HEDGED if is_hedged else PAIRED

@@ -1,43 +1,113 @@
-"""Hedges and lists whose other candidates no table knows. They show in the answer's form alone."""
+"""Hedges, lists and questions, which show in an answer's form even where no table knows their words."""
 
 import re
-from collections.abc import Callable
 
 from metrics.rules.answers import BREAK, read_answer
-from metrics.rules.claims import HEDGED, LISTED
+from metrics.rules.claims import HEDGED, PAIRED, listed
+from metrics.rules.plain import COPULAS, JOINING, PRONOUNS
 from sgcore.lexicon import Lexicon
 from sgcore.protocols import JudgeRequest, Verdict
-from sgcore.words import Phrase, words
+from sgcore.tables import packaged_table
+from sgcore.words import NEGATIONS, Phrase, words
 
-_ITEM_BREAK = re.compile(r",(?!\d)|[;\n]|\b(?:and|or)\b", re.I)
-_LONGEST_ITEM = 2
+_ITEM_BREAK = re.compile(
+    r"(?<!\b[A-Z])\.(?=\s|\Z)|,(?!\d{3}\b)|(?<!\d)[/:]|[;!?\n\t|+&\u2022\u00b7\u3001\u3002\uff0c]| [-\u2013\u2014] "
+    r"|\b(?:and|or)\b"
+)
+_NUMBERING = re.compile(r"(?<!\S)\(?(?:\d{1,2}|[a-z])[.)] (?=\D)")
+_QUESTION = re.compile(r"(?<![^.!?\n])([^.!?\n]*+)\?+(?:\W{0,3}(yes|no)\b)?", re.IGNORECASE)
+_DOUBTS = re.compile(r"\b(?:could|might|may|maybe|perhaps|possibly|alternatively)\b", re.IGNORECASE)
+_ARTICLE = re.compile(r"\b(?:an?|the) ", re.IGNORECASE)
 _ASIDES = frozenset((BREAK, "maybe", "perhaps", "possibly", "probably", "else"))
+_IDLE = JOINING | COPULAS | PRONOUNS | {*words("i think see guess believe answer could might may be also either too")}
+_SMALL_WORDS = frozenset(words("of to for at in on by with from as but has have its his her their who which when"))
+_GRAMMAR = _SMALL_WORDS.union(_IDLE, packaged_table("sgcore", "lexicon")["words"]["after_a_name"]) - {BREAK}
+_LONGEST_ITEM = 2
+_SHORTEST_RUN = 3
 
 
-def ceiling(request: JudgeRequest, lexicon: Lexicon) -> Verdict | None:
-    """The best verdict that the form allows, whoever judges the content. Two relations can both hold, so none there."""
-    if request.kind == "relation":
-        return None
-    concepts = lexicon.labels if request.kind == "object" else lexicon.values
-    golds, spoken = [concepts.concept(gold) for gold in request.gold], read_answer(request.answer).words
-    right = {word for gold in request.gold for word in words(gold)}
-    for mention in concepts.mentions(spoken):
-        if any(concepts.grade(gold, mention.concept) for gold in golds):
-            right.update(spoken[mention.start : mention.end])
+def without_questions(answer: str) -> str:
+    """ "Is it red? No." asserts no red. "Red?" is a guess, and "Is it red? Yes." an answer."""
 
-    def is_other(item: Phrase) -> bool:
-        """A listed value describes the answer ("coffee, black"), or else the rules have weighed it as a rival."""
-        return right.isdisjoint(item) and not lexicon.values.is_listed(item)
+    def kept(asked: re.Match[str]) -> str:
+        reply = (asked[2] or "").lower()
+        if len(asked[1].split()) > _LONGEST_ITEM and reply != "yes":
+            return f" {asked[2] or ''}"
+        return " No" if reply == "no" else f"{asked[1]}."
 
-    # Beside a listed answer, such as a colour, unknown words are a description: "red, shiny and new".
-    if not any(map(concepts.is_listed, golds)) and _is_list(request.answer, is_other):
-        return LISTED
-    return HEDGED if "or" not in right and _hedges(spoken, right) else None
+    return _QUESTION.sub(kept, answer)
 
 
-def _is_list(text: str, is_other: Callable[[Phrase], bool]) -> bool:
-    items = [words(item) for item in _ITEM_BREAK.split(text) if any(map(str.isalnum, item))]
-    return len(items) > 2 and all(len(item) <= _LONGEST_ITEM for item in items[1:]) and sum(map(is_other, items)) > 1
+class Form:
+    """The candidates that an answer offers, set against the gold answers."""
+
+    def __init__(self, request: JudgeRequest, lexicon: Lexicon) -> None:
+        self._request, self._lexicon = request, lexicon
+        concepts = {"object": lexicon.labels, "attribute": lexicon.values, "relation": lexicon.predicates}[request.kind]
+        self._golds, self._spoken = list(map(concepts.concept, request.gold)), read_answer(request.answer).words
+        self._right = {word for gold in request.gold for word in words(gold)}
+        self.names_gold = any(_telling(words(gold)).issubset(self._spoken) for gold in request.gold)
+        for mention in concepts.mentions(self._spoken):
+            if any(concepts.grade(gold, mention.concept) for gold in self._golds):
+                self._right.update(self._spoken[mention.start : mention.end])
+                self.names_gold = True
+        # A place, a date or a team of people is one answer in several parts.
+        self._is_name = any(gold[:1].isupper() or re.search(r"\d{4}", gold) for gold in request.gold)
+
+    def ceiling(self) -> Verdict | None:
+        """The best verdict that the form allows, whoever judges the content."""
+        items = self._items()
+        others = sum(map(self._is_other, items))
+        if others > max(1 + self._is_name, len(items) / 2):
+            return listed(len(items))
+        if (run := self._bare_run()) >= _SHORTEST_RUN:
+            return listed(run + 1)
+        doubts = len(_DOUBTS.findall(self._request.answer))
+        if doubts > 2 or ("or" not in self._right and _hedges(self._spoken, self._right)):
+            return HEDGED
+        if len(items) < 2 or self._is_name:
+            return None
+        if "and" in self._spoken:
+            is_relation = self._request.kind == "relation"
+            return PAIRED if others or (is_relation and self._lexicon.predicates.mentions(self._spoken)[1:]) else None
+        return HEDGED if others and max(map(len, items)) <= _LONGEST_ITEM else None
+
+    def _items(self) -> list[Phrase]:
+        """What is asserted between the breaks, beyond the question's words."""
+        request = self._request
+        unnumbered, count = _NUMBERING.subn("\n", request.answer)
+        pieces = _ITEM_BREAK.split(unnumbered if count > 1 else request.answer)
+        said = [words(piece) for piece in dict.fromkeys(pieces) if any(map(str.isalnum, piece))]
+        idle = _IDLE.union(words(f"{request.question} {request.subject} {request.object}")) - self._right
+        items = (
+            tuple(word for word in piece if word not in idle) for piece in said if NEGATIONS.isdisjoint(piece[:-1])
+        )
+        return list(dict.fromkeys(filter(None, items)))
+
+    def _is_other(self, item: Phrase) -> bool:
+        """A value describes the answer ("coffee, black"). Beside a colour, so does any word but another colour."""
+        values, predicates = self._lexicon.values, self._lexicon.predicates
+        if not self._right.isdisjoint(_telling(item)):
+            return False
+        if self._request.kind == "relation" and item not in (("yes",), ("no",)):
+            return len(item) <= _LONGEST_ITEM or predicates.is_listed(predicates.concept(" ".join(item)))
+        if self._request.kind == "attribute" and any(values.are_rivals(gold, gold) for gold in self._golds):
+            return any(values.are_rivals(gold, values.concept(" ".join(item))) for gold in self._golds)
+        return len(item) <= _LONGEST_ITEM and not values.is_listed(item)
+
+    def _bare_run(self) -> int:
+        """How many other words there are in a text with no grammar at all, as in a list without punctuation."""
+        predicates = self._lexicon.predicates.mentions(self._spoken)
+        if sum(mention.end - mention.start for mention in predicates) == len(self._spoken) - 1:
+            return len(predicates)
+        has_grammar = not _GRAMMAR.isdisjoint(self._spoken)
+        if has_grammar or self._is_name or _ARTICLE.search(self._request.answer):
+            return 0
+        return sum(self._is_other((word,)) for word in set(self._spoken) - {BREAK, *words(self._request.question)})
+
+
+def _telling(phrase: Phrase) -> set[str]:
+    return set(phrase) - _SMALL_WORDS or set(phrase)
 
 
 def _hedges(spoken: Phrase, right: set[str]) -> bool:

@@ -1,29 +1,28 @@
 """Answers to "What is this?"."""
 
-from metrics.rules.answers import BREAK, Answer
+from metrics.rules.answers import Answer
 from metrics.rules.claims import claims_of, weigh
+from metrics.rules.plain import JOINING, fits, word_classes
 from sgcore.lexicon import Lexicon
-from sgcore.lexicon.concepts import Mention
 from sgcore.protocols import JudgeRequest, Verdict
-from sgcore.tables import packaged_table
 from sgcore.words import words
 
-_LIST_WORDS = frozenset((BREAK, "and", "or", "maybe", "perhaps", "possibly"))
-_AFTER_A_NAME = frozenset(packaged_table("sgcore", "lexicon")["words"]["after_a_name"])
-
-
-def _leads_into_a_noun(name: Mention, answer: Answer) -> bool:
-    """A train station is no train."""
-    rest = answer.rest_of_clause(name)
-    return bool(rest) and rest[0] not in _AFTER_A_NAME and not rest[0].endswith(("ing", "ed"))
+# A name beside an unknown word or another name may be a compound: a gummy bear is no bear, and a dirt bike is a bike.
+_NAME = "(?:(?:V&?)*[NO])"
+_PLAIN = rf"[&!rcqP]* {_NAME} (?:[&!rcqP]+{_NAME})* (?:[cqP][cqPrV]*)?"
+# What follows the right name cannot make it wrong, short of a denial or a further name.
+_RIGHT_NAME_FIRST = rf"[rcq]* {_NAME} (?:c?g?P|g[NO])[^&!c]*"
 
 
 def judge_object(request: JudgeRequest, answer: Answer, lexicon: Lexicon) -> Verdict | None:
-    labels = lexicon.labels
+    labels, classes = lexicon.labels, word_classes(request, answer, lexicon)
+    is_plain = fits(classes, _PLAIN)
+    if not (is_plain or fits(classes, _RIGHT_NAME_FIRST)):
+        return None
     asked = {mention.concept for mention in labels.mentions(words(request.question))}
     names = answer.names(labels, request.gold)
     claims = claims_of(names, [labels.concept(gold) for gold in request.gold], labels.grade, answer)
-    # In "an orange cat" and "a dog bowl", only the last name is the thing meant.
+    # In "an orange cat", only the last name is the thing meant.
     starts = {name.start for name in names}
     heads = [claim for claim in claims if claim.mention.end not in starts]
     heads = [claim for claim in heads if claim.grade or claim.mention.concept not in asked] or heads
@@ -31,11 +30,17 @@ def judge_object(request: JudgeRequest, answer: Answer, lexicon: Lexicon) -> Ver
     asserted = [claim for claim in heads if not claim.denied]
     named = asserted[:1]
     for claim in asserted[1:]:
-        if not _LIST_WORDS.issuperset(answer.between(named[-1].mention, claim.mention)):
+        if not JOINING.issuperset(answer.between(named[-1].mention, claim.mention)):
             break
         named.append(claim)
-    if any(claim.grade and _leads_into_a_noun(claim.mention, answer) for claim in named):
+    is_named_later = any(claim.grade and not claim.denied for claim in claims)
+    if not any(claim.grade for claim in named) and (is_named_later or not is_plain):
         return None
-    if not any(claim.grade for claim in named) and any(claim.grade and not claim.denied for claim in claims):
+    # A dirt bike is listed as a motorcycle, which a bike may be too. A hot dog is listed as no dog.
+    endings = {words(gold)[-1] for gold in request.gold}
+    if any(
+        not c.grade and answer.words[c.mention.end - 1] in endings - {labels.lineage(c.mention.concept)[-1][-1]}
+        for c in named
+    ):
         return None
-    return weigh([*named, *(claim for claim in heads if claim.denied)], answer)
+    return weigh([*named, *(claim for claim in heads if claim.denied)], answer, bool)

@@ -7,18 +7,22 @@ from operator import attrgetter
 
 from metrics.rules.answers import Answer
 from metrics.rules.claims import by_rule, claims_of, weigh
+from metrics.rules.plain import PICTURE_WORDS, PRONOUNS, fits, word_classes
 from sgcore.lexicon import Lexicon
 from sgcore.lexicon.concepts import Mention
 from sgcore.protocols import JudgeRequest, Verdict
 from sgcore.words import words
 
-_PRONOUNS = frozenset(("it", "him", "her", "them", "this", "that", "each", "other"))
-# "In the image" and its like are not relations.
-_PICTURE_WORDS = frozenset(("image", "picture", "photo", "photograph", "scene", "foreground", "background", "frame"))
+_NAME = "(?:[Vq?g]{0,2}[NO])"
+# An optional subject with its place, one predicate or several joined, and an optional object with its place.
+_PLAIN = rf"""(?:P{_NAME}&?)? (?:(?:r|{_NAME}(?:P{_NAME})?)c|r|{_NAME})? !?[gV]?P (?:&+!?[gV]?P)*
+    (?:r+|{_NAME}(?:&{_NAME})?|[Vq?g]{{0,2}}OP[^&!crP]+)? (?:&P{_NAME})?"""
 _START, _END = attrgetter("start"), attrgetter("end")
 
 
 def judge_relation(request: JudgeRequest, answer: Answer, lexicon: Lexicon) -> Verdict | None:
+    if not fits(word_classes(request, answer, lexicon), _PLAIN):
+        return None
     predicates = lexicon.predicates
     golds = [predicates.concept(gold) for gold in request.gold]
     sentence = _Sentence(request, answer, lexicon)
@@ -34,13 +38,8 @@ def judge_relation(request: JudgeRequest, answer: Answer, lexicon: Lexicon) -> V
         if any(claim.grade for claim in claims_of(unknown, golds, predicates.grade, answer)):
             return None
         return by_rule(0, "speaks of a relation between other things")
-    # Two relations can both hold ("holding and looking at"); a hedge or a longer list earns little.
-    asserted = [claim for claim in claims if not claim.denied]
-    if len(asserted) == 2 and "or" not in answer.between(asserted[0].mention, asserted[1].mention):
-        best, other = sorted(asserted, key=lambda claim: -claim.grade)
-        if not predicates.grade(best.mention.concept, other.mention.concept, backwards=True):
-            claims.remove(other)
-    return weigh(claims, answer)
+    # Two relations can both hold, unless one is the other reversed.
+    return weigh(claims, answer, lambda other: not any(predicates.grade(g, other, backwards=True) for g in golds))
 
 
 class _Sentence:
@@ -53,7 +52,7 @@ class _Sentence:
         self.predicates = [
             self._with_verb(mention)
             for mention in lexicon.predicates.mentions(answer.words, spoken)
-            if _PICTURE_WORDS.isdisjoint(answer.rest_of_clause(mention)[:2])
+            if PICTURE_WORDS.isdisjoint(answer.rest_of_clause(mention)[:2])
         ]
         names = answer.names(labels, (request.subject, request.object))
         # Of "orange cat", the cat.
@@ -102,6 +101,6 @@ class _Sentence:
         if following := set(self.names_after(mention)):
             return False if following & self._targets else True if following & self._subjects else None
         rest = self._answer.rest_of_clause(mention)
-        if rest and rest[0] not in ("and", "or") and not _PRONOUNS.issuperset(rest):
+        if rest and rest[0] not in ("and", "or") and not PRONOUNS.issuperset(rest):
             return None
         return ours is not None and ours not in self._subjects

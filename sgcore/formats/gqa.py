@@ -4,7 +4,7 @@ from sgcore.errors import InputError
 from sgcore.formats.reading import Drafts, Fields, Layout, Placed, Sized, Source, as_object, pick
 from sgcore.paths import as_path
 from sgcore.protocols import Box
-from sgcore.records import Text
+from sgcore.records import Text, WordList
 
 
 class _Relation(Layout):
@@ -14,7 +14,7 @@ class _Relation(Layout):
 
 class _Object(Placed):
     name: Text
-    attributes: list[str] = []
+    attributes: WordList = []
     relations: list[_Relation] = []
 
 
@@ -25,7 +25,7 @@ class _Scene(Sized):
 class _Lists(Sized):
     labels: list[Text]
     bboxes: list[Box] = []
-    attributes: list[list[str]] = []
+    attributes: list[WordList] = []
     relations: list[tuple[int, Text, int]] = []
 
 

@@ -45,7 +45,9 @@ class Layout(Record):
     @model_validator(mode="before")
     @classmethod
     def _check_format_and_names(cls, data: Any) -> Any:
-        return {name: value for name, value in data.items() if value is not None} if isinstance(data, dict) else data
+        if not isinstance(data, dict):
+            return data
+        return {name: value for name, value in data.items() if not cls._is_null(name, value)}
 
 
 class Sized(Layout):

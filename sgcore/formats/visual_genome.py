@@ -12,7 +12,7 @@ from sgcore.formats.notes import Notes
 from sgcore.formats.reading import Drafts, Fields, Layout, Placed, Sized, Source, first_of
 from sgcore.json_files import read_entries
 from sgcore.paths import locate
-from sgcore.records import Text
+from sgcore.records import Text, WordList
 
 # In the order in which they are joined: the first to describe an object gives its name and box.
 PARTS = ("scene_graphs.json", "objects.json", "attributes.json", "relationships.json", "region_graphs.json")
@@ -24,8 +24,8 @@ _LISTS = ("objects", "relationships", "attributes", "regions")
 class _Object(Placed):
     object_id: Text = Field(validation_alias=AliasChoices("object_id", "id"))
     name: str = ""
-    names: list[str] = []
-    attributes: list[str] = []
+    names: WordList = []
+    attributes: WordList = []
     merged_object_ids: list[Text] = []
 
     def label(self) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 
 from PIL.Image import Image
 
+from metrics.parsers.reply import is_marker
 from sgcore.errors import InputError, ModelError
 from sgcore.protocols import Choice
 from sgeval.backends.token_inputs import Inputs, Tokens, without_last
@@ -93,6 +94,12 @@ class ChatEncoder:
 
     def decode(self, tokens: Sequence[int]) -> str:
         return str(self._tokenizer.decode(tokens, skip_special_tokens=True)).strip()
+
+    def decode_with_markers(self, tokens: Sequence[int]) -> str:
+        """Some models have special tokens for the markers of thoughts and answers."""
+        added = self._tokenizer.added_tokens_decoder
+        kept = [t for t in tokens if t not in added or not added[t].special or is_marker(added[t].content)]
+        return str(self._tokenizer.decode(kept)).strip()
 
     def _choice_tokens(self, choice: Choice) -> ChoiceTokens:
         if self._prompt(choice.question).rstrip().endswith("<think>"):

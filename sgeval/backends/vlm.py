@@ -94,7 +94,8 @@ class LocalVlm:
 
     def _generate(self, inputs: Inputs, max_tokens: int, prefix: Prefix | None = None) -> Reply:
         tokens, ended = self._sequential.generate(inputs, max_tokens, prefix)
-        return Reply(self._chat.decode(tokens), truncated=not ended)
+        text, raw = self._chat.decode(tokens), self._chat.decode_with_markers(tokens)
+        return Reply(text, truncated=not ended, raw=None if raw == text else raw)
 
     def _score_behind_images(self, views: Sequence[View]) -> Iterator[list[Floats]]:
         chat, passes = self._chat, self._sequential

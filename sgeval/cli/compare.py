@@ -25,7 +25,11 @@ _FORMS = {".md": "markdown", ".csv": "csv", ".tex": "latex"}
     type=click.IntRange(min=0),
     help="The most flipped facts of a pair: 10, or all in CSV and JSON. 0 is all.",
 )
-@click.option("--strict", is_flag=True, help="Refuse, rather than warn, if runs of a benchmark were not scored alike.")
+@click.option(
+    "--strict",
+    is_flag=True,
+    help="Refuse, rather than warn, if runs were not asked and scored alike, or missing facts leave their order open.",
+)
 @click.option("--format", "form", type=click.Choice(["table", *_FORMS.values()]), help="A terminal table by default.")
 @click.option(
     "-o", "--output", type=options.VIEW_FILE, help="Write to this file: .md, .csv or .tex, or any with --format."
@@ -68,7 +72,9 @@ def command(
         raise click.UsageError("a CSV file holds one table, so give --show once.")
     comparison = Comparison(list(map(load_run, runs)), balanced, metric)
     if strict and comparison.objections:
-        raise InputError(f"{'. '.join(comparison.objections)}. Score them again with the same settings.")
+        raise InputError(f"{'. '.join(comparison.objections)}. Run or score them again with the same settings.")
+    if strict and comparison.open_orders:
+        raise InputError(f"{'. '.join(comparison.open_orders)}.")
     for warning in comparison.warnings:
         warn(warning)
     if as_json:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 @click.argument("suite", type=options.EXISTING_FOLDER)
 @click.argument("outputs", type=options.EXISTING_FOLDER)
 @click.option("-o", "--output", required=True, type=options.FOLDER, help="The run folder.")
-@click.option("--model", metavar="NAME", help="The model's name; by default the answers', or else the folder's.")
+@click.option("--model", metavar="NAME", help="The model's name; by default the recorded one, or else the folder's.")
 @options.answer_judge
 @options.stated_ask_about
 @click.option("--samples", type=click.IntRange(min=1), help="Drawings of each prompt, if sgeval run did not make them.")
@@ -69,6 +69,7 @@ def command(
 
     whole, lexicon = open_suite(suite), load_lexicon(lexicon_files)
     settings = read_settings(config, flags, None, recorded_in_run(output))
+    options.with_markers(config)
     if part := stored_shard(outputs):
         part.refuse_half_merged(outputs)
     if part and (part.shard != shard or not part.complete):
@@ -77,14 +78,13 @@ def command(
     loaded = whole.only(shard.pick(graph.id for graph in whole.graphs)) if shard else whole
     loaded = loaded.with_samples(samples or samples_in(outputs))
     found = read_outputs(outputs, loaded, ask_about)
-    makers = [answer.model for answer in (found.answers or {}).values()] + [d.model for d in found.drawings.values()]
     judge = RULES_ONLY if found.answers is None else judge or DEFAULT_JUDGE
     with connected(ray):
         evaluation = Evaluation(
             suite=loaded,
             suite_folder=suite,
             outputs=found,
-            model=(model or "").strip() or next(filter(None, makers), outputs.resolve().name),
+            model=(model or "").strip() or found.model or outputs.resolve().name,
             judge=prepare_judge(judge, settings.device, lexicon),
             extractor=None if found.images is None else options.announced_extractor(settings),
             lexicon=lexicon,

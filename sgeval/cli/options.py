@@ -118,6 +118,13 @@ def announced_extractor(settings: "Settings") -> "Extractors":
     return ready
 
 
+def with_markers(config: Path | None) -> None:
+    """Until the command ends."""
+    from sgeval.final_answers import markers_of
+
+    click.get_current_context().with_resource(markers_of(config))
+
+
 def announce(given: "Settings", placed: "Settings", models: Iterable[Mapping[str, str]]) -> None:
     from sgeval.console import note
 

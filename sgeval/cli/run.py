@@ -24,7 +24,13 @@ if TYPE_CHECKING:
     help="Question the model on the reference image (the default), or on its own drawing in OUTPUT/images.",
 )
 @click.option("--samples", type=click.IntRange(min=1), help="Images to draw for each prompt (default: 1).")
-@click.option("--seed", type=int, default=0, show_default=True, help="Each drawing's seed is derived from this.")
+@click.option(
+    "--seed",
+    type=int,
+    default=0,
+    show_default=True,
+    help="The seeds of drawings and of sampled answers come from this.",
+)
 @click.option("--max-tokens", type=click.IntRange(min=1), default=48, show_default=True, help="The longest answer.")
 @click.option(
     "--no-tiling", is_flag=True, help="Show a model that cuts images into tiles one tile: faster, but coarser."
@@ -33,7 +39,7 @@ if TYPE_CHECKING:
 @options.dtype
 @scale.shard
 @scale.dry_run
-@options.force
+@click.option("--force", is_flag=True, help="Draw and ask everything again, past the cache too.")
 @options.as_json
 def command(
     suite: Path,
@@ -68,7 +74,7 @@ def command(
     from sgeval.sitting import Sitting
 
     sitting = Sitting(suite, output, ask_about, samples, seed, shard)
-    examinee, artist = prepare_both(model, draw, device or "auto", dtype or "auto", not no_tiling, max_tokens)
+    examinee, artist = prepare_both(model, draw, device or "auto", dtype or "auto", not no_tiling, max_tokens, seed)
     if samples and samples > 1 and artist is None and ask_about != "generated":
         raise click.UsageError("--samples needs a model that draws.")
     if dry_run:
@@ -81,5 +87,10 @@ def command(
         options.print_json({"output": str(output), **vars(report)})
     else:
         drawn = f"{report.drawn} drawn, {report.kept} already there; " if artist else ""
-        say(f"{output}: {drawn}{report.answered} answered, {report.skipped} already there.")
+        cached = (
+            f" Of those answered, {report.cached} came from the cache."
+            if report.answered and examinee and examinee.cache
+            else ""
+        )
+        say(f"{output}: {drawn}{report.answered} answered, {report.skipped} already there.{cached}")
     options.exit_if_failed(report.failures)

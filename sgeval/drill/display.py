@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from metrics.bootstrap import FEWEST_FACTS
 from metrics.scores import with_classes
 from sgcore.exports import as_csv, as_jsonl
 from sgcore.fact_table import as_rows
@@ -62,7 +63,7 @@ class FactsView:
         say(f"Signature: {signature}", "dim")
 
     def list_worst(self, by: str | None, metric: str | None, fewest_facts: int | None) -> None:
-        fewest_facts = fewest_facts or worst.FEWEST_FACTS
+        fewest_facts = fewest_facts or FEWEST_FACTS
         limit = worst.SHOWN if self.limit is None else self.limit
         found = worst.worst_slices(self.selection.apply(self.table), by, metric, fewest_facts, limit)
         signature = slicing.selection_signature(self.summary.signature, self.selection)
@@ -72,9 +73,10 @@ class FactsView:
         title = TITLES[found.metric]
         overall = f"{title} ({as_score(found.overall)})"
         if len(found.rows):
-            show_table(("By", "Slice", "Facts", "Scenes", title, "Cost", "p"), map(_slice_row, as_rows(found.rows)))
+            headers = "By", "Slice", "Facts", "Scenes", title, "Cost", "p", "Verdict"
+            show_table(headers, map(_slice_row, as_rows(found.rows)))
             say(f"Cost: how much higher {overall} would be if the slice scored like the other facts. Slices overlap.")
-            say(f"p is corrected for picking the worst of {found.examined}; the intervals are not.")
+            say(f"p and the verdict allow for picking the worst of {found.examined}; the intervals do not.")
         else:
             say(f"No slice that is large enough lowers {overall}.")
         if found.tiny:
@@ -90,7 +92,7 @@ def _slice_row(row: dict[str, Any]) -> list[str]:
     mean = Estimate(value=row["value"], low=row["low"], high=row["high"])
     cost = Estimate(value=row["cost"], low=row["cost_low"], high=row["cost_high"])
     names = [str(row[name]) for name in ("by", "slice", "facts", "scenes")]
-    return [*names, with_interval(mean), with_interval(cost), as_p(row["p_adjusted"])]
+    return [*names, with_interval(mean), with_interval(cost), as_p(row["p_adjusted"]), row["verdict"]]
 
 
 def _say_if_cut(shown: int, count: int, noun: str) -> None:

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from metrics.bootstrap import RISK
 from metrics.means import Codes
 from metrics.scores import fact_scores
 from metrics.shortfall import estimate_shortfalls, shortfall
+from metrics.significance import TOO_FEW
 from sgcore.errors import InputError
 from sgeval.slicing import memberships
 
 SLICED_BY = ("kind", "task", "label", "key", "predicate")
 # Best first: a run is judged by the first of these that it has.
 MEANS = ("aw_ccta", "g", "u", "ccta")
-FEWEST_FACTS = 10
 FEWEST_SCENES = 3
 SHOWN = 10
 
@@ -63,6 +64,8 @@ def worst_slices(
     ]
     frame = pd.DataFrame(lines, columns=["by", "slice", "metric", "facts", "scenes", *_FIGURES])
     frame = frame.astype(dict.fromkeys(_FIGURES, float))
+    is_clear = (frame["p_adjusted"] < RISK) & (frame["cost_low"] > 0)
+    frame["verdict"] = np.select([frame["p_adjusted"].isna(), is_clear], [TOO_FEW, "clearly worse"], "may be chance")
     return WorstSlices(frame, metric, float(values.mean()), len(large), len(slices) - len(large))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from benchmarks.scenegraph.credit import mixtures
 from benchmarks.scenegraph.outputs import answers_file
 from sgcore.bounded import passing_over
 from sgcore.errors import ImageError, InputError
@@ -83,4 +84,4 @@ class ReturnedAnswers:
             warnings.append(f"ignored {count_of(len(strays), 'answer')} to no query of this run: {some_of(strays)}")
         if self._unanswered:
             warnings.append(f"{self.path} lacks {count_of(self._unanswered, 'answer')}, which score 0")
-        return warnings + self._passed_over
+        return warnings + mixtures([answer for _, answer in self._answers.values()], []) + self._passed_over

@@ -9,7 +9,7 @@ from benchmarks.verdicts import Unrecorded
 from sgcore.errors import InputError
 from sgcore.json_files import read_entries
 from sgcore.queries import JudgeAnswer, JudgeQuery
-from sgcore.records import whole_characters
+from sgcore.records import unless_nan, whole_characters
 from sgcore.wording import some_of
 
 RECORDED = "recorded"
@@ -63,9 +63,9 @@ class RecordedReplies:
             return Unrecorded.of(query, RECORDED, self._path)
         self._is_used = True
         self._borrowed.update(() if own else owners)
-        reply = found[-1]["reply"]
+        reply = unless_nan(found[-1]["reply"])
         if isinstance(reply, list):
-            attempts = reply[:_ATTEMPTS] or [None]
+            attempts = list(map(unless_nan, reply[:_ATTEMPTS])) or [None]
             reply = next(filter(None, attempts), attempts[-1])
         if isinstance(reply, str | int | float):
             return JudgeAnswer(RECORDED, whole_characters(str(reply)))

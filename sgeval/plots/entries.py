@@ -7,11 +7,13 @@ from functools import cached_property
 import pandas as pd
 
 from metrics.bootstrap import FEW_SCENES
+from metrics.bounds import bound_scores
 from sgcore.errors import InputError
 from sgcore.run import Estimate, Summary
 from sgcore.tables import packaged_table
 from sgcore.wording import some_of
 from sgeval.plots.style import shortened
+from sgeval.ranking.marking import markings
 from sgeval.results import Run
 from sgeval.run_names import display_names
 
@@ -99,13 +101,20 @@ def cautions(runs: Sequence[Measured], kind: str) -> list[str]:
     notes = []
     if len(benchmarks := sorted({entry.summary.benchmark for entry in runs})) > 1:
         notes.append(f"The runs are of different benchmarks ({', '.join(benchmarks)}), so they are not comparable.")
-    elif len({entry.summary.signature for entry in runs}) > 1:
-        notes.append("The runs' signatures differ: they were not all scored alike.")
+    elif len({frozenset(marking.items()) for marking in markings([entry.run for entry in runs])}) > 1:
+        notes.append("The runs' signatures differ, or their limits on answers: they were not all scored alike.")
+    elif len(runs) > 1 and kind != "synergy" and (lacking := _lacking_facts(runs)):
+        notes.append(f"Without facts that other runs scored, which can flatter: {some_of(lacking)}.")
     if unscored := sum(entry.summary.facts.unscored for entry in runs):
         # Synergy shows the benchmarks' own scores, and some of those count such a fact as wrong.
         fate = " left out" * (kind != "synergy")
         notes.append(f"Unscored facts{fate}: {unscored:,} of {sum(e.summary.facts.total for e in runs):,}.")
     return notes
+
+
+def _lacking_facts(runs: Sequence[Measured]) -> list[str]:
+    bounds = zip(runs, bound_scores([entry.facts for entry in runs]), strict=True)
+    return [entry.name for entry, own in bounds if any(own[name].missing for name in own.keys() & {"g", "u", "ccta"})]
 
 
 def interval_note(runs: Sequence[Measured], subject: str = "Lines") -> list[str]:

@@ -11,14 +11,12 @@ import pandas as pd
 from sgcore.errors import InputError
 from sgcore.run import Summary
 from sgcore.wording import some_of
+from sgeval.ranking.marking import LENGTH, markings
 from sgeval.run_names import display_names
-from sgeval.signatures import read_signature
+from sgeval.signatures import read_signature, with_our_intervals
 
 if TYPE_CHECKING:
     from sgeval.results import Run
-
-# Whatever changes a score between versions has its own part of the signature, and the bootstrap changes no score.
-_HARMLESS = ("sgeval", "bootstrap")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,14 +27,12 @@ class Entrant:
     label: str
     summary: Summary
     facts: pd.DataFrame
+    marking: dict[str, str]
+    limits: dict[str, str]
 
     @property
     def parts(self) -> dict[str, str]:
         return read_signature(self.summary.signature)
-
-    @property
-    def marking(self) -> frozenset[tuple[str, str]]:
-        return frozenset(part for part in self.parts.items() if part[0] not in _HARMLESS)
 
 
 @dataclass(frozen=True)
@@ -48,7 +44,7 @@ class Cohort:
 
     def is_comparable(self, entrant: Entrant) -> bool:
         """With most of the runs or, in a tie, with the first."""
-        return entrant.marking == Counter(other.marking for other in self.entrants).most_common(1)[0][0]
+        return entrant in max(self._alike(), key=len)
 
     def objections(self) -> list[str]:
         found = []
@@ -69,22 +65,29 @@ class Cohort:
         if (shared := int((holders == len(self.entrants)).sum())) < len(holders):
             sizes = ", ".join(f"{entrant.name} has {len(entrant.facts)} facts" for entrant in self.entrants)
             found.append(
-                f"{sizes}, and all share {shared}. A test is on the facts that its two runs share, "
-                "but a leaderboard score is on all of a run's own"
+                f"{sizes}, and all share {shared}. A score is on a run's own facts, a test on those that its two "
+                "runs share, and a rank holds for all of them"
             )
+        if dated := [e.name for e in self.entrants if with_our_intervals(e.summary.signature) != e.summary.signature]:
+            found.append(f"the stored intervals of {some_of(dated)} can be too narrow. Score again to renew them")
+        unlimited = [entrant.name for entrant in self.entrants if LENGTH not in entrant.limits]
+        if 0 < len(unlimited) < len(self.entrants):
+            found.append(f"no limit on the length of answers is recorded for {some_of(unlimited)}, so it may differ")
         return found
 
     def _alike(self) -> list[list[Entrant]]:
-        markings = dict.fromkeys(entrant.marking for entrant in self.entrants)
-        return [[entrant for entrant in self.entrants if entrant.marking == marking] for marking in markings]
+        groups: dict[frozenset[tuple[str, str]], list[Entrant]] = {}
+        for entrant in self.entrants:
+            groups.setdefault(frozenset(entrant.marking.items()), []).append(entrant)
+        return list(groups.values())
 
 
 def _differences(first: Entrant, second: Entrant) -> str:
-    ours, theirs = first.parts, second.parts
+    ours, theirs = first.marking, second.marking
     return "; ".join(
         f"{name} is {ours.get(name, 'absent')} against {theirs.get(name, 'absent')}"
         for name in ours | theirs
-        if ours.get(name) != theirs.get(name) and name not in _HARMLESS
+        if ours.get(name) != theirs.get(name)
     )
 
 
@@ -107,17 +110,15 @@ def form_cohorts(runs: Sequence["Run"]) -> list[Cohort]:
         first, second, *_ = display_names(runs)
         raise InputError(f"{first} and {second} share no fact. Compare runs of the same suite or benchmark data.")
     titles = _titles([benchmarks[group[0]] for group in groups], [tables[group[0]] for group in groups])
-    labels = [display_names([runs[n] for n in group]) for group in groups]
-    return [
-        Cohort(
-            title,
-            [
-                Entrant(f"{label} on {title}" if len(groups) > 1 else label, label, summaries[n], tables[n])
-                for n, label in zip(group, names, strict=True)
-            ],
-        )
-        for group, title, names in zip(groups, titles, labels, strict=True)
-    ]
+    cohorts = []
+    for group, title in zip(groups, titles, strict=True):
+        own, suffix = [runs[n] for n in group], f" on {title}" * (len(groups) > 1)
+        entrants = [
+            Entrant(label + suffix, label, summaries[n], tables[n], marking, runs[n].answer_limits)
+            for n, label, marking in zip(group, display_names(own), markings(own), strict=True)
+        ]
+        cohorts.append(Cohort(title, entrants))
+    return cohorts
 
 
 def _titles(benchmarks: list[str], tables: list[pd.DataFrame]) -> list[str]:

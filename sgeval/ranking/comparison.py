@@ -15,7 +15,8 @@ from sgcore.fact_table import as_rows
 from sgcore.records import Record
 from sgcore.wording import some_of
 from sgeval.ranking.cohorts import form_cohorts
-from sgeval.ranking.standings import RankCorrelation, Standing, rank_correlations, standings
+from sgeval.ranking.standings import RankCorrelation, Standing, hangs_on_missing, rank_correlations, standings
+from sgeval.ranking.verdicts import overall_verdict
 from sgeval.slicing import view_signature
 
 if TYPE_CHECKING:
@@ -47,6 +48,7 @@ class RunComparison(Record):
     correlations: list[RankCorrelation]
     benchmarks: dict[str, dict[str, dict[str, JsonValue]]]
     warnings: list[str]
+    verdicts: dict[str, str] = {}
 
 
 class Comparison:
@@ -57,6 +59,7 @@ class Comparison:
         self.boards = {cohort.benchmark: standings(cohort, metric, balanced) for cohort in self.cohorts}
         self.leaderboard = [row for board in self.boards.values() for row in board]
         self.objections = [text for cohort in self.cohorts for text in cohort.objections()]
+        self.open_orders = [text for board in self.boards.values() for text in _open_order(board)]
         self.signatures = {
             entrant.name: f"{view_signature(entrant.summary.signature, False, balanced)}|permutations:{PERMUTATIONS}"
             for cohort in self.cohorts
@@ -68,7 +71,13 @@ class Comparison:
         uses = Counter(cohort.entrants[0].summary.benchmark for cohort in self.cohorts)
         split = [cohort.benchmark for cohort in self.cohorts if uses[cohort.entrants[0].summary.benchmark] > 1]
         apart = [f"these share no fact, so each is ranked apart: {some_of(split)}"] if split else []
-        return [*self.objections, *apart, *(text for cohort in self.cohorts for text in cohort.cautions())]
+        cautions = [text for cohort in self.cohorts for text in cohort.cautions()]
+        return [*self.objections, *self.open_orders, *apart, *cautions]
+
+    @cached_property
+    def verdicts(self) -> dict[str, str]:
+        """For each benchmark that has several runs."""
+        return {name: overall_verdict(board, self.tests) for name, board in self.boards.items() if len(board) > 1}
 
     @cached_property
     def tests(self) -> list[PairedTest]:
@@ -110,18 +119,28 @@ class Comparison:
     def record(self, limit: int | None = None) -> RunComparison:
         return RunComparison(
             signatures=self.signatures,
-            comparable=not self.objections,
+            comparable=not self.objections and not self.open_orders,
             leaderboard=self.leaderboard,
             tests=self.tests,
             flips=self.flips,
             flipped=as_rows(self.flipped(limit)),
             correlations=self.correlations,
             benchmarks={
-                model: {name: {"metric": r.ranked_by} | dict(r.metrics[r.ranked_by]) for name, r in rows.items()}
-                for model, rows in self.by_model.items()
+                model: {name: _cell(row) for name, row in rows.items()} for model, rows in self.by_model.items()
             },
             warnings=self.warnings,
+            verdicts=self.verdicts,
         )
+
+
+def _open_order(board: list[Standing]) -> list[str]:
+    lacking = [row.run for row in board if hangs_on_missing(row, board)]
+    text = f"there is no rank for {some_of(lacking)}, as the order depends on facts that only other runs scored"
+    return [f"{text}. Run and score those again: sgeval facts RUN --status unscored lists failures"] * bool(lacking)
+
+
+def _cell(row: Standing) -> dict[str, JsonValue]:
+    return {"metric": row.ranked_by, **dict(row.metrics[row.ranked_by]), "rank": row.rank}
 
 
 def _count_flips(pair: tuple[str, str], side: str, compared: int, flips: pd.DataFrame) -> FlipCount:

@@ -9,11 +9,12 @@ from sgcore.wording import as_score, clipped
 from sgeval.drill.listing import item_name, short_ids, subject_matter
 from sgeval.ranking.comparison import Comparison
 from sgeval.ranking.frames import scenes_named
+from sgeval.ranking.verdicts import named_verdict
 from sgeval.summary_tables import TITLES, as_mark, as_p
 from sgeval.typesetting import Figure, Sheet
 
 FLIP_HEADERS = ("To", "Side", "Facts", "Lost", "Gained", "Items that lost most (net)")
-_TESTED = ["Difference", "p", "p (Holm)", "Facts"]
+_TESTED = ["Difference", "p", "p (Holm)", "Facts", "Scenes", "Verdict"]
 _LONGEST_TEXT = 80
 
 
@@ -32,20 +33,22 @@ def tests_by_sheet(comparison: Comparison) -> list[tuple[Sheet, list[PairedTest]
         if len(labels) == 2:
             title, headers = f"Paired tests on {cohort.benchmark}", ["Metric", *labels.values()]
             rows = [
-                [TITLES[test.metric], as_score(test.first_value), as_score(test.second_value), *_verdict(test)]
+                [TITLES[test.metric], as_score(test.first_value), as_score(test.second_value), *_result(test, labels)]
                 for test in tests
             ]
         else:
             metric = comparison.boards[cohort.benchmark][0].ranked_by
             title, headers = f"Paired tests of {TITLES[metric]} on {cohort.benchmark}", ["First", "Second"]
             tests = [test for test in tests if test.metric == metric]
-            rows = [[labels[test.first], labels[test.second], *_verdict(test)] for test in tests]
+            rows = [[labels[test.first], labels[test.second], *_result(test, labels)] for test in tests]
+            notes += ["The verdict follows p (Holm), which allows for the number of pairs; the interval follows p."]
         sheets += [(Sheet(title, [*headers, *_TESTED], rows, notes), tests)] if rows else []
     return sheets
 
 
-def _verdict(test: PairedTest) -> list[Figure | str]:
-    return [Figure(test.difference), as_p(test.p), as_p(test.p_holm), str(test.facts)]
+def _result(test: PairedTest, labels: Mapping[str, str]) -> list[Figure | str]:
+    figures = as_p(test.p), as_p(test.p_holm), str(test.facts), str(test.scenes)
+    return [Figure(test.difference), *figures, named_verdict(test, labels)]
 
 
 def flip_sheets(comparison: Comparison) -> list[Sheet]:

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from metrics.bounds import Bounds
 from sgcore.run import Estimate
 from sgeval.ranking.comparison import Comparison, FlipCount
 from sgeval.ranking.standings import RankCorrelation
@@ -25,15 +26,17 @@ def _leaderboard(comparison: Comparison) -> pd.DataFrame:
         row.model_dump(include={"benchmark", "rank", "model", "ranked_by", "comparable"})
         | {"facts": row.facts.total, "paired": row.facts.paired, "unscored": row.facts.unscored}
         | {column: value for name, found in row.metrics.items() for column, value in _spread(name, found).items()}
-        | {"signature": comparison.signatures[row.run]}
+        | {"signature": comparison.signatures[row.run], "why_unranked": row.why_unranked}
+        | dict(row.bounds.get(row.ranked_by) or dict.fromkeys(Bounds.model_fields))
+        | {"verdict": comparison.verdicts.get(row.benchmark)}
         for row in comparison.leaderboard
     ]
-    return pd.DataFrame(rows).astype({"rank": "Int64"})
+    return pd.DataFrame(rows).astype({"rank": "Int64", "least": float, "most": float, "missing": "Int64"})
 
 
 def _tests(comparison: Comparison) -> pd.DataFrame:
     rows = [dict(test) | dict(test.difference) | {"difference": test.difference.value} for test in comparison.tests]
-    return pd.DataFrame(rows, columns=[*_TESTS, "p_holm"])
+    return pd.DataFrame(rows, columns=[*_TESTS, "p_holm", "scenes", "verdict"])
 
 
 def _flips(comparison: Comparison) -> pd.DataFrame:
@@ -53,7 +56,9 @@ def _benchmarks(comparison: Comparison) -> pd.DataFrame:
     rows: dict[str, dict[str, object]] = {model: {"model": model} for model in comparison.by_model}
     for row in comparison.leaderboard:
         rows[row.model] |= _spread(f"{row.benchmark}/{row.ranked_by}", row.metrics[row.ranked_by])
-    return pd.DataFrame(list(rows.values()))
+    models = comparison.by_model.values()
+    ranks = {f"{name}/rank": [own[name].rank if name in own else None for own in models] for name in comparison.boards}
+    return pd.DataFrame(list(rows.values())).assign(**ranks).astype(dict.fromkeys(ranks, "Int64"))
 
 
 _FRAMES = {

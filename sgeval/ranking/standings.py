@@ -1,16 +1,19 @@
 """The leaderboard of one benchmark, and how far its metrics agree on the order."""
 
 from itertools import permutations, product
-from math import factorial
+from math import factorial, inf
 
 import numpy as np
 
-from metrics.bootstrap import simulate
+from metrics.bootstrap import FEWEST_FACTS, simulate
+from metrics.bounds import Bounds, bound_scores, bounds_of
 from metrics.significance import COMPARED, PERMUTATIONS
 from sgcore.protocols import Floats
 from sgcore.records import Record
 from sgcore.run import Estimate, FactCounts
-from sgeval.ranking.cohorts import Cohort, Entrant
+from sgcore.wording import count_of
+from sgeval.ranking.cohorts import Cohort
+from sgeval.summary_tables import TITLES
 
 # Two points always correlate by 1 or -1, and a few say little.
 FEWEST_POINTS, FEW_POINTS = 3, 10
@@ -20,7 +23,7 @@ _DECIMALS = 9
 
 
 class Standing(Record):
-    """Equal scores share a rank, and a run without the metric has none. `model` is `run` without its benchmark."""
+    """`metrics` are on the run's own facts, and `bounds` on all runs'. `model` is `run` without its benchmark."""
 
     benchmark: str
     rank: int | None
@@ -30,6 +33,11 @@ class Standing(Record):
     comparable: bool
     facts: FactCounts
     metrics: dict[str, Estimate]
+    bounds: dict[str, Bounds] = {}
+    why_unranked: str | None = None
+
+    def contends(self, metric: str) -> bool:
+        return metric in self.bounds and self.facts.behind(metric) >= FEWEST_FACTS
 
 
 class RankCorrelation(Record):
@@ -44,29 +52,58 @@ class RankCorrelation(Record):
 
 
 def standings(cohort: Cohort, metric: str | None, balanced: bool) -> list[Standing]:
-    """By default ranked by AW-CCTA, or by the one side that was measured."""
-    scores = {entrant: _metrics(entrant, balanced) for entrant in cohort.entrants}
-    measured = (name for name in _RANKED_BY if any(own[name].value is not None for own in scores.values()))
-    metric = metric or next(measured, _RANKED_BY[0])
-    values = {e: round(value, _DECIMALS) for e, own in scores.items() if (value := own[metric].value) is not None}
-    rows = [
-        Standing(
-            benchmark=cohort.benchmark,
-            rank=1 + sum(other > values[entrant] for other in values.values()) if entrant in values else None,
-            run=entrant.name,
-            model=entrant.label,
-            ranked_by=metric,
-            comparable=cohort.is_comparable(entrant),
-            facts=entrant.summary.facts,
-            metrics=own,
+    """In the order of the least that each run could have scored, which crashing on a fact can only lower."""
+    metric, rows = metric or _usual_metric(cohort), []
+    bounded = bound_scores([entrant.facts for entrant in cohort.entrants], balanced)
+    for entrant, means in zip(cohort.entrants, bounded, strict=True):
+        scores = {name: entrant.summary.metrics["balanced/" * balanced + name] for name in COMPARED}
+        rows.append(
+            Standing(
+                benchmark=cohort.benchmark,
+                rank=None,
+                run=entrant.name,
+                model=entrant.label,
+                ranked_by=metric,
+                comparable=cohort.is_comparable(entrant),
+                facts=entrant.summary.facts,
+                metrics=scores,
+                bounds={name: found for name in COMPARED if (found := bounds_of(name, scores[name].value, means))},
+            )
         )
-        for entrant, own in scores.items()
-    ]
-    return sorted(rows, key=lambda row: row.rank or len(rows) + 1)
+    return sorted((row.model_copy(update=_place(row, rows)) for row in rows), key=_order)
 
 
-def _metrics(entrant: Entrant, balanced: bool) -> dict[str, Estimate]:
-    return {name: entrant.summary.metrics["balanced/" * balanced + name] for name in COMPARED}
+def _usual_metric(cohort: Cohort) -> str:
+    """The first that any run has enough facts for. If all had to, a model could choose it by failing on one side."""
+    most = {name: max(entrant.summary.facts.behind(name) for entrant in cohort.entrants) for name in _RANKED_BY}
+    return max(_RANKED_BY, key=lambda name: (most[name] >= FEWEST_FACTS, most[name] > 0))
+
+
+def _place(row: Standing, rows: list[Standing]) -> dict[str, int | str]:
+    """A rank counts the runs that are ahead for certain. A run has none if its missing facts could change that."""
+    metric, title = row.ranked_by, TITLES[row.ranked_by]
+    if metric not in row.bounds:
+        return {"why_unranked": f"it has no {title}"}
+    if not row.contends(metric):
+        facts = count_of(row.facts.behind(metric), "fact")
+        return {"why_unranked": f"its {title} rests on {facts}, and a rank takes {FEWEST_FACTS}"}
+    own = row.bounds[metric]
+    if hangs_on_missing(row, rows):
+        return {"why_unranked": f"its place depends on {count_of(own.missing, 'fact')} that only other runs scored"}
+    return {"rank": 1 + sum(other.bounds[metric].is_above(own) for other in rows if other.contends(metric))}
+
+
+def hangs_on_missing(row: Standing, rows: list[Standing]) -> bool:
+    metric = row.ranked_by
+    if not row.contends(metric) or not row.bounds[metric].missing:
+        return False
+    rivals = (other for other in rows if other is not row and other.contends(metric))
+    return any(row.bounds[metric].is_open_against(other.bounds[metric]) for other in rivals)
+
+
+def _order(row: Standing) -> tuple[bool, float, float]:
+    own = row.bounds.get(row.ranked_by)
+    return not row.contends(row.ranked_by), -round(own.least, _DECIMALS) if own else inf, own.missing if own else inf
 
 
 def rank_correlations(rows: list[Standing]) -> list[RankCorrelation]:

@@ -12,7 +12,7 @@ from sgeval.ranking.comparison import Comparison
 from sgeval.report.overview import Link, facts_link, metric_link
 from sgeval.results import Run
 from sgeval.summary_tables import TITLES
-from sgeval.typesetting import Figure, Sheet
+from sgeval.typesetting import NUMBER, Figure, Sheet
 
 
 class Cell(NamedTuple):
@@ -25,7 +25,7 @@ class Cell(NamedTuple):
 
     @property
     def is_text(self) -> bool:
-        return bool(self.links or (isinstance(self.value, str) and self.value.strip("-<.0123456789")))
+        return bool(self.links or (isinstance(self.value, str) and self.value and not NUMBER.fullmatch(self.value)))
 
 
 class Board(NamedTuple):
@@ -33,6 +33,7 @@ class Board(NamedTuple):
     headers: Sequence[str]
     rows: list[list[Cell]]
     notes: Sequence[str]
+    verdict: str = ""
 
     @property
     def text_columns(self) -> set[int]:
@@ -114,7 +115,7 @@ def _tests(sheet: Sheet, tests: Sequence[PairedTest], numbers: dict[str, int]) -
 
 def _linked(sheet: Sheet, href: Callable[[int, int], str | None]) -> Board:
     rows = [[Cell(value, href(y, x)) for x, value in enumerate(row)] for y, row in enumerate(sheet.rows)]
-    return Board(sheet.title, sheet.headers, rows, sheet.notes)
+    return Board(sheet.title, sheet.headers, rows, sheet.notes, sheet.verdict)
 
 
 def _flips(comparison: Comparison, numbers: dict[str, int]) -> list[Board]:

@@ -19,6 +19,7 @@ from sgeval.console import say, show_table
 from sgeval.review.marks import COLUMNS, Marks
 from sgeval.review.sample import Reviewable
 from sgeval.summary_tables import TITLES, as_interval
+from sgeval.signatures import with_our_intervals
 
 _FEW_MARKS = 50
 _COMPARED = {"": SIDES, "g/": ("g",), "u/": ("u",)}
@@ -52,7 +53,7 @@ def correct_run(run: Reviewable, marks: Marks) -> Review:
     digest = digest_json([np.nan_to_num(marks.scores[side], nan=-1).tolist() for side in SIDES])[:12]
     lacking = [name for name in SIDES_OF if metrics[name].value is None and plain[name].value is not None]
     return Review(
-        signature=f"{run.signature}|marks:{digest}",
+        signature=f"{with_our_intervals(run.signature)}|marks:{digest}",
         counts=counts,
         metrics=metrics,
         uncorrected={name: plain[name] for name in SIDES_OF},

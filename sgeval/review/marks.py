@@ -47,7 +47,7 @@ def read_marks(files: Sequence[Path], run: Reviewable) -> Marks:
     marks = Marks({side: np.full(len(run.table), np.nan) for side in SIDES}, {})
     rows_of: dict[SheetName, dict[str, int]] = {}
     for file in files:
-        for place, cells in read_rows(file, ("sheet", "fact", *COLUMNS.values())):
+        for place, cells in read_rows(file, ("sheet", "fact", *COLUMNS.values()), ragged=True):
             name = SheetName.parse(cells["sheet"], place)
             if name.run != run.key:
                 raise InputError(

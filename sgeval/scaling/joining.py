@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
@@ -22,6 +22,7 @@ from sgcore.ids import item_finder
 from sgcore.images import find_images
 from sgcore.journal import read_journal
 from sgcore.json_files import read_record, read_records, write_records
+from sgcore.makers import Settings, distinct
 from sgcore.match import Match
 from sgcore.responses import DrawingRecord, ModelAnswer
 from sgcore.run import JudgeReply, RunFolder, RunRecord
@@ -50,12 +51,12 @@ def join_graphs(shards: Shards, output: Path) -> None:
     write_records(output, (graphs[item] for item in shards[0][1].items if item in graphs))
 
 
-def _refuse_mixture(what: str, makers: Iterable[Collection[str]]) -> None:
+def _refuse_mixture(what: str, makers: Iterable[Iterable[Settings]]) -> None:
     """`makers` are each shard's own. A shard that mixes them already is the user's doing."""
-    if len(found := {maker for own in makers if len(own) == 1 for maker in own}) > 1:
+    if len(found := distinct(own[0] for own in map(distinct, makers) if len(own) == 1)) > 1:
         raise InputError(
-            f"the shards' {what} come from different models or settings: {' against '.join(sorted(found))}. "
-            "Merge one job's shards."
+            f"the shards' {what} come from different models or settings: "
+            f"{' against '.join(sorted(map(_as_text, found)))}. Merge one job's shards."
         )
 
 
@@ -85,8 +86,8 @@ def join_outputs(shards: Shards, output: Path, begin: Callable[[], None]) -> Non
     """`begin` is called once the shards are found to fit, before anything in `output` changes."""
     answers, drawings, images = zip(*(_own_outputs(*shard) for shard in shards), strict=True)
     # A shard's record knows only its last command, and drawing and answering may have been two.
-    _refuse_mixture("answers", ({_as_text([answer.model, answer.settings]) for answer in part} for part in answers))
-    _refuse_mixture("drawings", ({_as_text(drawing.maker) for drawing in part} for part in drawings))
+    _refuse_mixture("answers", ([answer.maker for answer in part] for part in answers))
+    _refuse_mixture("drawings", ([drawing.maker for drawing in part] for part in drawings))
     begin()
     # An absent side is not measured and an empty one scores 0, so neither may turn into the other.
     if (output / IMAGES).is_dir():
@@ -117,9 +118,9 @@ def _common_settings(records: list[RunRecord]) -> dict[str, JsonValue]:
     first = records[telling[0]]
     settings = first.settings | {"signature": signatures.pop().removeprefix(f"{first.model} ")}
     for name, what in (("answering", "answers"), ("drawing", "drawings")):
-        used = [{_as_text(entry): entry for entry in cast(list[JsonValue], r.settings[name])} for r in records]
+        used = [cast(list[dict[str, JsonValue]], r.settings[name]) for r in records]
         _refuse_mixture(what, used)
-        settings[name] = list({text: entry for own in used for text, entry in own.items()}.values())
+        settings[name] = list({_as_text(entry): entry for own in used for entry in own}.values())
     seeds = chain.from_iterable(cast(dict[str, JsonValue], r.settings["seeds"]).items() for r in records)
     return settings | {"seeds": dict(seeds)}
 

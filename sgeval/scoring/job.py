@@ -8,7 +8,8 @@ from typing import TypeVar
 
 import pandas as pd
 
-from benchmarks.protocol import Benchmark
+from benchmarks.protocol import Benchmark, Origin
+from metrics.parsers.reply import reader_signature
 from sgcore.errors import InputError
 from sgcore.fact_table import SIDES
 from sgcore.json_files import write_record
@@ -30,6 +31,7 @@ class ScoringJob:
     benchmark: Benchmark
     judges: dict[str, dict[str, str]]
     panel: Panel | None = None
+    reads_replies: bool = True
 
     def choose(self, wanted: Sequence[str]) -> list[str]:
         found = self.benchmark.models()
@@ -44,6 +46,8 @@ class ScoringJob:
         planned = []
         for model in models:
             origin = self.benchmark.origin(model)
+            if self.reads_replies:
+                origin = Origin(origin.signature | {"replies": reader_signature()}, origin.inputs)
             origins = self.panel.extend(origin) if self.panel else [origin]
             records = [begin_record(self.benchmark.name, model, known, self.judges) for known in origins]
             folder = RunFolder(output / as_file_name(model) if len(models) > 1 else output) if output else None

@@ -25,4 +25,4 @@ def open_job(
     cells, words = read_cells(source), load_lexicon(lexicon)
     ready = prepare_judge(judge or RULES_ONLY, device or "auto", words)
     name = name or (source.stem if isinstance(source, Path) else "model")
-    return ScoringJob(ScoreTable(cells, name, ready.judge, ready.signature, words), ready.models)
+    return ScoringJob(ScoreTable(cells, name, ready.judge, ready.signature, words), ready.models, reads_replies=False)

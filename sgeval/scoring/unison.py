@@ -45,7 +45,7 @@ def open_job(
                 f"{source}: an eval file holds no answers to judge or pair. Name it without further options, "
                 "or name the model's result folder, with --data."
             )
-        return ScoringJob(FinishedUnison.read(source, model), {})
+        return ScoringJob(FinishedUnison.read(source, model), {}, reads_replies=False)
     if box_scale is not None and str(box_scale).lower() not in _SCALES:
         raise InputError(f"there is no box scale {box_scale!r}. Choose from {', '.join(_SCALES)}.")
     if judge_log and (judge or replies):

@@ -111,7 +111,7 @@ class ServedVlm:
         """A reply of no use is not kept, so that a rerun asks again."""
         key = _key(pictures, prompt, max_tokens, logprobs)
         if (known := self._cache.get(key)) and is_usable(known["text"]):
-            return Reply(known["text"], known["truncated"], cached=True), known["candidates"]
+            return Reply(known["text"], known["truncated"], cached=True, raw=known.get("raw")), known["candidates"]
         # A seed for each request, since with one for all, the replies would be lucky or unlucky together.
         seed = None if self._seed is None else int(digest_json([self._seed, key]), 16) % 2**31
         try:
@@ -124,7 +124,8 @@ class ServedVlm:
         if logprobs and not candidates and not reply.fault:
             return Reply("", error="the reply has no log-probabilities; add ,logprobs=false to the model's URL"), {}
         if not reply.fault and is_usable(reply.text):
-            self._cache.put(key, {"text": reply.text, "truncated": reply.truncated, "candidates": candidates})
+            kept = {"text": reply.text, "truncated": reply.truncated, "raw": reply.raw}
+            self._cache.put(key, kept | {"candidates": candidates})
         return reply, candidates
 
 

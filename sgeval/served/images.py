@@ -27,10 +27,11 @@ class ServedPainter:
         except CallError as error:
             return Drawn(withheld="filtered") if error.filtered else Drawn(error=str(error))
         entries = body.get("data")
-        if not isinstance(entries, list):
+        if not (isinstance(entries, list) and entries and isinstance(entries[0], dict)):
             return Drawn(error="the server's reply is no list of images")
-        if not entries or not isinstance(entries[0], dict) or not (entries[0].get("b64_json") or entries[0].get("url")):
-            return Drawn(withheld="empty")
+        if not (entries[0].get("b64_json") or entries[0].get("url")):
+            is_stated = entries[0].keys() & {"b64_json", "url"}
+            return Drawn(withheld="empty") if is_stated else Drawn(error="the server's reply holds no image")
         try:
             image = decode_image(io.BytesIO(self._content(entries[0])), "the server's image")
         except ImageError as error:

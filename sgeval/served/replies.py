@@ -4,7 +4,8 @@ from typing import Any
 
 from pydantic import AliasPath, Field
 
-from metrics.parsers.text import final_text, without_reasoning
+from metrics.parsers.reply import read_reply, without_thoughts
+from metrics.parsers.text import final_text
 from sgcore.errors import InputError
 from sgcore.protocols import Reply
 from sgcore.records import Row, whole_characters
@@ -20,7 +21,7 @@ class _Token(_Candidate):
 
 
 class _Completion(Row):
-    content: object = Field(None, validation_alias=AliasPath("choices", 0, "message", "content"))
+    message: dict[str, Any] | None = Field(None, validation_alias=AliasPath("choices", 0, "message"))
     refusal: object = Field(None, validation_alias=AliasPath("choices", 0, "message", "refusal"))
     finish_reason: str | None = Field(None, validation_alias=AliasPath("choices", 0, "finish_reason"))
     tokens: list[_Token] | None = Field(None, validation_alias=AliasPath("choices", 0, "logprobs", "content"))
@@ -32,28 +33,40 @@ def read_completion(body: dict[str, Any]) -> tuple[Reply, dict[str, float]]:
         completion = _Completion.parse(body, "the server's reply")
     except InputError as error:
         return Reply("", error=str(error)), {}
-    if not isinstance(body.get("choices"), list):
-        return Reply("", error="the server's reply is no chat completion"), {}
     if completion.finish_reason in ("abort", "error"):
         return Reply("", error=f"the server broke off its reply ({completion.finish_reason})"), {}
-    parts = completion.content if isinstance(completion.content, list) else [{"text": completion.content}]
-    whole = "".join(str(part.get("text") or "") for part in parts if isinstance(part, dict))
-    text, truncated = whole_characters(without_reasoning(whole)).strip(), completion.finish_reason == "length"
     if completion.refusal:
         return Reply("", withheld="refused"), {}
-    if (completion.finish_reason or "").startswith("content_filter") or not body["choices"]:
+    if (completion.finish_reason or "").startswith("content_filter") or _is_blocked(body):
         return Reply("", withheld="filtered"), {}
+    if (whole := _content(completion)) is None:
+        return Reply("", error="the server's reply is no chat completion"), {}
+    text, truncated = without_thoughts(whole).strip(), completion.finish_reason == "length"
+    raw = None if text == whole else whole
     if not text:
-        return Reply(
-            "",
-            truncated,
-            withheld="truncated" if truncated or "<think>" in whole.rpartition("</think>")[2] else "empty",
-        ), {}
+        is_cut = truncated or read_reply(whole).is_unfinished
+        return Reply("", truncated, withheld="truncated" if is_cut else "empty", raw=raw), {}
     first = next((token for token in completion.tokens or () if any(map(str.isalnum, token.token))), None)
     # After thoughts, the first token is not the answer's.
     if first is None or not final_text(text).lstrip("([\"'").startswith(first.token.strip(" \n*([\"'")):
-        return Reply(text, truncated), {}
+        return Reply(text, truncated, raw=raw), {}
     candidates = first.top_logprobs or ()
-    return Reply(text, truncated), {
+    return Reply(text, truncated, raw=raw), {
         c.token: c.logprob for c in candidates if c.logprob is not None and c.logprob > -9999
     }
+
+
+def _is_blocked(body: dict[str, Any]) -> bool:
+    """Gemini and Azure give no choice for a prompt that they block, but say why or count its tokens."""
+    return body.get("choices") == [] and any(map(body.get, ("usage", "prompt_filter_results", "promptFeedback")))
+
+
+def _content(completion: _Completion) -> str | None:
+    """None unless the server says what the model wrote, or that it ended with nothing written."""
+    content = (completion.message or {}).get("content")
+    if content is None:
+        return "" if completion.finish_reason else None
+    parts = content if isinstance(content, list) else [{"text": content}]
+    if not all(isinstance(part, dict) and isinstance(part.get("text") or "", str) for part in parts):
+        return None
+    return whole_characters("".join(part.get("text") or "" for part in parts)).strip()

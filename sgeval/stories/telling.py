@@ -107,6 +107,7 @@ def show_story(story: Story, signature: str) -> None:
         say()
         _line(title, verdict(row, side), "bold")
         _line("  Answer", row[f"{side}_answer"])
+        _line("  Raw reply", row["u_reply"] if side == "u" else None)
         _line("  Marked by", row[f"{side}_judge"])
         for name, text in check_lines(story) if side == "g" else ():
             _line(f"  {name}", text)

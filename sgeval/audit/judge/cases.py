@@ -18,3 +18,14 @@ class Case:
     right: bool
     group: str = ""
     probe: bool = False
+    question_type: str = ""
+    commonest: str = ""
+
+    @property
+    def family(self) -> str:
+        """Questions of one family have like answers."""
+        return self.question_type or self.request.kind
+
+    @property
+    def usual(self) -> str:
+        return self.commonest or self.request.gold[0]

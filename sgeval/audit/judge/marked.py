@@ -11,7 +11,7 @@ from sgcore.errors import InputError
 from sgcore.json_files import read_entries
 from sgcore.paths import listed
 from sgcore.protocols import JudgeRequest, Kind
-from sgcore.records import Row, Text
+from sgcore.records import Row, Text, Words
 from sgcore.text_files import open_text
 from sgeval.audit.judge.cases import Case
 
@@ -31,11 +31,11 @@ _Golds = Annotated[list[Text], Field(min_length=1), BeforeValidator(_as_list)]
 class _Marked(Row):
     question: Text
     gold: _Golds
-    answer: str
+    answer: Words
     verdict: bool
     kind: Kind | None = None
-    subject: str | None = None
-    object: str | None = None
+    subject: Words | None = None
+    object: Words | None = None
 
 
 class _Reference(Row):

@@ -9,12 +9,15 @@ import pandas as pd
 from metrics.agreement import estimate_kappa
 from metrics.estimates import estimate_mean
 from metrics.rules.claims import RULES
-from sgcore.facts import PASS_GRADE
+from sgcore.facts import PASS_GRADE, TOP_GRADE
 from sgcore.run import Estimate
 from sgcore.wording import count_of
 from sgeval.audit.findings import Findings, sign, warn_of_few
+from sgeval.audit.judge.blind import BASELINE, blind_requests
 from sgeval.audit.judge.cases import Case
 from sgeval.judges import ReadyJudge
+
+_MARGIN = 0.02
 
 
 def audit_judge(cases: Sequence[Case], ready: ReadyJudge) -> Findings:
@@ -39,6 +42,8 @@ def audit_judge(cases: Sequence[Case], ready: ReadyJudge) -> Findings:
     if table["group"].nunique() > 1:
         for group, rows in table[table["group"] != ""].groupby("group"):
             metrics |= _prefixed(str(group), _figures(rows))
+    blind, gamed = _blind_figures(cases, ready)
+    metrics |= blind
     counts = {
         "questions": table["unit"].nunique(),
         "answers": len(marked),
@@ -54,10 +59,28 @@ def audit_judge(cases: Sequence[Case], ready: ReadyJudge) -> Findings:
         models=ready.models,
         counts=counts,
         metrics=metrics,
-        warnings=_warn_of_unscored(unscored) + warn_of_few(counts["questions"], "question"),
+        warnings=gamed + _warn_of_unscored(unscored) + warn_of_few(counts["questions"], "question"),
         # Rules alone are meant to leave answers unscored; only a model can fail.
         failures={c.place: v.reply for c, v in zip(cases, verdicts, strict=True) if v.grade is None and ready.models},
     )
+
+
+def _blind_figures(cases: Sequence[Case], ready: ReadyJudge) -> tuple[dict[str, Estimate], list[str]]:
+    """The U that each blind strategy would get, with an unscored answer as 0, and a warning if one pays."""
+    asked = list(blind_requests(cases))
+    ready.judge.foresee([request for _, _, request in asked])
+    table = pd.DataFrame(
+        [(name, unit, (ready.judge.judge(request).grade or 0) / TOP_GRADE) for name, unit, request in asked],
+        columns=["name", "unit", "u"],
+    )
+    groups = table.groupby("name", sort=False)
+    figures = {
+        f"blind/{name}": estimate_mean(rows["u"].to_numpy(), None, rows["unit"].tolist()) for name, rows in groups
+    }
+    means = groups["u"].mean()
+    paying = [str(name) for name in means.index[means > means[BASELINE] + _MARGIN]]
+    warning = f"these blind strategies beat the commonest answer by over {_MARGIN}: {', '.join(paying)}"
+    return figures, [warning] if paying else []
 
 
 def _figures(table: pd.DataFrame) -> dict[str, Estimate]:

@@ -14,7 +14,7 @@ from sgcore.json_files import read_entries
 from sgcore.lexicon import default_lexicon
 from sgcore.paths import listed
 from sgcore.protocols import JudgeRequest, Kind
-from sgcore.records import Row, Text
+from sgcore.records import Row, Text, Words
 from sgcore.words import words
 from sgeval.audit.judge.cases import Case
 from sgeval.audit.sampling import Sample
@@ -30,14 +30,14 @@ class _Question(Row):
 
 
 class _Answer(Row):
-    answer: str
+    answer: Words
 
 
 class _Annotation(Row):
     question_id: Text
     question_type: Text
     answer_type: Text
-    multiple_choice_answer: str
+    multiple_choice_answer: Words
     answers: Annotated[list[_Answer], Field(min_length=1)]
 
 
@@ -81,7 +81,8 @@ def _cases(row: _Annotation, question: str, of_its_type: Counter[str]) -> Iterat
     def case(answer: str, gold: tuple[str, ...], right: bool) -> Case:
         place = f"question {row.question_id}, {answer!r} against {len(gold)} answers"
         request = replace(asked, gold=gold, answer=answer)
-        return Case(row.question_id, place, request, right, row.answer_type.replace("/", "_"), probe=gold != golds)
+        group, usual = row.answer_type.replace("/", "_"), row.multiple_choice_answer.strip()
+        return Case(row.question_id, place, request, right, group, gold != golds, row.question_type, usual)
 
     for answer in golds:
         if given[answer] >= _ENOUGH_PEOPLE:

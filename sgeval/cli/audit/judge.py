@@ -21,6 +21,8 @@ _PARTS = {"rules": "judged by rules", "model": "judged by the model", "unscored_
 
 def _title(key: str) -> str:
     part, _, name = key.rpartition("/")
+    if part == "blind":
+        return f"U of a blind strategy: {name.replace('_', ' ')}"
     return _TITLES[name] + (f" ({_PARTS.get(part, part.replace('_', '/'))})" if part else "")
 
 

@@ -27,7 +27,9 @@ _PANEL_OPTIONS = (
     ),
     click.option("--replies", type=options.EXISTING_FILE, help="Recorded judge replies, in place of a judge."),
     click.option("--answers", type=options.EXISTING, help="The model's answers to the suite/ of an earlier run."),
-    click.option("--config", type=options.FILE, help="The extractor's settings, for --judge graph."),
+    click.option(
+        "--config", type=options.FILE, help="A TOML file of markers in replies, and settings for --judge graph."
+    ),
     options.extraction,
     options.device,
     options.dtype,
@@ -53,6 +55,7 @@ def panel_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def resuming(**arguments: Any) -> None:
+        options.with_markers(arguments["config"])
         command(**arguments, resumed=arguments["output"])
 
     wrapped: Callable[..., None] = resuming

@@ -19,6 +19,7 @@ from sgeval.cli.score import shared
 )
 @options.stated_ask_about
 @click.option("--use", multiple=True, type=options.FILE, help="The score file to take where there are several.")
+@click.option("--config", type=options.FILE, help="A TOML file of further markers in replies.")
 @options.lexicon
 @options.device
 @shared.scalable
@@ -29,6 +30,7 @@ def command(
     model: tuple[str, ...],
     output: Path | None,
     lexicon_files: tuple[Path, ...],
+    config: Path | None,
     force: bool,
     as_json: bool,
     **flags: Any,
@@ -42,4 +44,5 @@ def command(
     """
     from sgeval.scoring.xtc import open_job
 
+    options.with_markers(config)
     shared.report(open_job(paths, lexicon=lexicon_files, **flags), model, output, force, as_json)

@@ -37,12 +37,14 @@ function sideOf(run, row, side) {
   const [answer, cause, reason, judge, status] = ["answer", "cause", "reason", "judge", "status"].map((field) =>
     valueOf(run, `${side}_${field}`, row),
   );
+  const raw = side === "u" && valueOf(run, "u_reply", row);
   const why = [status !== "scored" && inWords(status), cause && inWords(cause), reason].filter(Boolean).join(": ");
   return element(
     "div",
     { class: "side" },
     element("h3", {}, `${SIDE_TITLES[side]} `, badge(run, row, side)),
     answer && element("blockquote", {}, answer),
+    raw && element("details", {}, element("summary", {}, "Raw reply"), element("blockquote", {}, raw)),
     why && element("p", {}, why),
     judge && element("small", {}, `marked by ${judge}`),
   );
