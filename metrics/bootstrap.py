@@ -46,13 +46,17 @@ def resample(statistic: Statistic, scenes: int, width: int = 0) -> dict[str, Flo
     return simulate(statistic, draw, RESAMPLES, max(scenes, width))
 
 
+def unseen_share(scenes: int) -> float:
+    """One sample in twenty misses a sort of scene that makes up this share, which is about 3 / n."""
+    return float(1 - RISK ** (1 / scenes))
+
+
 def allow_for_unseen(value: float, low: float, high: float, scenes: int, extremes: tuple[float, float]) -> Estimate:
     """Scenes that happen to score alike have no spread, which would pass for certainty.
 
-    One sample in twenty misses a sort of scene that makes up a share of about 3 / n. So an interval reaches at least
-    as far as that share would move the value by scoring either of the `extremes`.
+    So an interval reaches at least as far as the unseen share would move the value by scoring either of the `extremes`.
     """
-    least, most = value + (1 - RISK ** (1 / scenes)) * (np.array(extremes) - value)
+    least, most = value + unseen_share(scenes) * (np.array(extremes) - value)
     return Estimate(value=value, low=min(low, least, value), high=max(high, most, value))
 
 

@@ -52,6 +52,15 @@ class Metrics:
             return np.asarray(np.sum([self._means.sums[share] for share in _AMONG[name]], axis=0))
         return self._means.weights.get(name, self._means.weights["ccta"])
 
+    def scenes_behind(self, name: str) -> int:
+        """Scenes that are all right, or all wrong, say little of agreement beyond chance."""
+        weights = self.weights(name)
+        scenes = int(np.count_nonzero(weights))
+        if name != CHANCE_CORRECTED:
+            return scenes
+        mixed = min(np.count_nonzero(~np.isclose(self._means.sums[share], weights)) for share in _AMONG["integrity"])
+        return max(int(mixed), min(scenes, 2))
+
     def __call__(self, draws: Floats) -> dict[str, Floats]:
         means, expected = self._means(draws), self._chance(draws)
         sa, same, different = semantic_agreement(means)
@@ -78,7 +87,7 @@ def estimate_scores(scores: pd.DataFrame, balanced: bool = False) -> dict[str, E
     metrics = Metrics(scores, scenes, len(present), balanced)
     resampled = resample(metrics, len(present), metrics.width)
     return {
-        name: estimate(value, resampled[name], int(np.count_nonzero(metrics.weights(name))), limits_of(name))
+        name: estimate(value, resampled[name], metrics.scenes_behind(name), limits_of(name))
         for name, [value] in metrics(np.ones((1, len(present)))).items()
     }
 

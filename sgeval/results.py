@@ -49,11 +49,6 @@ class Run:
         return self._summary.signature
 
     @property
-    def answer_limits(self) -> dict[str, str]:
-        """The limits under which the model answered, such as `max_tokens`, as far as the run records them."""
-        return dict(self._limits)
-
-    @property
     def summary(self) -> dict[str, Any]:
         """What `summary.json` holds."""
         return self._summary.model_dump(mode="json")

@@ -7,7 +7,8 @@ from tests.fakes import paint
 from tests.graphs import read_lines, write_lines
 
 CASES = Path(__file__).parent / "cases"
-MARKUP = '</script><img src="x.png" onerror="document.title=1"><b>$x_1$</b> [red]\x1b[2J'
+# It declines to answer, so the rules can grade it without a judge model.
+MARKUP = 'No idea. </script><img src="x.png" onerror="document.title=1"><b>$x_1$</b> [red]\x1b[2J'
 
 
 def evaluate(sgeval, run="run", a="blue", b=None, model=None):

@@ -56,14 +56,15 @@ def test_unscored_answers_are_left_out_counted_and_shown_as_refused_too(sgeval):
     assert (values["agreement"], values["kappa"], values["wrong_refused"]) == (0.75, 0.5, 0.5)
     assert (values["unscored_as_zero/agreement"], values["object/agreement"]) == (0.6, 1)
     assert (found["counts"]["questions"], found["counts"]["unscored"]) == (4, 1)
-    assert "1 answer unscored" in found["warnings"][0]
+    assert "1 answer unscored" in " ".join(found["warnings"])
     assert "Cohen's kappa" in sgeval("audit", "judge", "own.csv", "--judge", "rules").stdout
 
 
 def test_a_served_judge_gets_what_the_rules_leave_and_its_failures_are_listed(sgeval):
     with serving(lambda body: "4") as server:
         found, values = audited(sgeval, written("own.csv", OWN), judge=server.model)
-    assert ["A beaker" in prompt_of(request) for request in server.requests] == [True]
+    prompts = list(map(prompt_of, server.requests))  # those of blind strategies too
+    assert sum("A beaker" in prompt for prompt in prompts) == 1
     assert (values["agreement"], values["model/agreement"], found["counts"]["judged_by_model"]) == (0.8, 1, 1)
     with serving(lambda body: "Who knows") as server:
         found, _ = audited(sgeval, written("one.csv", OWN.replace("beaker", "flask")), judge=server.model, status=3)

@@ -64,7 +64,7 @@ def coco(tmp_path):
 def test_the_command_reads_the_usual_layout_and_resumes(sgeval, segmenter, coco):
     assert json.loads(sgeval("audit", "segmenter", coco, "--limit", 2, "--json").stdout)["counts"]["images"] == 2
     found = json.loads(sgeval("audit", "segmenter", coco, "--json").stdout)
-    assert found["metrics"]["pq_things"] == pytest.approx({"value": 2 / 3, "low": 2 / 3, "high": 2 / 3})
+    assert found["metrics"]["pq_things"] == pytest.approx({"value": 2 / 3, "low": 0.2456, "high": 0.8772}, abs=1e-4)
     assert found["metrics"]["stuff_recall"]["value"] is None
     assert segmenter.seen == 3
 

@@ -34,6 +34,11 @@ def few_permutations(monkeypatch):
     monkeypatch.setattr("metrics.significance.PERMUTATIONS", 200)
 
 
+@pytest.fixture(autouse=True)
+def ranks_on_few_facts(monkeypatch):
+    monkeypatch.setattr("sgeval.ranking.standings.FEWEST_FACTS", 5)
+
+
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
     root = tmp_path_factory.mktemp("runs")
@@ -61,7 +66,8 @@ def test_checkpoints_are_ranked_and_their_flips_listed(sgeval, runs):
 
 
 def test_ties_share_a_rank_and_views_are_followed(runs):
-    assert list(runs[2].leaderboard(runs[0], runs[0])["rank"]) == [1, 1, 3]
+    strong, weak = (api.score("table", pd.DataFrame({"g": [1] * 6, "u": [1] * n + [0] * (6 - n)})) for n in (5, 2))
+    assert list(weak.leaderboard(strong, strong)["rank"]) == [1, 1, 3]
     board = runs[1].leaderboard(runs[0], metric="u", balanced=True)
     assert list(board["u"]) == [run.summary["metrics"]["balanced/u"]["value"] for run in runs[:2]]
 

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -138,6 +139,14 @@ def test_a_rerun_calls_no_model_and_another_run_needs_force(sgeval, segmenter):
     assert segmenter.seen == seen
 
 
+def test_a_run_of_earlier_rules_is_graded_again_with_a_warning(sgeval, segmenter):
+    summary, _ = evaluated(sgeval)
+    seen, record = segmenter.seen, Path("run/run.json")
+    record.write_text(re.sub(r"rules-\d+", "rules-1", record.read_text()))
+    assert "as an earlier release graded it" in sgeval(*EVAL).stderr
+    assert (evaluated(sgeval)[0], segmenter.seen) == (summary, seen)
+
+
 def test_an_unfinished_run_is_not_read(sgeval):
     evaluated(sgeval)
     record = Path("run/run.json")
@@ -167,7 +176,7 @@ def test_left_and_right_come_from_the_boxes(sgeval, predicate, g):
 
 
 def test_answers_stay_text_in_the_terminal_and_in_spreadsheets(sgeval):
-    change_answers("red", answer="=1+1 \ud83d [/bold] \x1b[2J blue")
+    change_answers("red", answer="=1+1 \ud83d [/bold] \x1b[2J no idea")
     evaluated(sgeval)
     listing = sgeval("facts", "run").stdout
     assert "[/bold]" in listing

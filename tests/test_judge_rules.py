@@ -112,6 +112,9 @@ def test_attributes(gold, answer, expected):
         ("bike", "A dirt bike.", None),
         ("horse", "A pommel horse.", None),
         ("fish", "A fish-shaped plate.", None),
+        ("dog", "A dog-themed clock.", None),
+        ("woman in blue", "A woman", None),
+        ("woman in blue", "A horse", 0),
         ("pizza", "Pizza dough.", None),
         ("cup", "A boy holds a beaker.", None),
     ],
@@ -168,6 +171,12 @@ def test_objects(gold, answer, expected):
 )
 def test_relations(gold, answer, expected):
     assert grade("relation", "Where is the cat, relative to the couch?", gold, answer, "cat", "couch") == expected
+
+
+def test_a_listed_compound_may_still_be_the_object_asked_about():
+    question, answer = "Where is the computer, relative to the desk?", "The laptop computer is under the desk."
+    assert grade("relation", question, "under", answer, "computer", "desk") is None
+    assert grade("relation", question, "on", answer, "computer", "desk") == 0
 
 
 def test_the_model_sees_only_what_the_rules_leave():

@@ -62,6 +62,8 @@ def test_the_judge_model_tells_a_paraphrase_from_a_wrong_answer():
         return judge.judge(JudgeRequest("attribute", "What is inside the cup?", ("coffee",), answer)).grade
 
     assert grade("Espresso.") >= 3 > grade("Pencils.")
+    assert grade("The cup holds hot coffee.") >= 3 > grade("The cup holds pencils and stands by a coffee machine.")
+    assert grade("A thing.") < 3
     assert grade("very " * 600) == 0, "left unscored, a rambling answer would raise U"
 
 

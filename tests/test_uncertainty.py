@@ -53,7 +53,9 @@ def test_independent_sides_have_no_chance_corrected_agreement():
 def test_a_run_against_itself_gives_p_one():
     facts = simulated(np.random.default_rng(3), 30)
     tests = compare_runs({"a": facts, "b": facts.sample(frac=1, random_state=0)})
-    assert {(test.p, test.p_holm, test.difference.low, test.difference.high) for test in tests} == {(1, 1, 0, 0)}
+    assert {(test.p, test.p_holm, test.difference.value) for test in tests} == {(1, 1, 0)}
+    # Thirty scenes that tie leave room for one in ten that would not.
+    assert (tests[0].difference.low, tests[0].difference.high) == pytest.approx((-0.095, 0.095), abs=1e-3)
 
 
 def test_p_agrees_with_an_exact_permutation_test():

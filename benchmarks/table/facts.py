@@ -131,6 +131,5 @@ class TableFacts:
             names = self.cells.columns.columns
             column = next((name for name in (column, *_OTHER_NAMES.get(column, ())) if name in names), column)
             cell = self.cells.columns[column].iloc[row] if column in names else None
-            raise InputError(
-                f"{self.cells.name}, {self.cells.row(row)}: {column} is {'empty' if pd.isna(cell) else repr(cell)}. {remedy}"
-            )
+            found = "empty" if pd.isna(cell) else repr(cell)
+            raise InputError(f"{self.cells.name}, {self.cells.row(row)}: {column} is {found}. {remedy}")

@@ -11,7 +11,7 @@ from sgcore.words import words
 _NAME = "(?:(?:V&?)*[NO])"
 _PLAIN = rf"[&!rcqP]* {_NAME} (?:[&!rcqP]+{_NAME})* (?:[cqP][cqPrV]*)?"
 # What follows the right name cannot make it wrong, short of a denial or a further name.
-_RIGHT_NAME_FIRST = rf"[rcq]* {_NAME} (?:c?g?P|g[NO])[^&!c]*"
+_RIGHT_NAME_FIRST = rf"[rcq]* {_NAME} c?g?P [^&!c]*"
 
 
 def judge_object(request: JudgeRequest, answer: Answer, lexicon: Lexicon) -> Verdict | None:
@@ -42,5 +42,11 @@ def judge_object(request: JudgeRequest, answer: Answer, lexicon: Lexicon) -> Ver
         not c.grade and answer.words[c.mention.end - 1] in endings - {labels.lineage(c.mention.concept)[-1][-1]}
         for c in named
     ):
+        return None
+    # Of a gold answer such as "man in yellow", no table says which word is the thing.
+    described = {
+        word for gold in request.gold if not labels.is_listed(labels.concept(gold)) for word in words(gold)[:-1]
+    }
+    if any(not claim.grade and answer.words[claim.mention.end - 1] in described for claim in named):
         return None
     return weigh([*named, *(claim for claim in heads if claim.denied)], answer, bool)

@@ -35,7 +35,9 @@ def judge_relation(request: JudgeRequest, answer: Answer, lexicon: Lexicon) -> V
     if sentence.predicates and not claims:
         # With the right predicate, a name that we do not know may yet mean our object: that is for the model to say.
         unknown = [mention for mention in sentence.predicates if not sentence.names_after(mention)]
-        if any(claim.grade for claim in claims_of(unknown, golds, predicates.grade, answer)):
+        # So may one that ends in our word, as "laptop computer" does.
+        doubtful = sentence.predicates if sentence.has_compound else unknown
+        if any(claim.grade for claim in claims_of(doubtful, golds, predicates.grade, answer)):
             return None
         return by_rule(0, "speaks of a relation between other things")
     # Two relations can both hold, unless one is the other reversed.
@@ -62,6 +64,9 @@ class _Sentence:
             {name for name in self._names if label and labels.overlap(labels.concept(label), name.concept)}
             for label in (request.subject, request.object)
         )
+        endings = {words(label)[-1:] for label in (request.subject, request.object) if label}
+        others = set(self._names) - self._subjects - self._targets
+        self.has_compound = any(answer.words[name.end - 1 : name.end] in endings for name in others)
         # A name that a predicate or "relative to" leads to is not what a later predicate is said of.
         led_to = {name for mention in self.predicates for name in self.names_after(mention)[:1]}
         self._speakers = [

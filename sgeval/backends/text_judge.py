@@ -6,23 +6,39 @@ from typing import Any
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
-from sgcore.facts import TOP_GRADE
+from sgcore.facts import PASS_GRADE, PASS_MARK, TOP_GRADE
 from sgcore.limits import TOO_LONG
 from sgcore.protocols import JudgeRequest, Verdict
+from sgcore.words import words
 from sgeval.backends.chat import as_plain_text
 from sgeval.backends.checkpoints import Checkpoint
 from sgeval.backends.devices import Placement
 
 # Under this much probability on yes and no together, the model is not answering the question that it was put.
 _MIN_MASS = 0.2
+_MOST_FURTHER_WORDS = 2
 _SPELLINGS = ("yes", "Yes"), ("no", "No")
 
 
-def judge_prompt(request: JudgeRequest, gold: str) -> str:
-    """The question is left out: shown it, a small model takes any fitting answer for the right one."""
+def judge_prompts(request: JudgeRequest, gold: str) -> list[str]:
+    """The answer is right if any of them gets a yes.
+
+    A sentence may hold the gold answer and yet say it of something else, so it is read after the question. A short
+    answer is not: shown the question, a small model takes any fitting answer for the right one.
+    """
+    is_sentence = len(request.answer.split()) > len(gold.split()) + _MOST_FURTHER_WORDS
+    # A part of the gold answer follows from it. So would "a thing", which shares no word with it.
+    is_part = bool(set(words(request.answer)).intersection(words(gold)).difference(words(request.question)))
     if request.kind == "relation" and request.subject and request.object:
-        gold = f"The {request.subject} is {gold} the {request.object}."
-    premise, hypothesis = (f"The answer is {text.strip().rstrip('.').lower()}." for text in (request.answer, gold))
+        gold, is_part = f"The {request.subject} is {gold} the {request.object}", False
+    texts = [text.strip().rstrip(".") for text in (request.answer, gold)]
+    if is_sentence:
+        return [_entailment(*(f"{request.question} {text}." for text in texts))]
+    answer, gold = (f"The answer is {text.lower()}." for text in texts)
+    return [_entailment(answer, gold), *[_entailment(gold, answer)] * is_part]
+
+
+def _entailment(premise: str, hypothesis: str) -> str:
     return f"Premise: {premise}\nHypothesis: {hypothesis}\nDoes the premise entail the hypothesis? Answer yes or no."
 
 
@@ -44,15 +60,17 @@ class TextJudge:
     def judge(self, request: JudgeRequest) -> Verdict:
         name = str(self._checkpoint)
         chances = []
-        for gold in request.gold:
-            tokens = self._encode(judge_prompt(request, gold))
+        for prompt in (prompt for gold in request.gold for prompt in judge_prompts(request, gold)):
+            tokens = self._encode(prompt)
             if len(tokens) > self._tokenizer.model_max_length:
                 return Verdict(0, name, f"{TOO_LONG}: the judge takes no prompt of {len(tokens)} tokens")
             yes, no = self._yes_and_no(tokens)
             if not yes + no >= _MIN_MASS:  # written so that NaN fails it too
                 return Verdict(None, name, f"the judge said neither yes nor no (P(yes)={yes:.3f}, P(no)={no:.3f})")
             chances.append(yes / (yes + no))
-        return Verdict(round(TOP_GRADE * max(chances)), name, f"P(yes)={max(chances):.3f}")
+        best = max(chances)
+        grade = min(round(TOP_GRADE * best), TOP_GRADE if best >= PASS_MARK else PASS_GRADE - 1)
+        return Verdict(grade, name, f"P(yes)={best:.3f}")
 
     def _encode(self, prompt: str) -> list[int]:
         prompt = as_plain_text(prompt, self._tokenizer)

@@ -32,7 +32,7 @@ def _leaderboard(comparison: Comparison, benchmark: str, board: list[Standing]) 
         "Facts": [str(row.facts.behind(metric)) for row in board],
     }
     notes = ["Brackets hold 95% intervals."]
-    if any(_lacks(row, metric) for row in board):
+    if any(row.lacks(metric) for row in board):
         columns["Bounds"] = [_bounds(row) for row in board]
         notes += [f"Bounds are {title} with the facts that only other runs scored all wrong, and all right."]
     columns["p (Holm)"] = [as_p(p) for p, _ in tested]
@@ -45,10 +45,6 @@ def _leaderboard(comparison: Comparison, benchmark: str, board: list[Standing]) 
     heading = f"Leaderboard of {benchmark}, by {title}" + ", balanced" * comparison.balanced
     rows = list(zip(*columns.values(), strict=True))
     return Sheet(heading, list(columns), rows, notes + _marked(board), verdict=comparison.verdicts.get(benchmark, ""))
-
-
-def _lacks(row: Standing, metric: str) -> bool:
-    return metric in row.bounds and row.bounds[metric].missing > 0
 
 
 def _bounds(row: Standing) -> str:
@@ -83,7 +79,7 @@ def correlation_sheets(comparison: Comparison) -> list[Sheet]:
             notes = [f"An order of {count_of(fewest, 'model')} says little."] if fewest < FEW_POINTS else []
             notes += ["Some of these runs were not scored alike."] if _marked(board) else []
             used = [(row, name) for row in board for c in found for name in (c.first, c.second) if name in row.bounds]
-            if any(_lacks(*use) for use in used):
+            if any(row.lacks(name) for row, name in used):
                 notes += ["Each score is on its run's own facts, and some runs lack facts that others scored."]
             if not all(row.contends(name) for row, name in used):
                 notes += [f"Some scores rest on under {FEWEST_FACTS} facts."]

@@ -66,7 +66,7 @@ class Cohort:
             sizes = ", ".join(f"{entrant.name} has {len(entrant.facts)} facts" for entrant in self.entrants)
             found.append(
                 f"{sizes}, and all share {shared}. A score is on a run's own facts, a test on those that its two "
-                "runs share, and a rank holds for all of them"
+                "runs share, and a rank allows for those that a run lacks"
             )
         if dated := [e.name for e in self.entrants if with_our_intervals(e.summary.signature) != e.summary.signature]:
             found.append(f"the stored intervals of {some_of(dated)} can be too narrow. Score again to renew them")
@@ -114,7 +114,7 @@ def form_cohorts(runs: Sequence["Run"]) -> list[Cohort]:
     for group, title in zip(groups, titles, strict=True):
         own, suffix = [runs[n] for n in group], f" on {title}" * (len(groups) > 1)
         entrants = [
-            Entrant(label + suffix, label, summaries[n], tables[n], marking, runs[n].answer_limits)
+            Entrant(label + suffix, label, summaries[n], tables[n], marking, runs[n]._limits)
             for n, label, marking in zip(group, display_names(own), markings(own), strict=True)
         ]
         cohorts.append(Cohort(title, entrants))

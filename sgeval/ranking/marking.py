@@ -44,11 +44,11 @@ def _limits_in(settings: Mapping[str, JsonValue]) -> dict[str, JsonValue]:
 
 def markings(runs: Sequence["Run"]) -> list[dict[str, str]]:
     """A limit that a run does not record is not known to differ, so it is taken to be the commonest."""
-    recorded = Counter(limit for run in runs for limit in run.answer_limits.items())
+    recorded = Counter(limit for run in runs for limit in run._limits.items())
     usual = dict(limit for limit, _ in reversed(recorded.most_common()))
     return [
         {name: value for name, value in read_signature(run.signature).items() if name not in _HARMLESS}
         | usual
-        | run.answer_limits
+        | run._limits
         for run in runs
     ]

@@ -39,6 +39,10 @@ class Standing(Record):
     def contends(self, metric: str) -> bool:
         return metric in self.bounds and self.facts.behind(metric) >= FEWEST_FACTS
 
+    def lacks(self, metric: str) -> bool:
+        """Whether other runs scored facts that this one did not."""
+        return metric in self.bounds and self.bounds[metric].missing > 0
+
 
 class RankCorrelation(Record):
     """Spearman's, over the models that have both metrics. It is null where they all tie on one."""
@@ -95,7 +99,7 @@ def _place(row: Standing, rows: list[Standing]) -> dict[str, int | str]:
 
 def hangs_on_missing(row: Standing, rows: list[Standing]) -> bool:
     metric = row.ranked_by
-    if not row.contends(metric) or not row.bounds[metric].missing:
+    if not row.contends(metric) or not row.lacks(metric):
         return False
     rivals = (other for other in rows if other is not row and other.contends(metric))
     return any(row.bounds[metric].is_open_against(other.bounds[metric]) for other in rivals)

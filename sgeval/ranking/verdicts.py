@@ -15,20 +15,24 @@ from sgcore.wording import some_of
 from sgeval.ranking.standings import Standing
 from sgeval.summary_tables import TITLES
 
-_LOWER, _UNTESTED = "lower", "too few facts to tell"
+_LOWER, _HIGHER, _UNTESTED = "lower", "higher", "too few facts to tell"
 _CLAUSES = {
     _LOWER: "{leader} is higher than {others}",
+    _HIGHER: "{leader} is lower than {others}",
     HANGS_ON_MISSING: "whether {leader} differs from {others} depends on the missing facts",
-    UNCLEAR: "there is no clear difference between {leader} and {others}",
-    UNCLEAR_AMONG_MANY: "among so many pairs, there is no clear difference between {leader} and {others}",
+    UNCLEAR: "there is no clear difference between {leader} and {others}{shared}",
+    UNCLEAR_AMONG_MANY: "among so many pairs, there is no clear difference between {leader} and {others}{shared}",
     TOO_FEW: "there are too few scenes to tell {leader} from {others}",
     _UNTESTED: "there are too few facts to tell {leader} from {others}",
 }
 
 
 def named_verdict(test: PairedTest, labels: Mapping[str, str]) -> str:
-    higher = {FIRST_HIGHER: test.first, SECOND_HIGHER: test.second}.get(test.verdict or "")
-    return f"{labels[higher]} is higher" if higher else test.verdict or "-"
+    return f"{labels[higher]} is higher" if (higher := _higher(test)) else test.verdict or "-"
+
+
+def _higher(test: PairedTest) -> str | None:
+    return {FIRST_HIGHER: test.first, SECOND_HIGHER: test.second}.get(test.verdict or "")
 
 
 def against_leader(board: Sequence[Standing], tests: Sequence[PairedTest]) -> dict[str, tuple[float | None, str]]:
@@ -38,10 +42,10 @@ def against_leader(board: Sequence[Standing], tests: Sequence[PairedTest]) -> di
     found = {}
     for row in board[1:]:
         test = by_pair[frozenset((leader.run, row.run))]
-        if not test.verdict or not row.contends(metric):
-            verdict = _UNTESTED
+        if higher := _higher(test):
+            verdict = _LOWER if higher == leader.run else _HIGHER
         else:
-            verdict = _LOWER if test.verdict in (FIRST_HIGHER, SECOND_HIGHER) else test.verdict
+            verdict = test.verdict or _UNTESTED
         found[row.run] = test.p_holm, verdict
     return found
 
@@ -49,8 +53,10 @@ def against_leader(board: Sequence[Standing], tests: Sequence[PairedTest]) -> di
 def overall_verdict(board: Sequence[Standing], tests: Sequence[PairedTest]) -> str:
     """One sentence, on the metric that the runs are ranked by."""
     verdicts = against_leader(board, tests)
+    # Their own scores can then lie far apart, although the test finds nothing.
+    shared = " on the facts that they share" * any(row.lacks(row.ranked_by) for row in board)
     clauses = [
-        clause.format(leader=board[0].model, others=some_of(others))
+        clause.format(leader=board[0].model, others=some_of(others), shared=shared)
         for verdict, clause in _CLAUSES.items()
         if (others := [row.model for row in board[1:] if verdicts[row.run][1] == verdict])
     ]

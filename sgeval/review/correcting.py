@@ -18,8 +18,8 @@ from sgcore.wording import as_score, count_of
 from sgeval.console import say, show_table
 from sgeval.review.marks import COLUMNS, Marks
 from sgeval.review.sample import Reviewable
-from sgeval.summary_tables import TITLES, as_interval
 from sgeval.signatures import with_our_intervals
+from sgeval.summary_tables import TITLES, as_interval
 
 _FEW_MARKS = 50
 _COMPARED = {"": SIDES, "g/": ("g",), "u/": ("u",)}
