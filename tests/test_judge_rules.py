@@ -161,6 +161,8 @@ def test_objects(gold, answer, expected):
         ("cover", "The cat covers the couch.", 5),
         ("on", "The cat in the hat is sleeping on the couch in the hall.", 5),
         ("on", "The couch has a cat on it.", None),
+        ("on", "The couch has a cat on its arm.", None),
+        ("biting", "It is gnawing on it.", None),
         ("on", "The cat wants to climb on the couch.", None),
         ("on", "The cat without a tail is on the couch.", None),
         ("left of", "It is behind the couch and to its left.", None),

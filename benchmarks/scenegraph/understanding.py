@@ -23,7 +23,7 @@ def requests_of(suite: Suite, answers: Mapping[str, ModelAnswer] | None) -> list
     """All that `judge_answer` will put to the judge."""
     labels = {graph.id: {node.id: node.label for node in graph.nodes} for graph in suite.graphs}
     given = ((fact, (answers or {}).get(fact.fact)) for fact in suite.facts if fact.question and not fact.options)
-    return [request_for(f, labels[f.item], a.answer) for f, a in given if a and _has_answer(a.answer or "", f)]
+    return [request_for(f, labels[f.item], a.answer) for f, a in given if a and a.answer and _has_answer(a.answer, f)]
 
 
 def judge_answer(

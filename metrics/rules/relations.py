@@ -21,8 +21,14 @@ _START, _END = attrgetter("start"), attrgetter("end")
 
 
 def judge_relation(request: JudgeRequest, answer: Answer, lexicon: Lexicon) -> Verdict | None:
-    if not fits(word_classes(request, answer, lexicon), _PLAIN):
-        return None
+    classes = word_classes(request, answer, lexicon)
+    verdict = _weigh_predicates(request, answer, lexicon) if fits(classes, _PLAIN) else None
+    # An unknown verb ("nibbling on"), or "has", may say the gold relation in other words.
+    is_open = fits(classes, ".*gP.*") or not {"has", "have"}.isdisjoint(answer.words)
+    return None if is_open and verdict and not verdict.grade else verdict
+
+
+def _weigh_predicates(request: JudgeRequest, answer: Answer, lexicon: Lexicon) -> Verdict | None:
     predicates = lexicon.predicates
     golds = [predicates.concept(gold) for gold in request.gold]
     sentence = _Sentence(request, answer, lexicon)
