@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Self
 
-from metrics.parsers.choice import read_choice
-from metrics.parsers.yes_no import read_yes_no
 from sgcore.facts import Side
 from sgcore.limits import ANSWER, OVERLONG_ANSWER, is_to_blame
 from sgcore.queries import JudgeAnswer, JudgeQuery, ModelQuery
+from sgeval.metrics.parsers.choice import read_choice
+from sgeval.metrics.parsers.yes_no import read_yes_no
 
 NOT_SHOWN = "The picture does not show this"
 

@@ -11,7 +11,7 @@ from sgcore.words import NEGATIONS, words
 
 COLORS: tuple[str, ...] = (*packaged_table("sgcore", "lexicon")["values"]["colors"], "silver")
 COLOR_KEY = "primary_color"
-KEYS = packaged_table("extractors", "attributes")
+KEYS = packaged_table("sgeval.extractors", "attributes")
 TEXT_TOKENS = 12
 _SURE = 0.6
 

@@ -3,16 +3,16 @@
 import numpy as np
 from scipy.special import expit, softmax
 
-from extractors.attribute_keys import COLOR_KEY, COLORS, TEXT_TOKENS, KeyQuestion, questions_for, text_in
-from extractors.colors import color_shares
-from extractors.settings import Settings
-from extractors.survey import Shot, Survey
-from extractors.views import tight
 from sgcore.lexicon import default_lexicon
 from sgcore.masks import bounding_box
 from sgcore.protocols import Vlm
 from sgcore.vocabulary import STUFF, plain_name
 from sgcore.words import words
+from sgeval.extractors.attribute_keys import COLOR_KEY, COLORS, TEXT_TOKENS, KeyQuestion, questions_for, text_in
+from sgeval.extractors.colors import color_shares
+from sgeval.extractors.settings import Settings
+from sgeval.extractors.survey import Shot, Survey
+from sgeval.extractors.views import tight
 
 # A colour shows in a few pixels. Anything finer needs this many times more, or the VLM makes it up.
 _DETAIL_FACTOR = 5

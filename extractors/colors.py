@@ -3,8 +3,8 @@
 import numpy as np
 from PIL.Image import Image
 
-from extractors.attribute_keys import COLORS
 from sgcore.protocols import Floats, Mask
+from sgeval.extractors.attribute_keys import COLORS
 
 _MONOCHROME_SATURATION = 2  # of 255
 

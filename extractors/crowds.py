@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from extractors.settings import Settings
 from sgcore.graph import Group, Node
+from sgeval.extractors.settings import Settings
 
 
 def find_crowds(nodes: Sequence[Node], settings: Settings) -> list[Group]:

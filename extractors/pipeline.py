@@ -5,20 +5,20 @@ from dataclasses import dataclass
 
 from PIL import Image
 
-from extractors.attributes import AttributeCheck
-from extractors.crowds import find_crowds
-from extractors.guided.vocabulary import with_vocabulary
-from extractors.relations.marked import MarkedCheck, plan_marked_checks
-from extractors.relations.verification import PairCheck, apply_exclusivity, plan_checks
-from extractors.scenes import BatchRelationModel, Scene, StoredSegments
-from extractors.segmentation.parts import Locator
-from extractors.settings import Settings
-from extractors.survey import Survey
-from extractors.verifier import Verifier
-from extractors.views import shrunk
 from sgcore.graph import Edge, Graph, Node
 from sgcore.masks import Rle, bounding_box, resize_mask
 from sgcore.protocols import Relation, RelationModel, Segmenter, Vlm
+from sgeval.extractors.attributes import AttributeCheck
+from sgeval.extractors.crowds import find_crowds
+from sgeval.extractors.guided.vocabulary import with_vocabulary
+from sgeval.extractors.relations.marked import MarkedCheck, plan_marked_checks
+from sgeval.extractors.relations.verification import PairCheck, apply_exclusivity, plan_checks
+from sgeval.extractors.scenes import BatchRelationModel, Scene, StoredSegments
+from sgeval.extractors.segmentation.parts import Locator
+from sgeval.extractors.settings import Settings
+from sgeval.extractors.survey import Survey
+from sgeval.extractors.verifier import Verifier
+from sgeval.extractors.views import shrunk
 
 # Raise this with any change to the code that alters what is extracted: stored graphs are resumed by it.
 REVISION = 3

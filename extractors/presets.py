@@ -2,8 +2,8 @@
 
 from pydantic import JsonValue
 
-from extractors.settings import Settings
 from sgcore.errors import InputError
+from sgeval.extractors.settings import Settings
 
 _USUAL_VLM, _USUAL_DETECTOR = Settings().vlm, Settings().detector
 _KMAX_TEST = "MODEL.KMAX_DEEPLAB.TEST"

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from extractors.attribute_keys import COLOR_KEY, question_about, questions_for
 from sgcore.facts import TOP_GRADE
 from sgcore.graph import NO_KEY
 from sgcore.lexicon import Lexicon
 from sgcore.vocabulary import CLASSES, PREDICATES
+from sgeval.extractors.attribute_keys import COLOR_KEY, question_about, questions_for
 
 # Not one of the predicates, but read from the boxes.
 LEFT_OF = "left of"

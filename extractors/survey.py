@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 
 from PIL.Image import Image
 
-from extractors import views
 from sgcore.protocols import Box, Choice, Floats, Segment, View, Vlm
+from sgeval.extractors import views
 
 
 class Shot(NamedTuple):

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import shortest_path
 
-from matching.scene import Links, Scene
+from sgeval.matching.scene import Links, Scene
 
 # For each object, the kind of link to each neighbour.
 _Neighbours = list[dict[int, int]]

@@ -5,10 +5,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from matching.grading import Grader
-from matching.problem import Ints, Pairs, Problem
-from matching.scene import Links, Scene
 from sgcore.facts import PASS_GRADE, TOP_GRADE
+from sgeval.matching.grading import Grader
+from sgeval.matching.problem import Ints, Pairs, Problem
+from sgeval.matching.scene import Links, Scene
 
 T = TypeVar("T", bound=Hashable)
 

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 
-from matching.scene import Attribute, Links
 from sgcore.facts import PASS_GRADE
 from sgcore.lexicon import Lexicon
 from sgcore.lexicon.predicates import Link
 from sgcore.words import Phrase
+from sgeval.matching.scene import Attribute, Links
 
 _REMEMBERED = 1 << 16
 

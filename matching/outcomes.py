@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from matching.grading import Grader
-from matching.scene import Attribute, Scene, SceneObject, SceneRelation
 from sgcore.facts import PASS_GRADE, TOP_GRADE
 from sgcore.match import REVERSED, MatchFact
 from sgcore.vocabulary import plain_name
+from sgeval.matching.grading import Grader
+from sgeval.matching.scene import Attribute, Scene, SceneObject, SceneRelation
 
 
 def reference_facts(

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 
-from matching.canonical import canonical_order
-from matching.gains import Gains, box_gains
-from matching.grading import Grader
-from matching.open_vocabulary import could_help, near_labels, open_pairs
-from matching.repeats import without_repeats
-from matching.report import report_match
-from matching.scene import read_scene
-from matching.search.solver import REVISION, solve
 from sgcore.graph import Graph
 from sgcore.lexicon import Lexicon
 from sgcore.match import Match
 from sgcore.protocols import Embedder
+from sgeval.matching.canonical import canonical_order
+from sgeval.matching.gains import Gains, box_gains
+from sgeval.matching.grading import Grader
+from sgeval.matching.open_vocabulary import could_help, near_labels, open_pairs
+from sgeval.matching.repeats import without_repeats
+from sgeval.matching.report import report_match
+from sgeval.matching.scene import read_scene
+from sgeval.matching.search.solver import REVISION, solve
 
 
 class RefinedMatcher:

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from matching.grading import Grader
-from matching.outcomes import invented_facts, reference_facts
-from matching.scene import Scene
 from sgcore.match import Match, Tally
 from sgcore.protocols import KINDS
+from sgeval.matching.grading import Grader
+from sgeval.matching.outcomes import invented_facts, reference_facts
+from sgeval.matching.scene import Scene
 
 
 def report_match(

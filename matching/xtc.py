@@ -8,13 +8,13 @@ from statistics import fmean
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from matching.grading import Grader
-from matching.report import report_match
-from matching.scene import read_scene
 from sgcore.graph import Graph
 from sgcore.lexicon import Lexicon
 from sgcore.match import CostMatrix, Match, Tally, XtcResult
 from sgcore.protocols import Embedder
+from sgeval.matching.grading import Grader
+from sgeval.matching.report import report_match
+from sgeval.matching.scene import read_scene
 
 Cosine = Callable[[str, str], float]
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from metrics.bootstrap import estimate_statistic
-from metrics.chance import ChanceAgreement, beyond_chance
-from metrics.means import SceneMeans, Weighting
-from metrics.scores import agreement
 from sgcore.protocols import Floats
 from sgcore.run import Estimate
+from sgeval.metrics.bootstrap import estimate_statistic
+from sgeval.metrics.chance import ChanceAgreement, beyond_chance
+from sgeval.metrics.means import SceneMeans, Weighting
+from sgeval.metrics.scores import agreement
 
 
 def estimate_kappa(first: Floats, second: Floats, scenes: Sequence[str]) -> Estimate:

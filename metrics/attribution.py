@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from metrics.bootstrap import estimate, resample
-from metrics.means import SceneMeans, Weighting
-from metrics.scores import fact_scores, weighted_agreement
 from sgcore.fact_table import SIDES
 from sgcore.run import Cost
+from sgeval.metrics.bootstrap import estimate, resample
+from sgeval.metrics.means import SceneMeans, Weighting
+from sgeval.metrics.scores import fact_scores, weighted_agreement
 
 _PARTLY_RIGHT = {"g": "partly_drawn", "u": "partly_answered"}
 

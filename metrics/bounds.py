@@ -9,11 +9,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from metrics.estimates import CHANCE_CORRECTED, limits_of, semantic_agreement
-from metrics.means import SceneMeans, Weighting
-from metrics.scores import fact_scores
 from sgcore.protocols import Floats
 from sgcore.records import Record
+from sgeval.metrics.estimates import CHANCE_CORRECTED, limits_of, semantic_agreement
+from sgeval.metrics.means import SceneMeans, Weighting
+from sgeval.metrics.scores import fact_scores
 
 _DECIMALS = 9
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from metrics.means import Codes, Weighting, ratio
 from sgcore.protocols import Floats
+from sgeval.metrics.means import Codes, Weighting, ratio
 
 # Graded scores have a handful of values, and for those a dense product is several times faster.
 _MOST_DENSE_LEVELS = 32

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
-from metrics.bootstrap import UPPER, allow_for_unseen
-from metrics.means import Codes, ratio
-from metrics.scores import pair_scores
 from sgcore.protocols import Floats, Mask
 from sgcore.run import Estimate
+from sgeval.metrics.bootstrap import UPPER, allow_for_unseen
+from sgeval.metrics.means import Codes, ratio
+from sgeval.metrics.scores import pair_scores
 
 SIDES_OF = {"g": ("g",), "u": ("u",), "ccta": ("g", "u"), "aw_ccta": ("g", "u")}
 

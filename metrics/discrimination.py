@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metrics.bootstrap import estimate_statistic
-from metrics.estimates import estimate_mean
-from metrics.means import ratio
 from sgcore.protocols import Floats
 from sgcore.run import Estimate
+from sgeval.metrics.bootstrap import estimate_statistic
+from sgeval.metrics.estimates import estimate_mean
+from sgeval.metrics.means import ratio
 
 
 class Contrast(NamedTuple):

@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from metrics.bootstrap import estimate, estimate_statistic, resample
-from metrics.chance import ChanceAgreement, beyond_chance
-from metrics.means import Codes, SceneMeans, Weighting, ratio
-from metrics.scores import SCORED_COLUMNS, UNCOMPARED, count_facts, fact_scores, is_matched, is_proxy
 from sgcore.fact_table import SIDES
 from sgcore.protocols import Floats
 from sgcore.run import Estimate, Slice
+from sgeval.metrics.bootstrap import estimate, estimate_statistic, resample
+from sgeval.metrics.chance import ChanceAgreement, beyond_chance
+from sgeval.metrics.means import Codes, SceneMeans, Weighting, ratio
+from sgeval.metrics.scores import SCORED_COLUMNS, UNCOMPARED, count_facts, fact_scores, is_matched, is_proxy
 
 GROUPINGS = ("kind", "task", "label", "key", "predicate", "item", "gold", "flag", "pairing", "g_judge")
 CHANCE_CORRECTED = "chance_corrected"

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from metrics.scores import is_proxy
-from metrics.significance import shared_facts
 from sgcore.fact_table import SIDES
 from sgcore.facts import PASS_MARK
+from sgeval.metrics.scores import is_proxy
+from sgeval.metrics.significance import shared_facts
 
 _ABOUT = ["benchmark", "fact", "task", "item", "scene", "kind", "statement", "question", "gold"]
 

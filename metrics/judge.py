@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from metrics.parsers.reply import read_reply
-from metrics.rules import asserted, settle
-from metrics.rules.claims import RULES, by_rule, capped
-from metrics.rules.hedges import Form
 from sgcore.lexicon import Lexicon
 from sgcore.limits import ANSWER, TOO_LONG
 from sgcore.protocols import BatchJudge, JudgeRequest, Verdict
+from sgeval.metrics.parsers.reply import read_reply
+from sgeval.metrics.rules import asserted, settle
+from sgeval.metrics.rules.claims import RULES, by_rule, capped
+from sgeval.metrics.rules.hedges import Form
 
 
 @dataclass(frozen=True)

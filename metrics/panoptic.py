@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from metrics.bootstrap import estimate_ratios
-from metrics.means import ratio
 from sgcore.protocols import Floats, Mask, Segment
 from sgcore.run import Estimate
 from sgcore.vocabulary import CLASSES, THINGS
+from sgeval.metrics.bootstrap import estimate_ratios
+from sgeval.metrics.means import ratio
 
 # Shares of the image, over which a segment enters the recall.
 LARGE_THING, LARGE_STUFF = 0.01, 0.05

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from metrics.parsers.choice import read_choice
-from metrics.rules.claims import RULES
-from metrics.scores import has_two_wrong_answers
 from sgcore.facts import PASS_GRADE
 from sgcore.lexicon import Lexicon
 from sgcore.match import REVERSED
 from sgcore.protocols import Judge, JudgeRequest
 from sgcore.vocabulary import plain_name
+from sgeval.metrics.parsers.choice import read_choice
+from sgeval.metrics.rules.claims import RULES
+from sgeval.metrics.scores import has_two_wrong_answers
 
 
 def compare_wrong_answers(table: pd.DataFrame, same_answer: Callable[[int], bool | None]) -> pd.DataFrame:

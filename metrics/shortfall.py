@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import stdtr
 
-from metrics.bootstrap import estimate, resample
-from metrics.means import Codes, SceneMeans, Weighting, ratio
 from sgcore.protocols import Floats
 from sgcore.run import Estimate
+from sgeval.metrics.bootstrap import estimate, resample
+from sgeval.metrics.means import Codes, SceneMeans, Weighting, ratio
 
 
 def shortfall(values: Floats, sums: Floats, counts: Floats) -> Floats:

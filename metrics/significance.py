@@ -7,16 +7,16 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
-from metrics.bootstrap import RISK, allow_for_unseen, simulate
-from metrics.bounds import Bounds, bound_scores, bounds_of
-from metrics.estimates import Metrics, limits_of
-from metrics.means import ratio
-from metrics.scores import fact_scores, is_paired
 from sgcore.errors import InputError
 from sgcore.fact_table import SIDES
 from sgcore.protocols import Floats
 from sgcore.records import Record
 from sgcore.run import Estimate
+from sgeval.metrics.bootstrap import RISK, allow_for_unseen, simulate
+from sgeval.metrics.bounds import Bounds, bound_scores, bounds_of
+from sgeval.metrics.estimates import Metrics, limits_of
+from sgeval.metrics.means import ratio
+from sgeval.metrics.scores import fact_scores, is_paired
 
 # Holm's correction multiplies p by the number of pairs, so the least p must be far below 0.05.
 PERMUTATIONS = 10_000

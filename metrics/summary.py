@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from metrics.attribution import attribute_losses
-from metrics.bootstrap import METHOD
-from metrics.estimates import break_down, estimate_all_views
-from metrics.scores import UNCOMPARED, count_facts, is_proxy, outcomes
 from sgcore.fact_table import SIDES
 from sgcore.facts import PASS_MARK
 from sgcore.run import Slice, Summary
 from sgcore.wording import count_of, some_of
+from sgeval.metrics.attribution import attribute_losses
+from sgeval.metrics.bootstrap import METHOD
+from sgeval.metrics.estimates import break_down, estimate_all_views
+from sgeval.metrics.scores import UNCOMPARED, count_facts, is_proxy, outcomes
 
 # What the metrics' own settings add to every signature.
 SETTINGS = {"unscored": "left-out", "pass": str(PASS_MARK), "bootstrap": METHOD}

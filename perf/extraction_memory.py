@@ -8,13 +8,13 @@ from unittest.mock import patch
 
 import click
 
-from extractors.settings import Settings
 from perf.harness import bundled_photo, hardware, report_target, timed
 from sgcore.graph import Graph
 from sgcore.images import find_images
 from sgcore.journal import Journal
 from sgeval.extracting import open_extractors
 from sgeval.extraction import ExtractionJob
+from sgeval.extractors.settings import Settings
 
 TARGET_GB = 6
 FLAT_WITHIN = 1.05

@@ -6,13 +6,13 @@ from unittest.mock import patch
 
 import click
 
-from extractors.settings import Settings
-from matching.refined import RefinedMatcher
 from perf.harness import bundled_photo, hardware, report_target, timed
 from sgcore.graph import Graph
 from sgcore.images import find_images, load_image
 from sgcore.lexicon import default_lexicon
 from sgcore.match import Tally
+from sgeval.extractors.settings import Settings
+from sgeval.matching.refined import RefinedMatcher
 from sgeval.presets import prepare_extractor
 
 TARGET = 4

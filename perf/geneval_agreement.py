@@ -16,13 +16,13 @@ import pandas as pd
 from scipy.stats import ConstantInputWarning, spearmanr
 
 import sgeval
-from metrics.bootstrap import estimate_statistic
 from sgcore.csv_files import read_rows
 from sgcore.graph import Edge, Graph, Node
 from sgcore.json_files import read_entries
 from sgcore.protocols import Floats
 from sgcore.run import Estimate
 from sgcore.wording import as_score
+from sgeval.metrics.bootstrap import estimate_statistic
 from sgeval.summary_tables import as_interval
 
 MARK = "answer.task_quality"

@@ -8,9 +8,6 @@ from pathlib import Path
 
 import click
 
-from extractors.guided.pipeline import GuidedExtractor
-from extractors.guided.plan import make_plan
-from extractors.presets import UNNAMED_EXTRACTION
 from perf.harness import bundled_photo, hardware, report_target
 from sgcore.graph import Graph, Node
 from sgcore.graph_files import read_graphs
@@ -18,6 +15,9 @@ from sgcore.images import load_image
 from sgcore.lexicon import default_lexicon
 from sgeval.audit.photos import photos_by_path
 from sgeval.audit.sampling import Sample
+from sgeval.extractors.guided.pipeline import GuidedExtractor
+from sgeval.extractors.guided.plan import make_plan
+from sgeval.extractors.presets import UNNAMED_EXTRACTION
 from sgeval.presets import prepare_extractor, read_settings
 
 TARGETS = {"guided": 6, "blind": 1.5}

@@ -4,10 +4,10 @@ import click
 import numpy as np
 import pandas as pd
 
-from metrics.estimates import estimate_metrics
-from metrics.significance import compare_runs
 from perf.harness import report_target
 from sgcore.run import Estimate
+from sgeval.metrics.estimates import estimate_metrics
+from sgeval.metrics.significance import compare_runs
 from tests.tables import simulated, values
 
 METRICS = ("g", "u", "ccta", "aw_ccta", "sa", "aw_sa", "chance_corrected")

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from matching.open_vocabulary import MIN_COSINE, as_caption
 from sgcore.tables import read_toml
 from sgcore.words import words
 from sgeval.embeddings import DEFAULT_EMBEDDER, CachedEmbedder
+from sgeval.matching.open_vocabulary import MIN_COSINE, as_caption
 
 STEP = 0.05
 

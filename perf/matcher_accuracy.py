@@ -10,13 +10,13 @@ from random import Random
 
 import click
 
-from matching.refined import RefinedMatcher
 from perf.harness import report_target
 from perf.optimum import facts_preserved, most_facts
 from perf.planting import SHAPES, Planted, muddled, plant, uniform_scene
 from sgcore.graph import Graph
 from sgcore.graph_files import read_graphs
 from sgcore.lexicon import default_lexicon
+from sgeval.matching.refined import RefinedMatcher
 
 MATCHER = RefinedMatcher(default_lexicon())
 MOST_NODES = 15

@@ -10,14 +10,14 @@ from random import Random
 import click
 import numpy as np
 
-from matching.refined import RefinedMatcher
-from matching.xtc import Texts, XtcMatcher
 from perf.harness import command_peak_mb, report_target, timed
 from perf.planting import SHAPES, Planted, plant, random_scene, uniform_scene
 from sgcore.json_files import write_records
 from sgcore.lexicon import default_lexicon
 from sgeval.backends.checkpoints import find_checkpoint
 from sgeval.embeddings import DEFAULT_EMBEDDER, CachedEmbedder
+from sgeval.matching.refined import RefinedMatcher
+from sgeval.matching.xtc import Texts, XtcMatcher
 
 
 def ten_object_pairs(count: int, random: Random) -> list[Planted]:

@@ -8,12 +8,12 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
 
-from matching.grading import Grader
-from matching.outcomes import reference_facts
-from matching.scene import read_scene
 from sgcore.facts import PASS_GRADE
 from sgcore.graph import Graph
 from sgcore.lexicon import default_lexicon
+from sgeval.matching.grading import Grader
+from sgeval.matching.outcomes import reference_facts
+from sgeval.matching.scene import read_scene
 
 _GRADER = Grader(default_lexicon())
 

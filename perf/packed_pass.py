@@ -7,13 +7,13 @@ from tempfile import TemporaryDirectory
 import click
 import numpy as np
 
-from extractors.settings import Settings
 from perf.harness import bundled_photo, hardware, report_target, timed
 from sgcore.images import load_image
 from sgcore.protocols import Choice, View
 from sgeval.backends.checkpoints import Checkpoint, find_checkpoint
 from sgeval.backends.devices import Placement, choose_placement
 from sgeval.backends.vlm import LocalVlm
+from sgeval.extractors.settings import Settings
 from tests.tiny_vlms import FAMILIES, save_tiny_vlm
 
 TARGET = 8

@@ -11,15 +11,15 @@ import click
 from PIL import Image
 
 import sgeval
-from benchmarks.unig2u.items import split_options
-from benchmarks.unig2u.marking import mark_value
-from benchmarks.unig2u.tasks import GTA, RUNS, TASKS, Task
-from metrics.parsers.label import read_label
-from metrics.parsers.moves import read_moves
-from metrics.parsers.number import read_labelled_number, read_number
-from metrics.parsers.route import read_route
 from perf.harness import report_target, timed
 from sgcore.words import words
+from sgeval.benchmarks.unig2u.items import split_options
+from sgeval.benchmarks.unig2u.marking import mark_value
+from sgeval.benchmarks.unig2u.tasks import GTA, RUNS, TASKS, Task
+from sgeval.metrics.parsers.label import read_label
+from sgeval.metrics.parsers.moves import read_moves
+from sgeval.metrics.parsers.number import read_labelled_number, read_number
+from sgeval.metrics.parsers.route import read_route
 
 # By form: the gold, a right answer and a wrong one.
 ANSWERS = {

@@ -2,7 +2,7 @@
 
 import typing as _typing
 
-from sgeval.shadowing import refuse_shadowed_packages as _refuse_shadowed_packages
+from sgcore import __version__
 
 if _typing.TYPE_CHECKING:
     from collections.abc import Mapping
@@ -14,10 +14,7 @@ if _typing.TYPE_CHECKING:
     from sgeval.api import extract, load_run, match, score
     from sgeval.results import Run
 
-__version__ = "0.1.0"
 __all__ = ["Run", "SgevalError", "__version__", "extract", "from_networkx", "load_run", "match", "score", "to_networkx"]
-
-_refuse_shadowed_packages()
 
 
 def __getattr__(name: str) -> _typing.Any:

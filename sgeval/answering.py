@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from benchmarks.scenegraph.outputs import ANSWERS
 from sgcore.errors import ImageError, InputError
 from sgcore.images import load_image
 from sgcore.journal import Journal, read_journal
@@ -14,6 +13,7 @@ from sgcore.makers import differences, fits
 from sgcore.protocols import Reply
 from sgcore.responses import ModelAnswer
 from sgcore.wording import some_of
+from sgeval.benchmarks.scenegraph.outputs import ANSWERS
 from sgeval.console import progress
 from sgeval.examinees import Examinee
 from sgeval.exams import Exam, Question

@@ -4,10 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from benchmarks.scenegraph.build import build_suite
-from benchmarks.scenegraph.firm import count_claims, firm_part
-from benchmarks.xtc.bundle import read_bundle
-from benchmarks.xtc.directory import is_bundle
 from sgcore.atomic import atomic_write, written_together
 from sgcore.errors import InputError
 from sgcore.formats.notes import Notes
@@ -19,6 +15,10 @@ from sgcore.paths import can_name_a_file, listed
 from sgcore.suite import Suite, read_suite, write_suite
 from sgcore.text_files import read_bytes
 from sgcore.wording import count_of, some_of
+from sgeval.benchmarks.scenegraph.build import build_suite
+from sgeval.benchmarks.scenegraph.firm import count_claims, firm_part
+from sgeval.benchmarks.xtc.bundle import read_bundle
+from sgeval.benchmarks.xtc.directory import is_bundle
 
 
 @dataclass(frozen=True)

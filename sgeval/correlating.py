@@ -7,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.unig2u.correlations import mean_over_pairs, shuffled_null, spearman
-from benchmarks.unig2u.profiles import Profile, profiles_of_run, read_profiles
-from benchmarks.unig2u.tasks import SUBTASKS
 from sgcore.errors import InputError
 from sgcore.protocols import Floats
 from sgcore.records import Record
 from sgcore.run import Estimate, Summary
 from sgcore.wording import count_of, some_of
 from sgeval.api import load_run
+from sgeval.benchmarks.unig2u.correlations import mean_over_pairs, shuffled_null, spearman
+from sgeval.benchmarks.unig2u.profiles import Profile, profiles_of_run, read_profiles
+from sgeval.benchmarks.unig2u.tasks import SUBTASKS
 from sgeval.ranking.standings import FEW_POINTS, FEWEST_POINTS
 from sgeval.signatures import read_signature
 

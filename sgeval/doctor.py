@@ -7,7 +7,7 @@ import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sgeval import __version__
+from sgcore import __version__
 from sgeval.packages import CORE, OPTIONAL, Package, check_packages
 
 API_KEY = "SGEVAL_API_KEY"
@@ -74,8 +74,8 @@ def _add_devices(found: Diagnosis) -> None:
 
 
 def _add_models(found: Diagnosis) -> None:
-    from extractors.settings import Settings
     from sgeval.embeddings import DEFAULT_EMBEDDER
+    from sgeval.extractors.settings import Settings
     from sgeval.judges import DEFAULT_JUDGE
 
     defaults = {role: getattr(Settings(), role) for role in ("detector", "masker", "namer", "locator", "vlm")}

@@ -6,18 +6,6 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from benchmarks import xtc
-from benchmarks.protocol import Origin, Scored
-from benchmarks.scenegraph.generation import plans_of
-from benchmarks.scenegraph.outputs import Outputs, digests_of
-from benchmarks.scenegraph.scoring import score_suite
-from benchmarks.scenegraph.understanding import requests_of
-from benchmarks.xtc.native import native_of_table, native_table
-from benchmarks.xtc.questions import data_signature
-from extractors.guided.plan import Plan
-from extractors.reach import Reach
-from matching.refined import RefinedMatcher
-from metrics.parsers.reply import reader_signature
 from sgcore.facts import Side
 from sgcore.graph import Graph
 from sgcore.graph_files import relinked
@@ -28,10 +16,22 @@ from sgcore.locking import exclusive
 from sgcore.run import RunFolder, RunRecord, Summary
 from sgcore.suite import Suite
 from sgcore.traces import View
+from sgeval.benchmarks import xtc
+from sgeval.benchmarks.protocol import Origin, Scored
+from sgeval.benchmarks.scenegraph.generation import plans_of
+from sgeval.benchmarks.scenegraph.outputs import Outputs, digests_of
+from sgeval.benchmarks.scenegraph.scoring import score_suite
+from sgeval.benchmarks.scenegraph.understanding import requests_of
+from sgeval.benchmarks.xtc.native import native_of_table, native_table
+from sgeval.benchmarks.xtc.questions import data_signature
 from sgeval.console import note
 from sgeval.extracting import Extractors
 from sgeval.extraction import ExtractionJob
+from sgeval.extractors.guided.plan import Plan
+from sgeval.extractors.reach import Reach
 from sgeval.judges import ReadyJudge
+from sgeval.matching.refined import RefinedMatcher
+from sgeval.metrics.parsers.reply import reader_signature
 from sgeval.runs import begin_record, check_free, mark_running, summary_of, write_run
 from sgeval.scaling.shards import Shard, ShardMark
 

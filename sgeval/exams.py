@@ -7,14 +7,14 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from benchmarks import xtc
-from benchmarks.scenegraph.outputs import IMAGES, digests_of, images_folder, read_drawings, read_images
 from sgcore.errors import InputError
 from sgcore.graph_files import image_path
 from sgcore.hashing import digest_file, digest_json
 from sgcore.query_suite import read_query_suite
 from sgcore.suite import OWN_BENCHMARK, Suite
 from sgcore.wording import count_of
+from sgeval.benchmarks import xtc
+from sgeval.benchmarks.scenegraph.outputs import IMAGES, digests_of, images_folder, read_drawings, read_images
 
 # For relations, and for the other kinds. Told to be brief, a model names a pose ("Standing.") and drops the relation.
 _INSTRUCTIONS = {

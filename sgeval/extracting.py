@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from PIL.Image import Image
 
-from extractors.guided.pipeline import GuidedExtractor
-from extractors.guided.plan import Plan
-from extractors.settings import Settings
 from sgcore.errors import ImageError, SgevalError
 from sgcore.graph import Graph
 from sgcore.images import digest_pixels, load_image
 from sgeval import presets
 from sgeval.cache import ReplyCache
+from sgeval.extractors.guided.pipeline import GuidedExtractor
+from sgeval.extractors.guided.plan import Plan
+from sgeval.extractors.settings import Settings
 from sgeval.presets import ReadyExtractor
 from sgeval.scaling.ray_cluster import current_cluster
 from sgeval.scaling.workers import InProcess, Workers

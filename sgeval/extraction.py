@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from extractors.guided.plan import Plan, make_plan
 from sgcore.errors import ImageError, InputError, SgevalError
 from sgcore.graph import Graph, Provenance
 from sgcore.graph_files import image_reference, read_graphs
@@ -21,6 +20,7 @@ from sgcore.wording import count_of, some_of
 from sgeval.console import note, progress
 from sgeval.drawing.overlays import draw_overlay
 from sgeval.extracting import Batch, Extractors, Source, extract_batch
+from sgeval.extractors.guided.plan import Plan, make_plan
 from sgeval.scaling.workers import Lost
 
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from metrics.parsers.reply import UNFINISHED_THOUGHT, Markers, added_markers, read_reply
 from sgcore.limits import ANSWER
 from sgcore.tables import read_toml
 from sgcore.wording import count_of
+from sgeval.metrics.parsers.reply import UNFINISHED_THOUGHT, Markers, added_markers, read_reply
 
 CONFIG_TABLE = "replies"
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from metrics.judge import RulesThenModel
 from sgcore.lexicon import Lexicon
 from sgcore.protocols import Judge, JudgeRequest, Verdict
 from sgeval.cache import ReplyCache
 from sgeval.cached_models import CachedJudge
 from sgeval.console import progress
+from sgeval.metrics.judge import RulesThenModel
 from sgeval.models import open_vlm
 from sgeval.scaling.ray_cluster import current_cluster
 from sgeval.scaling.workers import InProcess, Lost, Workers

@@ -4,7 +4,6 @@ import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchmarks.scenegraph.outputs import DRAWINGS, images_folder
 from sgcore.atomic import atomic_write
 from sgcore.errors import InputError
 from sgcore.hashing import digest_file, fact_id
@@ -16,6 +15,7 @@ from sgcore.protocols import Drawn, Painter
 from sgcore.responses import DrawingRecord
 from sgcore.suite import Suite
 from sgcore.wording import some_of
+from sgeval.benchmarks.scenegraph.outputs import DRAWINGS, images_folder
 from sgeval.console import progress
 from sgeval.examinees import Artist
 from sgeval.scaling.workers import InProcess, Lost

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 
 from pydantic import JsonValue
 
-from extractors.guided import pipeline as guided_pipeline
-from extractors.guided.pipeline import GuidedExtractor
-from extractors.pipeline import REVISION, Extractor
-from extractors.presets import BLIND_ONLY, UNNAMED_EXTRACTION, check_parts, with_extraction, with_preset
-from extractors.settings import Settings
 from sgcore.errors import InputError
 from sgcore.hashing import digest_json
 from sgcore.tables import packaged_table, read_toml
 from sgeval.console import warn
+from sgeval.extractors.guided import pipeline as guided_pipeline
+from sgeval.extractors.guided.pipeline import GuidedExtractor
+from sgeval.extractors.pipeline import REVISION, Extractor
+from sgeval.extractors.presets import BLIND_ONLY, UNNAMED_EXTRACTION, check_parts, with_extraction, with_preset
+from sgeval.extractors.settings import Settings
 from sgeval.final_answers import CONFIG_TABLE
 
 if TYPE_CHECKING:
@@ -55,11 +55,12 @@ class ReadyExtractor:
         is_guided = isinstance(self.extractor, GuidedExtractor)
         settings = self.settings.model_dump(exclude=_PLACES | unused | set(BLIND_ONLY if is_guided else ()))
         revisions = {role: model["revision"] for role, model in self.models.items()}
-        tables = [packaged_table("extractors", name) for name in ("attributes", "relations", "stuff")]
+        tables = [packaged_table("sgeval.extractors", name) for name in ("attributes", "relations", "stuff")]
         tables += [packaged_table("sgcore", name) for name in ("lexicon", "vocabulary")]
         if is_guided or self.settings.vocabulary:
             tables.append(
-                {"guided": is_guided, "revision": guided_pipeline.REVISION} | packaged_table("extractors", "guided")
+                {"guided": is_guided, "revision": guided_pipeline.REVISION}
+                | packaged_table("sgeval.extractors", "guided")
             )
         return digest_json([REVISION, settings, revisions, self.vlm_settings, tables])[:12]
 

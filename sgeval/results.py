@@ -9,8 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from metrics.bootstrap import FEWEST_FACTS
-from metrics.scores import with_classes
 from sgcore.errors import InputError
 from sgcore.json_files import read_record
 from sgcore.run import RunFolder, RunRecord, Summary
@@ -18,6 +16,8 @@ from sgeval import slicing
 from sgeval.drill.filters import Selection
 from sgeval.drill.listing import Sort, first_facts
 from sgeval.drill.worst import SHOWN, worst_slices
+from sgeval.metrics.bootstrap import FEWEST_FACTS
+from sgeval.metrics.scores import with_classes
 from sgeval.ranking.comparison import Comparison
 from sgeval.ranking.frames import as_frame
 from sgeval.ranking.marking import answer_limits

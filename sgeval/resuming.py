@@ -5,12 +5,12 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from extractors.presets import UNNAMED_EXTRACTION
 from sgcore.errors import InputError
 from sgcore.graph import Graph
 from sgcore.journal import read_journal
 from sgcore.json_files import read_record
 from sgcore.run import RunFolder, RunRecord
+from sgeval.extractors.presets import UNNAMED_EXTRACTION
 from sgeval.signatures import read_signature
 
 

@@ -7,8 +7,7 @@ from importlib.metadata import PackageNotFoundError, version
 import pandas as pd
 from pydantic import JsonValue
 
-from benchmarks.protocol import Origin, Scored
-from metrics.summary import SETTINGS, summarise
+from sgcore import __version__
 from sgcore.atomic import atomic_write, written_together
 from sgcore.errors import InputError
 from sgcore.fact_table import check_table, write_table
@@ -17,9 +16,10 @@ from sgcore.limits import ANSWER, OVERLONG_ANSWER
 from sgcore.run import RunFolder, RunRecord, Summary
 from sgcore.traces import write_traces
 from sgcore.wording import count_of, some_of
-from sgeval import __version__
+from sgeval.benchmarks.protocol import Origin, Scored
 from sgeval.console import warn
 from sgeval.final_answers import with_final_answers
+from sgeval.metrics.summary import SETTINGS, summarise
 from sgeval.signatures import read_signature, without_revisions, write_signature
 
 _PACKAGES = ("torch", "transformers", "numpy", "scipy", "pandas", "pillow")

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from metrics.bootstrap import METHOD
-from sgeval import __version__
+from sgcore import __version__
+from sgeval.metrics.bootstrap import METHOD
 
 
 def write_signature(parts: Mapping[str, str]) -> str:

@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchmarks.scenegraph.credit import mixtures
-from benchmarks.scenegraph.outputs import ANSWERS, read_drawings, samples_in
 from sgcore.errors import InputError
 from sgcore.hashing import digest_json
 from sgcore.journal import read_journal
@@ -15,6 +13,8 @@ from sgcore.responses import DrawingRecord, ModelAnswer
 from sgcore.suite import Suite
 from sgcore.wording import count_of, some_of
 from sgeval.answering import AnsweringJob
+from sgeval.benchmarks.scenegraph.credit import mixtures
+from sgeval.benchmarks.scenegraph.outputs import ANSWERS, read_drawings, samples_in
 from sgeval.console import note
 from sgeval.examinees import Artist, Examinee
 from sgeval.exams import Exam, exam_of, exam_of_queries

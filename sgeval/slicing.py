@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from metrics import estimates
-from metrics.estimates import estimate_slice, item_column, semantic_agreement
-from metrics.scores import SCORED_COLUMNS, fact_scores
 from sgcore.errors import InputError
 from sgcore.run import Slice, Summary
 from sgeval.drill.filters import BY_VERDICT, Selection, values_of
 from sgeval.drill.listing import Sort, in_order, sort_keys
+from sgeval.metrics import estimates
+from sgeval.metrics.estimates import estimate_slice, item_column, semantic_agreement
+from sgeval.metrics.scores import SCORED_COLUMNS, fact_scores
 from sgeval.signatures import with_our_intervals
 from sgeval.summary_tables import HEADLINE
 

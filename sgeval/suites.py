@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from benchmarks.xtc.bundle import read_bundle
-from benchmarks.xtc.directory import is_bundle
 from sgcore.errors import InputError
 from sgcore.query_suite import is_query_suite
 from sgcore.suite import Suite, read_suite
+from sgeval.benchmarks.xtc.bundle import read_bundle
+from sgeval.benchmarks.xtc.directory import is_bundle
 
 
 def open_suite(folder: Path) -> Suite:

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterable, Mapping
 
-from metrics.bootstrap import FEW_SCENES
-from metrics.scores import OUTCOMES
 from sgcore.run import Estimate, Slice, Summary
 from sgcore.wording import as_score, count_of, some_of
+from sgeval.metrics.bootstrap import FEW_SCENES
+from sgeval.metrics.scores import OUTCOMES
 
 MATCHED = "Matched only"
 HEADERS = ("Metric", "Value", "95% interval", "Facts", MATCHED, "Balanced")

@@ -4,10 +4,10 @@ import numpy as np
 from PIL import Image
 from scipy.special import log_softmax
 
-from extractors.pipeline import Extractor
-from extractors.relations.proposals import GeometricRelations
-from extractors.verifier import Verifier
 from sgcore.protocols import Reply, Segment
+from sgeval.extractors.pipeline import Extractor
+from sgeval.extractors.relations.proposals import GeometricRelations
+from sgeval.extractors.verifier import Verifier
 from sgeval.models import ReadyVlm
 from sgeval.presets import ReadyExtractor
 

@@ -7,10 +7,10 @@ import numpy as np
 from PIL import Image
 from scipy.special import log_softmax
 
-from extractors.guided.pipeline import GuidedExtractor
-from extractors.segmentation.parts import Detection, Located
 from sgcore.images import digest_pixels
 from sgcore.protocols import Reply
+from sgeval.extractors.guided.pipeline import GuidedExtractor
+from sgeval.extractors.segmentation.parts import Detection, Located
 from sgeval.presets import ReadyExtractor
 from tests import fakes
 

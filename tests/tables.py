@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import ndtri
 
-from metrics.estimates import estimate_metrics
 from sgcore.fact_table import from_columns
+from sgeval.metrics.estimates import estimate_metrics
 
 GONE = "gone"
 

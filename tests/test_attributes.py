@@ -1,10 +1,10 @@
 import pytest
 from PIL import Image
 
-from extractors.attributes import AttributeCheck
-from extractors.settings import Settings
-from extractors.survey import Survey
 from sgcore.protocols import Segment
+from sgeval.extractors.attributes import AttributeCheck
+from sgeval.extractors.settings import Settings
+from sgeval.extractors.survey import Survey
 from tests.fakes import PAINTS, ScriptedVlm, block
 
 

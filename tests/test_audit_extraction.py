@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.stats import mannwhitneyu
 
-from extractors.verifier import Verifier
-from metrics.discrimination import Contrast, estimate_preference
+from sgeval.extractors.verifier import Verifier
+from sgeval.metrics.discrimination import Contrast, estimate_preference
 from sgeval.models import ReadyVlm
 from tests.fakes import ScriptedVlm, believing, paint
 

@@ -1,11 +1,11 @@
 import pytest
 
-from benchmarks.claims.checking import ClaimChecker
-from benchmarks.claims.falsifying import false_variant
-from benchmarks.claims.kinds import type_question
-from benchmarks.claims.reading import read_claim
-from matching.scene import read_scene
 from sgcore.lexicon import default_lexicon
+from sgeval.benchmarks.claims.checking import ClaimChecker
+from sgeval.benchmarks.claims.falsifying import false_variant
+from sgeval.benchmarks.claims.kinds import type_question
+from sgeval.benchmarks.claims.reading import read_claim
+from sgeval.matching.scene import read_scene
 from tests.graphs import graph
 
 LEXICON = default_lexicon()

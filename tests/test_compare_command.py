@@ -31,7 +31,7 @@ def edited(run, folder, old, new):
 
 @pytest.fixture(autouse=True)
 def few_permutations(monkeypatch):
-    monkeypatch.setattr("metrics.significance.PERMUTATIONS", 200)
+    monkeypatch.setattr("sgeval.metrics.significance.PERMUTATIONS", 200)
 
 
 @pytest.fixture(autouse=True)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from metrics.correction import SIDES_OF, correct_mean, correct_metrics
-from metrics.scores import fact_scores
+from sgeval.metrics.correction import SIDES_OF, correct_mean, correct_metrics
+from sgeval.metrics.scores import fact_scores
 from tests.judged import Judge, Population
 from tests.tables import GONE, table
 

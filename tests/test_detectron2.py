@@ -8,12 +8,12 @@ import pytest
 import torch
 from PIL import Image
 
-from extractors.settings import Settings
 from sgcore.errors import InputError, ModelError
 from sgcore.masks import bounding_box
 from sgcore.vocabulary import CLASSES, STUFF
 from sgeval.backends.detectron import Detectron2Model
 from sgeval.backends.detectron_config import read_config
+from sgeval.extractors.settings import Settings
 from sgeval.models import ReadyVlm
 from sgeval.presets import prepare_extractor, read_settings
 from tests.fakes import believing, paint

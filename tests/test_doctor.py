@@ -14,8 +14,8 @@ import pytest
 import torch
 from PIL import Image
 
-from extractors.settings import Settings
 from sgcore.errors import ModelError
+from sgeval.extractors.settings import Settings
 from sgeval.judges import DEFAULT_JUDGE
 from sgeval.packages import CORE, MODELS, failed_import
 

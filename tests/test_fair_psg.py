@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from extractors.pipeline import Extractor
-from extractors.relations.fair_psg import FairPsg
-from extractors.relations.psg_scores import StoredRelations
-from extractors.scenes import Scene
-from extractors.settings import Settings
 from sgcore.errors import InputError, ModelError
 from sgcore.protocols import Relation, Segment
 from sgcore.vocabulary import CLASSES, PREDICATES
+from sgeval.extractors.pipeline import Extractor
+from sgeval.extractors.relations.fair_psg import FairPsg
+from sgeval.extractors.relations.psg_scores import StoredRelations
+from sgeval.extractors.scenes import Scene
+from sgeval.extractors.settings import Settings
 from tests.fakes import PLACES, BlockSegmenter, ScriptedVlm, believing, block, paint
 
 # Stands in for Fair-PSG's command, with its demands on the input. Whatever is higher up is on what is lower.

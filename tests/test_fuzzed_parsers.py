@@ -6,22 +6,22 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from benchmarks.claims.reading import read_claim
-from benchmarks.realunify import parsers as realunify
-from benchmarks.unison import native_parsers as unison
-from benchmarks.unison.operations import region_in
-from benchmarks.unison.regions import mask_overlap, reference_box
-from metrics.parsers.box import read_box
-from metrics.parsers.choice import read_choice
-from metrics.parsers.label import read_label
-from metrics.parsers.moves import MOVES, read_moves
-from metrics.parsers.number import read_labelled_number, read_number
-from metrics.parsers.rating import read_rating, read_ratings
-from metrics.parsers.route import read_route
-from metrics.parsers.yes_no import read_yes_no
 from sgcore.lexicon import default_lexicon
 from sgcore.protocols import KINDS, JudgeRequest
+from sgeval.benchmarks.claims.reading import read_claim
+from sgeval.benchmarks.realunify import parsers as realunify
+from sgeval.benchmarks.unison import native_parsers as unison
+from sgeval.benchmarks.unison.operations import region_in
+from sgeval.benchmarks.unison.regions import mask_overlap, reference_box
 from sgeval.judges import prepare_judge
+from sgeval.metrics.parsers.box import read_box
+from sgeval.metrics.parsers.choice import read_choice
+from sgeval.metrics.parsers.label import read_label
+from sgeval.metrics.parsers.moves import MOVES, read_moves
+from sgeval.metrics.parsers.number import read_labelled_number, read_number
+from sgeval.metrics.parsers.rating import read_rating, read_ratings
+from sgeval.metrics.parsers.route import read_route
+from sgeval.metrics.parsers.yes_no import read_yes_no
 
 pytestmark = pytest.mark.usefixtures("no_hang")
 

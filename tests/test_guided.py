@@ -4,15 +4,15 @@ import pickle
 
 import pytest
 
-from benchmarks.scenegraph.build import build_suite
-from benchmarks.scenegraph.generation import DrawnFacts, plans_of
-from extractors.guided.pipeline import GuidedExtractor
-from extractors.guided.plan import make_plan
-from extractors.guided.relations import read_rule
-from extractors.settings import Settings
 from sgcore.errors import InputError
 from sgcore.graph import Edge, Graph, Node
 from sgcore.lexicon import default_lexicon
+from sgeval.benchmarks.scenegraph.build import build_suite
+from sgeval.benchmarks.scenegraph.generation import DrawnFacts, plans_of
+from sgeval.extractors.guided.pipeline import GuidedExtractor
+from sgeval.extractors.guided.plan import make_plan
+from sgeval.extractors.guided.relations import read_rule
+from sgeval.extractors.settings import Settings
 from tests.guided_fakes import Thing, World
 
 LEXICON = default_lexicon()

@@ -8,9 +8,6 @@ import pytest
 import torch
 import transformers as hf
 
-from extractors.guided.pipeline import GuidedExtractor
-from extractors.guided.plan import make_plan
-from extractors.settings import Settings
 from sgcore.errors import ModelError
 from sgcore.graph_files import read_graphs
 from sgcore.lexicon import default_lexicon
@@ -18,6 +15,9 @@ from sgcore.protocols import View
 from sgeval.backends.checkpoints import find_checkpoint
 from sgeval.backends.devices import choose_placement
 from sgeval.backends.locator import OwlLocator
+from sgeval.extractors.guided.pipeline import GuidedExtractor
+from sgeval.extractors.guided.plan import make_plan
+from sgeval.extractors.settings import Settings
 from sgeval.models import open_vlm
 from tests.graphs import write_lines
 from tests.guided_fakes import Thing, World

@@ -6,10 +6,6 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from benchmarks.verdicts import yes_no_query
-from extractors.pipeline import Extractor
-from extractors.relations.proposals import GeometricRelations
-from extractors.settings import Settings
 from sgcore.errors import InputError
 from sgcore.fact_table import as_rows
 from sgcore.graph_files import read_graphs
@@ -17,6 +13,10 @@ from sgcore.lexicon import default_lexicon
 from sgcore.queries import JudgeAnswer
 from sgcore.run import RunFolder
 from sgeval import extract, load_run
+from sgeval.benchmarks.verdicts import yes_no_query
+from sgeval.extractors.pipeline import Extractor
+from sgeval.extractors.relations.proposals import GeometricRelations
+from sgeval.extractors.settings import Settings
 from sgeval.panel.graph_judge import GraphJudge
 from sgeval.presets import ReadyExtractor
 from tests import fakes
@@ -180,7 +180,7 @@ def test_the_audits_controls_catch_an_evaluator_that_agrees_with_its_reference(s
             relations = [(list(values).index(s), p, list(values).index(t)) for s, p, t in plan.relations]
             yield reference(values, dict(enumerate(values.values())), relations).model_copy(update={"id": name})
 
-    monkeypatch.setattr("extractors.guided.pipeline.GuidedExtractor.extract", copied)
+    monkeypatch.setattr("sgeval.extractors.guided.pipeline.GuidedExtractor.extract", copied)
     values, _ = audited(sgeval, world)
     assert {values[name] for name in ("g", "g_grey", "g_other_photo", "swapped_colors", "swapped_roles")} == {1}
 

@@ -9,10 +9,10 @@ import pytest
 from PIL import Image
 
 import sgeval as api
-from metrics.estimates import estimate_metrics
-from metrics.significance import FIRST_HIGHER, HANGS_ON_MISSING, TOO_FEW, UNCLEAR, compare_runs
-from metrics.summary import summarise
 from sgeval.examinees import Examinee
+from sgeval.metrics.estimates import estimate_metrics
+from sgeval.metrics.significance import FIRST_HIGHER, HANGS_ON_MISSING, TOO_FEW, UNCLEAR, compare_runs
+from sgeval.metrics.summary import summarise
 from sgeval.results import Run
 from tests.fakes import ScriptedVlm
 from tests.graphs import graph, write_lines
@@ -44,7 +44,7 @@ class Mumbler(Honest):
 
 @pytest.fixture(autouse=True)
 def few_permutations(monkeypatch):
-    monkeypatch.setattr("metrics.significance.PERMUTATIONS", 999)
+    monkeypatch.setattr("sgeval.metrics.significance.PERMUTATIONS", 999)
 
 
 @pytest.fixture

@@ -1,8 +1,8 @@
 import pytest
 
-from metrics.judge import RulesThenModel
 from sgcore.lexicon import default_lexicon
 from sgcore.protocols import JudgeRequest, Verdict
+from sgeval.metrics.judge import RulesThenModel
 
 LIST_BREAKS = (", ", ". ", "\n", "\n- ", " / ", "; ", " ", " | ", " and ", "? ", "\u3001")
 

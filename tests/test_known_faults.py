@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from benchmarks.verdicts import judged_side, mark_yes_no
 from sgcore.graph_files import read_graphs
 from sgcore.images import digest_pixels, load_image
 from sgcore.protocols import Choice
 from sgcore.queries import JudgeAnswer
+from sgeval.benchmarks.verdicts import judged_side, mark_yes_no
 from sgeval.served.client import CallError
 from tests.fakes import paint
 from tests.forked import ROOT, start

@@ -6,14 +6,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from benchmarks.verdicts import about_text
-from metrics.judge import RulesThenModel
-from metrics.parsers.yes_no import read_yes_no
 from sgcore.facts import Side
 from sgcore.lexicon import default_lexicon
 from sgcore.limits import TOO_LONG
 from sgcore.protocols import JudgeRequest
 from sgeval import load_run
+from sgeval.benchmarks.verdicts import about_text
+from sgeval.metrics.judge import RulesThenModel
+from sgeval.metrics.parsers.yes_no import read_yes_no
 from tests.graphs import graph, read_lines, write_lines
 from tests.mock_server import serving
 

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from matching.refined import RefinedMatcher
 from perf.matcher_accuracy import perturbed_pairs, planted_cases, shortfall
 from perf.optimum import most_facts
 from perf.planting import SHAPES, muddled, plant, random_scene, uniform_scene
 from sgcore.lexicon import default_lexicon
+from sgeval.matching.refined import RefinedMatcher
 from tests.graphs import graph, graphs
 
 match = RefinedMatcher(default_lexicon()).match
@@ -85,7 +85,7 @@ def test_identical_objects_are_aligned_by_their_shape(shape, predicate, size, no
 
 
 def test_a_search_that_runs_out_says_so_and_repeats(monkeypatch):
-    monkeypatch.setattr("matching.search.solver._WORK", 20_000_000)
+    monkeypatch.setattr("sgeval.matching.search.solver._WORK", 20_000_000)
     random = Random(0)
     case = plant(uniform_scene(SHAPES["regular"](100).edges, "beside"), random, noise=1)
     results = [match(plant(case.reference, random).generated, case.generated) for _ in range(2)]

@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from matching.refined import RefinedMatcher
 from sgcore.graph import Graph
 from sgcore.lexicon import default_lexicon
+from sgeval.matching.refined import RefinedMatcher
 from tests.fakes import PAINTS, paint
 from tests.graphs import graph, read_lines, write_lines
 

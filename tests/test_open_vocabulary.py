@@ -4,11 +4,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from matching.refined import RefinedMatcher
 from sgcore.lexicon import default_lexicon, load_lexicon
 from sgeval.backends.checkpoints import Checkpoint
 from sgeval.cache import cache_folder
 from sgeval.embeddings import CachedEmbedder
+from sgeval.matching.refined import RefinedMatcher
 from tests.graphs import graph, write_lines
 
 

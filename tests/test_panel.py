@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from benchmarks.pictures import PictureFinder
-from benchmarks.verdicts import judged_side, mark_yes_no, yes_no_query
-from extractors.settings import Settings
 from sgcore.errors import InputError
 from sgcore.lexicon import default_lexicon
 from sgcore.protocols import Reply
 from sgcore.queries import JudgeQuery
+from sgeval.benchmarks.pictures import PictureFinder
+from sgeval.benchmarks.verdicts import judged_side, mark_yes_no, yes_no_query
+from sgeval.extractors.settings import Settings
 from sgeval.panel.bench import Bench
 from sgeval.panel.graph_judge import GraphJudge
 from sgeval.panel.panel import open_panel

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from extractors.segmentation.files import PanopticFiles
-from extractors.segmentation.labels import check_classes, our_label
 from sgcore.errors import InputError
 from sgcore.masks import bounding_box
 from sgcore.vocabulary import CLASSES, STUFF, THINGS, plain_name
+from sgeval.extractors.segmentation.files import PanopticFiles
+from sgeval.extractors.segmentation.labels import check_classes, our_label
 from tests.fakes import PLACES, block
 
 SIZE = (200, 140)

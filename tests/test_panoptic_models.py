@@ -9,13 +9,13 @@ import transformers as hf
 from PIL import Image
 from safetensors.torch import load_file, save_file
 
-from extractors.settings import Settings
 from sgcore.errors import InputError, ModelError
 from sgcore.graph_files import read_graphs
 from sgcore.vocabulary import CLASSES
 from sgeval.backends.checkpoints import find_checkpoint
 from sgeval.backends.devices import choose_placement
 from sgeval.backends.panoptic import PanopticModel
+from sgeval.extractors.settings import Settings
 from sgeval.models import ReadyVlm
 from tests.fakes import believing, paint
 

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
-from extractors.settings import Settings
 from sgcore.images import load_image
 from sgcore.protocols import Segment
+from sgeval.extractors.settings import Settings
 from tests.fakes import BlockSegmenter, believing, block, paint, ready_extractor
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from extractors.plain_pickle import read_plain_pickle
 from sgcore.errors import InputError
+from sgeval.extractors.plain_pickle import read_plain_pickle
 
 ARRAYS = [
     np.arange(6, dtype=np.float32).reshape(2, 3),

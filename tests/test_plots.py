@@ -19,8 +19,8 @@ from matplotlib.text import Text
 from scipy.stats import spearmanr
 
 import sgeval as api
-from metrics.scores import pair_scores
 from sgeval import plots
+from sgeval.metrics.scores import pair_scores
 from sgeval.plots import agreement, catalogue
 from tests.plot_runs import invented
 from tests.tables import table, values

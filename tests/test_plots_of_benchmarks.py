@@ -6,9 +6,9 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 
-from benchmarks.unig2u.tasks import REGIMES
-from metrics.scores import OUTCOMES
 from sgeval import load_run, plots
+from sgeval.benchmarks.unig2u.tasks import REGIMES
+from sgeval.metrics.scores import OUTCOMES
 from sgeval.plots.entries import published_entries
 
 CASES = Path(__file__).parent / "cases"
@@ -49,7 +49,7 @@ def test_realunify_shows_corrected_scores_unless_beside_published_ones(sgeval):
 
 def test_unig2u_shows_deltas_and_correlates_gains(sgeval):
     logs = CASES / "unig2u/logs"
-    with patch("metrics.bootstrap.RESAMPLES", 50):
+    with patch("sgeval.metrics.bootstrap.RESAMPLES", 50):
         sgeval(
             "score",
             "unig2u",

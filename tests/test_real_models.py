@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from extractors.settings import Settings
 from perf.harness import bundled_photo
 from perf.packed_pass import QUESTIONS
 from sgcore.fact_table import as_rows
@@ -20,6 +19,7 @@ from sgeval.backends.checkpoints import find_checkpoint
 from sgeval.backends.devices import choose_placement
 from sgeval.backends.text_judge import TextJudge
 from sgeval.backends.vlm import LocalVlm
+from sgeval.extractors.settings import Settings
 from sgeval.judges import DEFAULT_JUDGE
 from tests.graphs import graph, read_lines, write_lines
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 import sgeval as api
-from benchmarks.realunify import CATEGORIES
-from benchmarks.realunify.parsers import lmms_eval_letter, native_letter, native_verdict
 from sgcore.fact_table import as_rows
+from sgeval.benchmarks.realunify import CATEGORIES
+from sgeval.benchmarks.realunify.parsers import lmms_eval_letter, native_letter, native_verdict
 
 CASES = Path(__file__).parent / "cases" / "realunify"
 EXPECTED = json.loads((CASES / "expected.json").read_text())

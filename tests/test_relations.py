@@ -1,12 +1,12 @@
 import pytest
 from PIL import Image
 
-from extractors.relations.proposals import GeometricRelations
-from extractors.relations.verification import apply_exclusivity, plan_checks
-from extractors.settings import Settings
-from extractors.survey import Survey
-from extractors.verifier import Verifier
 from sgcore.protocols import Relation, Segment
+from sgeval.extractors.relations.proposals import GeometricRelations
+from sgeval.extractors.relations.verification import apply_exclusivity, plan_checks
+from sgeval.extractors.settings import Settings
+from sgeval.extractors.survey import Survey
+from sgeval.extractors.verifier import Verifier
 from tests.fakes import believing, block
 
 IMAGE = Image.new("RGB", (200, 140))

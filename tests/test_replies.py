@@ -7,11 +7,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from benchmarks.unig2u.marking import mark_value
-from metrics.parsers.choice import read_choice
-from metrics.parsers.number import read_labelled_number
-from metrics.parsers.reply import read_reply
 from sgeval import load_run, score
+from sgeval.benchmarks.unig2u.marking import mark_value
+from sgeval.metrics.parsers.choice import read_choice
+from sgeval.metrics.parsers.number import read_labelled_number
+from sgeval.metrics.parsers.reply import read_reply
 from tests.fakes import paint
 from tests.graphs import graph, read_lines, write_lines
 from tests.mock_server import completion, serving

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from extractors.segmentation.composed import ComposedSegmenter
-from extractors.segmentation.parts import Detection, MaskGuess
-from extractors.segmentation.regions import number_regions
-from extractors.segmentation.stuff import name_stuff
-from extractors.segmentation.things import segment_things
-from extractors.settings import Settings
+from sgeval.extractors.segmentation.composed import ComposedSegmenter
+from sgeval.extractors.segmentation.parts import Detection, MaskGuess
+from sgeval.extractors.segmentation.regions import number_regions
+from sgeval.extractors.segmentation.stuff import name_stuff
+from sgeval.extractors.segmentation.things import segment_things
+from sgeval.extractors.settings import Settings
 from tests.fakes import block
 
 IMAGE = Image.new("RGB", (200, 140))

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from extractors.settings import Settings
 from sgeval.cli import main
+from sgeval.extractors.settings import Settings
 from tests import fakes
 from tests.forked import ROOT
 from tests.graphs import read_lines, write_lines

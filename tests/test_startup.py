@@ -19,8 +19,3 @@ def test_commands_without_models_do_not_import_torch(tmp_path, arguments):
     write_lines(tmp_path / "g.jsonl", [graph({"c": "cup"})])
     result = run_in(tmp_path, *arguments)
     assert (result.returncode, result.stderr) == (0, "")
-
-
-def test_a_users_own_metrics_module_is_named(tmp_path):
-    (tmp_path / "metrics.py").touch()
-    assert f"{tmp_path / 'metrics.py'} hides sgeval's own package" in run_in(tmp_path, "--help").stderr

@@ -5,12 +5,12 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 
-from benchmarks.scenegraph.build import build_suite
-from metrics.rules import settle
 from sgcore.lexicon import default_lexicon
 from sgcore.protocols import JudgeRequest
 from sgcore.suite import read_suite
 from sgcore.words import contains, words
+from sgeval.benchmarks.scenegraph.build import build_suite
+from sgeval.metrics.rules import settle
 from tests.fakes import paint
 from tests.graphs import graph, graphs, write_lines
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from metrics.estimates import estimate_metrics
-from metrics.significance import compare_runs, holm
+from sgeval.metrics.estimates import estimate_metrics
+from sgeval.metrics.significance import compare_runs, holm
 from tests.tables import simulated, table, values
 
 

@@ -9,7 +9,7 @@ from unittest.mock import patch
 import pytest
 
 import sgeval as library
-from benchmarks.unig2u.tasks import REGIMES, TASKS, find_task
+from sgeval.benchmarks.unig2u.tasks import REGIMES, TASKS, find_task
 
 CASE = Path(__file__).parent / "cases" / "unig2u"
 EXPECTED = json.loads((CASE / "expected.json").read_text())
@@ -18,7 +18,7 @@ BASE, DIRECT, GTA = (CASE / "logs" / name for name in FOLDERS.values())
 
 
 def score(sgeval, *arguments, status=0):
-    with patch("metrics.bootstrap.RESAMPLES", 50):  # intervals for 31 tasks would take most of the time
+    with patch("sgeval.metrics.bootstrap.RESAMPLES", 50):  # intervals for 31 tasks would take most of the time
         return json.loads(sgeval("score", "unig2u", *arguments, "--json", status=status).stdout)
 
 

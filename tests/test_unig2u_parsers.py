@@ -2,12 +2,12 @@
 
 import pytest
 
-from benchmarks.unig2u.items import split_options
-from benchmarks.unig2u.marking import mark_value
-from metrics.parsers.label import read_label
-from metrics.parsers.moves import read_moves
-from metrics.parsers.number import read_labelled_number
-from metrics.parsers.route import read_route
+from sgeval.benchmarks.unig2u.items import split_options
+from sgeval.benchmarks.unig2u.marking import mark_value
+from sgeval.metrics.parsers.label import read_label
+from sgeval.metrics.parsers.moves import read_moves
+from sgeval.metrics.parsers.number import read_labelled_number
+from sgeval.metrics.parsers.route import read_route
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,13 @@ from pathlib import Path
 import pytest
 from PIL import Image, ImageDraw
 
-from benchmarks.read_outs import bare_question
-from benchmarks.unison import native_parsers as native
-from benchmarks.unison.mismatches import careful_claims, merge, native_claims
-from benchmarks.unison.operations import Edit, careful_edits, edit_type, sub_operations
-from benchmarks.unison.prompts import read_edit
-from benchmarks.unison.regions import changed_box, mask_overlap, placed
-from metrics.parsers.box import read_box
+from sgeval.benchmarks.read_outs import bare_question
+from sgeval.benchmarks.unison import native_parsers as native
+from sgeval.benchmarks.unison.mismatches import careful_claims, merge, native_claims
+from sgeval.benchmarks.unison.operations import Edit, careful_edits, edit_type, sub_operations
+from sgeval.benchmarks.unison.prompts import read_edit
+from sgeval.benchmarks.unison.regions import changed_box, mask_overlap, placed
+from sgeval.metrics.parsers.box import read_box
 
 PAIRS = json.loads((Path(__file__).parent / "cases/unison/expected.json").read_text())["parsers"]
 NATIVE = {

@@ -2,13 +2,13 @@ import json
 
 import pytest
 
-from extractors.attribute_keys import questions_for
-from extractors.relations.geometry import Layout
-from extractors.relations.proposals import plausible
 from sgcore.lexicon import default_lexicon
 from sgcore.tables import packaged_table
 from sgcore.vocabulary import CLASSES, PREDICATES, STUFF, SUPERCATEGORIES, THINGS, attribute_keys
 from sgcore.words import words
+from sgeval.extractors.attribute_keys import questions_for
+from sgeval.extractors.relations.geometry import Layout
+from sgeval.extractors.relations.proposals import plausible
 
 LEXICON = default_lexicon()
 
@@ -27,7 +27,7 @@ def test_order_is_that_of_psg(shared_data):
 def test_every_key_can_be_extracted_and_phrased():
     keys = {key for label in CLASSES for key in attribute_keys(label)}
     assert keys == {question.key for label in CLASSES for question in questions_for(label)}
-    assert keys == set(packaged_table("benchmarks", "phrasing")["keys"])
+    assert keys == set(packaged_table("sgeval.benchmarks", "phrasing")["keys"])
 
 
 def test_every_predicate_can_be_proposed_by_a_cue_that_exists():
@@ -37,7 +37,7 @@ def test_every_predicate_can_be_proposed_by_a_cue_that_exists():
 
 
 def test_the_stuff_table_names_real_classes():
-    table = packaged_table("extractors", "stuff")
+    table = packaged_table("sgeval.extractors", "stuff")
     assert {label for labels in table["groups"].values() for label in labels} <= set(STUFF) == set(table["names"])
 
 

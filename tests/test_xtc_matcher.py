@@ -4,9 +4,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from matching.xtc import XtcMatcher
 from sgcore.graph import Graph
 from sgcore.lexicon import default_lexicon
+from sgeval.matching.xtc import XtcMatcher
 from tests.graphs import graph, read_lines, write_lines
 
 CASES = json.loads((Path(__file__).parent / "cases" / "xtc_matcher.json").read_text())

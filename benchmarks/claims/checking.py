@@ -1,14 +1,14 @@
 """Settling a claim from a scene graph."""
 
-from benchmarks.claims.reading import Claim, Thing
-from benchmarks.scenegraph.sides import is_left_of
-from extractors.reach import LEFT_OF, Reach
-from matching.scene import Scene, SceneObject
 from sgcore.facts import TOP_GRADE
 from sgcore.lexicon import Lexicon
 from sgcore.lexicon.concepts import NEAR_GRADE
 from sgcore.vocabulary import SUPERCATEGORIES, THINGS
 from sgcore.words import Phrase
+from sgeval.benchmarks.claims.reading import Claim, Thing
+from sgeval.benchmarks.scenegraph.sides import is_left_of
+from sgeval.extractors.reach import LEFT_OF, Reach
+from sgeval.matching.scene import Scene, SceneObject
 
 
 class ClaimChecker:

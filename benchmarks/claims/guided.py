@@ -1,14 +1,14 @@
 """Settling a claim from a graph that was extracted for that claim."""
 
-from benchmarks.claims.checking import ClaimChecker
-from benchmarks.claims.reading import Claim, Thing
-from extractors.attribute_keys import COLOR_KEY
-from extractors.guided.names import Names
-from extractors.guided.plan import Identity, attribute_identity, check_identity, relation_identity
-from matching.scene import Scene, SceneObject
 from sgcore.graph import NO_KEY, Edge, Graph, Node
 from sgcore.lexicon import Lexicon
 from sgcore.words import Phrase
+from sgeval.benchmarks.claims.checking import ClaimChecker
+from sgeval.benchmarks.claims.reading import Claim, Thing
+from sgeval.extractors.attribute_keys import COLOR_KEY
+from sgeval.extractors.guided.names import Names
+from sgeval.extractors.guided.plan import Identity, attribute_identity, check_identity, relation_identity
+from sgeval.matching.scene import Scene, SceneObject
 
 # More objects than this are not told apart, and the claim is left to the VLM.
 MOST_COUNTED = 20

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from benchmarks.claims.reading import read_claim
 from sgcore.lexicon import default_lexicon
+from sgeval.benchmarks.claims.reading import read_claim
 
 
 class Typed(NamedTuple):

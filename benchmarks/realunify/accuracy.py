@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, cast
 
-from benchmarks.protocol import Figures
-from benchmarks.realunify import CATEGORIES, DIRECT, GEU, PROTOCOLS, STEP, UEG
-from benchmarks.realunify.items import Puzzle
-from benchmarks.realunify.sheets import Mark, Sheet, Sheets
 from sgcore.wording import count_of
+from sgeval.benchmarks.protocol import Figures
+from sgeval.benchmarks.realunify import CATEGORIES, DIRECT, GEU, PROTOCOLS, STEP, UEG
+from sgeval.benchmarks.realunify.items import Puzzle
+from sgeval.benchmarks.realunify.sheets import Mark, Sheet, Sheets
 
 _PER_CATEGORY = 100
 _LMMS_EVAL_TASKS = ("mental_reconstruction", "mental_tracking", "attentional_focusing")

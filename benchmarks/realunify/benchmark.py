@@ -3,24 +3,24 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from benchmarks.protocol import Origin, Scored
-from benchmarks.realunify import CATEGORIES, DIRECT, NAME, STEP, UEG
-from benchmarks.realunify.accuracy import accuracies, denominator_warnings, scopes
-from benchmarks.realunify.choices import mark_choices
-from benchmarks.realunify.edits import PROXY_TASK, WHY_PROXY
-from benchmarks.realunify.faults import warn_of_choices, warn_of_polling
-from benchmarks.realunify.files import ItemFile
-from benchmarks.realunify.gap import measure_gap
-from benchmarks.realunify.geu_facts import GeuFacts
-from benchmarks.realunify.polling import poll
-from benchmarks.realunify.report import accuracy_table, gap_table, items_csv, sources_table
-from benchmarks.realunify.results import Results
-from benchmarks.realunify.rewrites import FROM_REWRITE
-from benchmarks.realunify.sheets import Sheet, Sheets
-from benchmarks.realunify.ueg_facts import FROM_ANSWERS, ueg_facts
 from sgcore.fact_table import as_table
 from sgcore.facts import Fact
 from sgcore.queries import ImageJudge, ModelUnderTest
+from sgeval.benchmarks.protocol import Origin, Scored
+from sgeval.benchmarks.realunify import CATEGORIES, DIRECT, NAME, STEP, UEG
+from sgeval.benchmarks.realunify.accuracy import accuracies, denominator_warnings, scopes
+from sgeval.benchmarks.realunify.choices import mark_choices
+from sgeval.benchmarks.realunify.edits import PROXY_TASK, WHY_PROXY
+from sgeval.benchmarks.realunify.faults import warn_of_choices, warn_of_polling
+from sgeval.benchmarks.realunify.files import ItemFile
+from sgeval.benchmarks.realunify.gap import measure_gap
+from sgeval.benchmarks.realunify.geu_facts import GeuFacts
+from sgeval.benchmarks.realunify.polling import poll
+from sgeval.benchmarks.realunify.report import accuracy_table, gap_table, items_csv, sources_table
+from sgeval.benchmarks.realunify.results import Results
+from sgeval.benchmarks.realunify.rewrites import FROM_REWRITE
+from sgeval.benchmarks.realunify.sheets import Sheet, Sheets
+from sgeval.benchmarks.realunify.ueg_facts import FROM_ANSWERS, ueg_facts
 
 _U_SOURCES = {
     FROM_ANSWERS: "u is the model's answer to a text-only query",

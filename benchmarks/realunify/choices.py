@@ -2,15 +2,15 @@
 
 from typing import cast
 
-from benchmarks.realunify import GEU
-from benchmarks.realunify.files import ItemFile
-from benchmarks.realunify.items import Puzzle
-from benchmarks.realunify.parsers import lmms_eval_letter, native_letter
-from benchmarks.realunify.results import Results
-from benchmarks.realunify.sheets import Mark, Sheet, absent_from
-from benchmarks.verdicts import answered
-from metrics.parsers.choice import read_choice
 from sgcore.facts import Side
+from sgeval.benchmarks.realunify import GEU
+from sgeval.benchmarks.realunify.files import ItemFile
+from sgeval.benchmarks.realunify.items import Puzzle
+from sgeval.benchmarks.realunify.parsers import lmms_eval_letter, native_letter
+from sgeval.benchmarks.realunify.results import Results
+from sgeval.benchmarks.realunify.sheets import Mark, Sheet, absent_from
+from sgeval.benchmarks.verdicts import answered
+from sgeval.metrics.parsers.choice import read_choice
 
 
 def mark_choices(file: ItemFile, results: Results) -> Sheet:

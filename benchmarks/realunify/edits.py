@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from benchmarks.read_outs import read_out
-from benchmarks.realunify.items import Puzzle
-from benchmarks.verdicts import mark_choice, mark_yes_no, read_back_query, with_not_shown, yes_no_query
 from sgcore.queries import JudgeQuery
+from sgeval.benchmarks.read_outs import read_out
+from sgeval.benchmarks.realunify.items import Puzzle
+from sgeval.benchmarks.verdicts import mark_choice, mark_yes_no, read_back_query, with_not_shown, yes_no_query
 
 PROXY_TASK = "attentional_focusing"
 WHY_PROXY = "an unchanged copy still shows the answer, so g only says whether the highlight is in the right place"

@@ -2,13 +2,13 @@
 
 from typing import cast
 
-from benchmarks.realunify import DIRECT, STEP
-from benchmarks.realunify.items import Puzzle, Request
-from benchmarks.realunify.parsers import native_verdict
-from benchmarks.realunify.polling import NO_IMAGE, STORED, UNTOLD
-from benchmarks.realunify.results import Results
-from benchmarks.realunify.sheets import Sheet
-from metrics.parsers.yes_no import read_yes_no
+from sgeval.benchmarks.realunify import DIRECT, STEP
+from sgeval.benchmarks.realunify.items import Puzzle, Request
+from sgeval.benchmarks.realunify.parsers import native_verdict
+from sgeval.benchmarks.realunify.polling import NO_IMAGE, STORED, UNTOLD
+from sgeval.benchmarks.realunify.results import Results
+from sgeval.benchmarks.realunify.sheets import Sheet
+from sgeval.metrics.parsers.yes_no import read_yes_no
 
 _VERDICTS = {"yes": True, "no": False}
 

@@ -5,12 +5,12 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchmarks.realunify import CATEGORIES, DIRECT, GEU, PROTOCOLS, UEG
-from benchmarks.realunify.items import Item, read_item
 from sgcore.errors import InputError
 from sgcore.paths import listed
 from sgcore.salvage import Broken, salvage_entries
 from sgcore.wording import some_of
+from sgeval.benchmarks.realunify import CATEGORIES, DIRECT, GEU, PROTOCOLS, UEG
+from sgeval.benchmarks.realunify.items import Item, read_item
 
 Slot = tuple[str, str]
 

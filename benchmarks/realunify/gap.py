@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import JsonValue
 
-from benchmarks.realunify import DIRECT, STEP
-from benchmarks.realunify.accuracy import Scope
-from benchmarks.realunify.sheets import Sheets
-from metrics.bootstrap import FEW_SCENES
-from metrics.estimates import estimate_mean
 from sgcore.run import Estimate
+from sgeval.benchmarks.realunify import DIRECT, STEP
+from sgeval.benchmarks.realunify.accuracy import Scope
+from sgeval.benchmarks.realunify.sheets import Sheets
+from sgeval.metrics.bootstrap import FEW_SCENES
+from sgeval.metrics.estimates import estimate_mean
 
 _MOST = 0.5
 

@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from typing import cast
 
-from benchmarks.realunify import DIRECT, GEU, NAME, STEP
-from benchmarks.realunify.edits import PROXY_TASK, Reading, plan_reading
-from benchmarks.realunify.items import Key, Puzzle
-from benchmarks.realunify.results import Results
-from benchmarks.realunify.sheets import Mark, Sheet, Sheets
-from benchmarks.verdicts import judged_side, with_not_shown
-from metrics.parsers.choice import read_choice
 from sgcore.facts import COPY_PASSES, Fact, Pairing, Side, are_both_wrong, pairing_of
 from sgcore.hashing import fact_id
 from sgcore.queries import ImageJudge
 from sgcore.traces import Trace, View
 from sgcore.wording import count_of
+from sgeval.benchmarks.realunify import DIRECT, GEU, NAME, STEP
+from sgeval.benchmarks.realunify.edits import PROXY_TASK, Reading, plan_reading
+from sgeval.benchmarks.realunify.items import Key, Puzzle
+from sgeval.benchmarks.realunify.results import Results
+from sgeval.benchmarks.realunify.sheets import Mark, Sheet, Sheets
+from sgeval.benchmarks.verdicts import judged_side, with_not_shown
+from sgeval.metrics.parsers.choice import read_choice
 
 _NO_DIRECT_RUN = Side.not_measured("there is no GEU_direct file, and a stepwise answer is no u")
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from string import ascii_uppercase
 from typing import Any, NamedTuple
 
-from benchmarks.realunify import UEG
-from metrics.parsers.yes_no import read_yes_no
 from sgcore.facts import Side
 from sgcore.hashing import fact_id
 from sgcore.records import Row, Text, Words, unless_nan, whole_characters
+from sgeval.benchmarks.realunify import UEG
+from sgeval.metrics.parsers.yes_no import read_yes_no
 
 Key = tuple[str, str]
 

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import cast
 
-from benchmarks.claims.kinds import type_question
-from benchmarks.realunify import UEG
-from benchmarks.realunify.files import ItemFile
-from benchmarks.realunify.items import Check, Request
-from benchmarks.realunify.parsers import native_verdict
-from benchmarks.realunify.results import Results
-from benchmarks.realunify.sheets import Mark, Sheet, absent_from
-from benchmarks.verdicts import judged_side, mark_yes_no, yes_no_query
 from sgcore.errors import InputError
 from sgcore.facts import Side
 from sgcore.queries import ImageJudge, JudgeAnswer, JudgeQuery
+from sgeval.benchmarks.claims.kinds import type_question
+from sgeval.benchmarks.realunify import UEG
+from sgeval.benchmarks.realunify.files import ItemFile
+from sgeval.benchmarks.realunify.items import Check, Request
+from sgeval.benchmarks.realunify.parsers import native_verdict
+from sgeval.benchmarks.realunify.results import Results
+from sgeval.benchmarks.realunify.sheets import Mark, Sheet, absent_from
+from sgeval.benchmarks.verdicts import judged_side, mark_yes_no, yes_no_query
 
 STORED = "stored"
 

@@ -5,14 +5,14 @@ from decimal import ROUND_HALF_UP, Decimal
 
 import pandas as pd
 
-from benchmarks.protocol import Figures
-from benchmarks.realunify import PROTOCOLS
-from benchmarks.realunify.accuracy import Scope
-from benchmarks.realunify.gap import Gap
-from benchmarks.realunify.results import Results
-from benchmarks.realunify.sheets import Sheets
 from sgcore.exports import as_csv
 from sgcore.run import TextTable
+from sgeval.benchmarks.protocol import Figures
+from sgeval.benchmarks.realunify import PROTOCOLS
+from sgeval.benchmarks.realunify.accuracy import Scope
+from sgeval.benchmarks.realunify.gap import Gap
+from sgeval.benchmarks.realunify.results import Results
+from sgeval.benchmarks.realunify.sheets import Sheets
 
 _PER_ITEM = ("native", "corrected", "extracted", "letter", "lmms_eval_extracted", "rejudged")
 

@@ -3,14 +3,14 @@
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks.pictures import PictureFinder
-from benchmarks.protocol import Origin
-from benchmarks.realunify import CATEGORIES
-from benchmarks.realunify.files import check_results, json_files, read_folder
-from benchmarks.realunify.items import Item, Key, Puzzle, Request
 from sgcore.errors import InputError
 from sgcore.hashing import digest_file, digest_json
 from sgcore.wording import count_of, some_of
+from sgeval.benchmarks.pictures import PictureFinder
+from sgeval.benchmarks.protocol import Origin
+from sgeval.benchmarks.realunify import CATEGORIES
+from sgeval.benchmarks.realunify.files import check_results, json_files, read_folder
+from sgeval.benchmarks.realunify.items import Item, Key, Puzzle, Request
 
 
 class Results:

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import cast
 
-from benchmarks.realunify.items import Check, Request, Statement
-from benchmarks.realunify.sheets import Sheet
-from benchmarks.verdicts import about_text, answered, judged_side, mark_choice
-from metrics.parsers.choice import read_choice
-from metrics.parsers.reply import read_reply
 from sgcore.facts import Side
 from sgcore.queries import ImageJudge, JudgeQuery
 from sgcore.words import words
+from sgeval.benchmarks.realunify.items import Check, Request, Statement
+from sgeval.benchmarks.realunify.sheets import Sheet
+from sgeval.benchmarks.verdicts import about_text, answered, judged_side, mark_choice
+from sgeval.metrics.parsers.choice import read_choice
+from sgeval.metrics.parsers.reply import read_reply
 
 FROM_REWRITE = "rewrite"
 REWRITE_TASK = "UEG_rewrite"

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from benchmarks.realunify.files import ItemFile, Slot
-from benchmarks.realunify.items import Item, Key
 from sgcore.facts import Side
 from sgcore.wording import count_of, some_of
+from sgeval.benchmarks.realunify.files import ItemFile, Slot
+from sgeval.benchmarks.realunify.items import Item, Key
 
 
 @dataclass(frozen=True)

@@ -4,18 +4,18 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import cast
 
-from benchmarks.claims.kinds import type_question
-from benchmarks.realunify import DIRECT, NAME, STEP, UEG
-from benchmarks.realunify.items import Request, Statement
-from benchmarks.realunify.results import Results
-from benchmarks.realunify.rewrites import FROM_REWRITE, REWRITE_TASK, read_rewrites
-from benchmarks.realunify.sheets import Sheet, Sheets
-from benchmarks.verdicts import yes_no_for_model
-from metrics.parsers.yes_no import read_yes_no
 from sgcore.facts import Fact, Side, are_both_wrong, pairing_of
 from sgcore.hashing import fact_id
 from sgcore.queries import ImageJudge, ModelQuery, ModelUnderTest
 from sgcore.traces import Trace, View
+from sgeval.benchmarks.claims.kinds import type_question
+from sgeval.benchmarks.realunify import DIRECT, NAME, STEP, UEG
+from sgeval.benchmarks.realunify.items import Request, Statement
+from sgeval.benchmarks.realunify.results import Results
+from sgeval.benchmarks.realunify.rewrites import FROM_REWRITE, REWRITE_TASK, read_rewrites
+from sgeval.benchmarks.realunify.sheets import Sheet, Sheets
+from sgeval.benchmarks.verdicts import yes_no_for_model
+from sgeval.metrics.parsers.yes_no import read_yes_no
 
 FROM_ANSWERS = "answers"
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from benchmarks.scenegraph import english
-from benchmarks.scenegraph.prompts import Narrator
-from benchmarks.scenegraph.questions import Questioner
-from benchmarks.scenegraph.statements import list_statements
-from matching.scene import read_scene
 from sgcore.graph import Graph
 from sgcore.hashing import fact_id
 from sgcore.lexicon import Lexicon
 from sgcore.suite import Prompt, Suite, SuiteFact
+from sgeval.benchmarks.scenegraph import english
+from sgeval.benchmarks.scenegraph.prompts import Narrator
+from sgeval.benchmarks.scenegraph.questions import Questioner
+from sgeval.benchmarks.scenegraph.statements import list_statements
+from sgeval.matching.scene import read_scene
 
 
 def build_suite(graphs: Sequence[Graph], lexicon: Lexicon) -> Suite:

@@ -4,13 +4,13 @@ from collections import defaultdict
 from itertools import product
 from typing import NamedTuple
 
-from extractors.guided.plan import attribute_identity, check_identity, object_identity, relation_identity
 from sgcore.facts import PASS_MARK, Side
 from sgcore.graph import Graph
 from sgcore.lexicon import Lexicon
 from sgcore.match import Match
 from sgcore.suite import SuiteFact
 from sgcore.words import Phrase
+from sgeval.extractors.guided.plan import attribute_identity, check_identity, object_identity, relation_identity
 
 NO_DIRECTION = "the position or direction of the relation cannot be told from the boxes"
 _NO_CHECK = Side(status="unscored", reason="guided extraction cannot check this fact")

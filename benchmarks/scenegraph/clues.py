@@ -7,12 +7,12 @@ from functools import cache, reduce
 from itertools import combinations, islice
 from operator import and_, or_
 
-from benchmarks.scenegraph.statements import COLOR, Statement
-from matching.scene import Scene
 from sgcore.lexicon import Lexicon
 from sgcore.lexicon.predicates import Link
 from sgcore.vocabulary import CLASSES, SUPERCATEGORIES, attribute_keys
 from sgcore.words import Phrase
+from sgeval.benchmarks.scenegraph.statements import COLOR, Statement
+from sgeval.matching.scene import Scene
 
 # A longer description tests reading more than seeing.
 _MOST_CLUES = 3

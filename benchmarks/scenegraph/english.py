@@ -5,14 +5,14 @@ from typing import Any
 
 import inflection
 
-from benchmarks.scenegraph.statements import Statement
-from matching.scene import SceneObject
 from sgcore.tables import packaged_table
 from sgcore.vocabulary import plain_name
 from sgcore.wording import plural
 from sgcore.words import words
+from sgeval.benchmarks.scenegraph.statements import Statement
+from sgeval.matching.scene import SceneObject
 
-_TABLE = packaged_table("benchmarks", "phrasing")
+_TABLE = packaged_table("sgeval.benchmarks", "phrasing")
 _TEMPLATES = {words(key): entry for key, entry in _TABLE["keys"].items()}
 _NUMBERS: list[str] = packaged_table("sgcore", "lexicon")["words"]["units"]
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")

@@ -2,20 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 
-from benchmarks.scenegraph.checks import Checks, Finding
-from benchmarks.scenegraph.sides import with_sides
-from extractors.guided.plan import Plan, make_plan
-from extractors.reach import Reach
-from matching.grading import Grader
-from matching.outcomes import reference_facts
-from matching.refined import RefinedMatcher
-from matching.repeats import without_repeats
-from matching.scene import read_scene
 from sgcore.facts import Side
 from sgcore.graph import Edge, Graph, Node
 from sgcore.lexicon import Lexicon
 from sgcore.match import Match
 from sgcore.suite import Suite, SuiteFact
+from sgeval.benchmarks.scenegraph.checks import Checks, Finding
+from sgeval.benchmarks.scenegraph.sides import with_sides
+from sgeval.extractors.guided.plan import Plan, make_plan
+from sgeval.extractors.reach import Reach
+from sgeval.matching.grading import Grader
+from sgeval.matching.outcomes import reference_facts
+from sgeval.matching.refined import RefinedMatcher
+from sgeval.matching.repeats import without_repeats
+from sgeval.matching.scene import read_scene
 
 
 class DrawnFacts:

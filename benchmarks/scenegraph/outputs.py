@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.scenegraph.answers import read_answers
-from benchmarks.scenegraph.credit import mixtures, model_name
 from sgcore.errors import InputError
 from sgcore.hashing import digest_file
 from sgcore.ids import item_finder
@@ -15,6 +13,8 @@ from sgcore.paths import first_file, listed, locate
 from sgcore.responses import DrawingRecord, ModelAnswer
 from sgcore.suite import Suite, scene_of
 from sgcore.wording import some_of
+from sgeval.benchmarks.scenegraph.answers import read_answers
+from sgeval.benchmarks.scenegraph.credit import mixtures, model_name
 
 IMAGES = "images"
 ANSWERS = "answers.jsonl"

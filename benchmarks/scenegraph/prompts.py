@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from benchmarks.scenegraph import english
-from benchmarks.scenegraph.statements import Statement
-from matching.scene import Scene
+from sgeval.benchmarks.scenegraph import english
+from sgeval.benchmarks.scenegraph.statements import Statement
+from sgeval.matching.scene import Scene
 
 
 class Narrator:

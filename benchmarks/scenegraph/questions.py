@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, product
 
-from benchmarks.scenegraph import english
-from benchmarks.scenegraph.clues import Clue, Clues
-from benchmarks.scenegraph.statements import COLOR, Statement
-from matching.scene import Scene
 from sgcore.lexicon import Lexicon
 from sgcore.suite import Unasked
 from sgcore.words import contains, words
+from sgeval.benchmarks.scenegraph import english
+from sgeval.benchmarks.scenegraph.clues import Clue, Clues
+from sgeval.benchmarks.scenegraph.statements import COLOR, Statement
+from sgeval.matching.scene import Scene
 
 _MOST_WORDINGS = 12
 

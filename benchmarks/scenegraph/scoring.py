@@ -3,11 +3,6 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from benchmarks.protocol import Scored
-from benchmarks.scenegraph.generation import DrawnFacts
-from benchmarks.scenegraph.understanding import judge_answer, request_for, requests_of
-from extractors.reach import Reach
-from metrics.same_answer import compare_wrong_answers, means_the_same
 from sgcore.fact_table import as_table
 from sgcore.facts import Fact, Side, pairing_of
 from sgcore.graph import Graph
@@ -17,6 +12,11 @@ from sgcore.responses import ModelAnswer
 from sgcore.suite import Suite, SuiteFact
 from sgcore.traces import Trace
 from sgcore.wording import some_of
+from sgeval.benchmarks.protocol import Scored
+from sgeval.benchmarks.scenegraph.generation import DrawnFacts
+from sgeval.benchmarks.scenegraph.understanding import judge_answer, request_for, requests_of
+from sgeval.extractors.reach import Reach
+from sgeval.metrics.same_answer import compare_wrong_answers, means_the_same
 
 _NOT_MEASURED = Side.not_measured()
 

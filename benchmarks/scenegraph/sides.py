@@ -2,10 +2,10 @@
 
 from itertools import permutations
 
-from extractors.guided import layouts
-from extractors.reach import LEFT_OF
 from sgcore.graph import Edge, Graph, Node
 from sgcore.lexicon import Lexicon
+from sgeval.extractors.guided import layouts
+from sgeval.extractors.reach import LEFT_OF
 
 
 def is_left_of(left: Node, right: Node) -> bool:

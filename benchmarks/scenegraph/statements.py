@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from matching.scene import Attribute, Scene
 from sgcore.lexicon import Lexicon
 from sgcore.protocols import Kind
 from sgcore.words import Phrase, words
+from sgeval.matching.scene import Attribute, Scene
 
 COLOR = words("primary_color")
 

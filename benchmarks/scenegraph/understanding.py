@@ -2,9 +2,6 @@
 
 from collections.abc import Mapping
 
-from metrics.parsers.choice import read_choice
-from metrics.parsers.reply import read_reply
-from metrics.rules.claims import by_rule
 from sgcore.facts import TOP_GRADE, Side
 from sgcore.limits import ANSWER, OVERLONG_ANSWER, TOO_LONG
 from sgcore.protocols import Judge, JudgeRequest
@@ -12,6 +9,9 @@ from sgcore.responses import ModelAnswer
 from sgcore.run import JudgeReply
 from sgcore.suite import Suite, SuiteFact
 from sgcore.vocabulary import plain_name
+from sgeval.metrics.parsers.choice import read_choice
+from sgeval.metrics.parsers.reply import read_reply
+from sgeval.metrics.rules.claims import by_rule
 
 
 def request_for(fact: SuiteFact, labels: Mapping[str, str], answer: str) -> JudgeRequest:

@@ -5,16 +5,16 @@ from functools import cached_property
 
 import pandas as pd
 
-from benchmarks.protocol import Origin, Scored
-from benchmarks.table import BENCHMARK
-from benchmarks.table.cells import Cells
-from benchmarks.table.doubts import doubtful_rows
-from benchmarks.table.facts import TableFacts
-from metrics.same_answer import compare_wrong_answers, means_the_same
 from sgcore.fact_table import COLUMNS, digest_table
 from sgcore.lexicon import Lexicon
 from sgcore.protocols import KINDS, Judge, JudgeRequest
 from sgcore.wording import some_of
+from sgeval.benchmarks.protocol import Origin, Scored
+from sgeval.benchmarks.table import BENCHMARK
+from sgeval.benchmarks.table.cells import Cells
+from sgeval.benchmarks.table.doubts import doubtful_rows
+from sgeval.benchmarks.table.facts import TableFacts
+from sgeval.metrics.same_answer import compare_wrong_answers, means_the_same
 
 # Our own exports have these, and they follow from the rest.
 _DERIVED = ("quadrant", "outcome")

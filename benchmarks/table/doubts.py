@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
-from benchmarks.table.facts import IDENTITY, TableFacts
 from sgcore.fact_table import COLUMNS, SIDES
 from sgcore.wording import some_of
+from sgeval.benchmarks.table.facts import IDENTITY, TableFacts
 
 _DESCRIPTIONS = ["statement", "question", "gold", "label", "predicate"]
 _NAMES = ["model", "task", "item", "scene", "fact", "kind"]

@@ -8,10 +8,6 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
-from benchmarks.table import BENCHMARK
-from benchmarks.table.cells import Cells
-from benchmarks.xtc.marks import NO_ANSWER
-from benchmarks.xtc.rows import FAILED_CALL
 from sgcore.csv_files import ROUNDED_NUMBER
 from sgcore.errors import InputError
 from sgcore.fact_table import COLUMNS, SIDES, from_columns
@@ -19,6 +15,10 @@ from sgcore.facts import PASS_MARK, Pairing, Status
 from sgcore.hashing import fact_id
 from sgcore.ids import WHOLE_NUMBER
 from sgcore.lexicon import Lexicon
+from sgeval.benchmarks.table import BENCHMARK
+from sgeval.benchmarks.table.cells import Cells
+from sgeval.benchmarks.xtc.marks import NO_ANSWER
+from sgeval.benchmarks.xtc.rows import FAILED_CALL
 
 _OTHER_NAMES = {"item": ("image_id", "image", "item_id", "scene", "scene_id"), "fact": ("fact_id",)}
 IDENTITY = ["task", "item", "kind", "statement", "question", "gold", "label", "key", "predicate"]

@@ -4,11 +4,11 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 
-from benchmarks.unig2u.items import Item
-from benchmarks.unig2u.marking import Marks
-from benchmarks.unig2u.samples import TaskRun
-from benchmarks.unig2u.tasks import TASKS, Task, name_of
 from sgcore.wording import count_of, some_of
+from sgeval.benchmarks.unig2u.items import Item
+from sgeval.benchmarks.unig2u.marking import Marks
+from sgeval.benchmarks.unig2u.samples import TaskRun
+from sgeval.benchmarks.unig2u.tasks import TASKS, Task, name_of
 
 # Every form in which the VisualPuzzles scorer finds a letter.
 _SEEN_LETTER = re.compile(r"Answer:\s*+[A-Da-d]|[A-Da-d]\)|\{[A-Da-d]\}|\$[A-Da-d]\$| [A-Da-d]\.")

@@ -7,24 +7,24 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from benchmarks.protocol import Origin, Scored
-from benchmarks.unig2u.display import figure_tables
-from benchmarks.unig2u.drawings import Drawing, find_drawings
-from benchmarks.unig2u.effects import count_effects, estimate_deltas, items_csv
-from benchmarks.unig2u.extras import Extra, digest_extras
-from benchmarks.unig2u.facts import draft_facts, measure_drawings, proxy_facts
-from benchmarks.unig2u.rating_files import read_rating_files
-from benchmarks.unig2u.rating_queries import judge_ratings
-from benchmarks.unig2u.ratings import RA, Ratings
-from benchmarks.unig2u.selection import Selection
-from benchmarks.unig2u.sources import source_images
-from benchmarks.unig2u.study import Study
-from benchmarks.unig2u.tasks import DIRECT, GTA, NAME, REGIMES, Key, name_of
-from benchmarks.unig2u.totals import OVERALL
-from benchmarks.unig2u.tracing import trace_facts
 from sgcore.fact_table import as_table
 from sgcore.hashing import digest_file, digest_json
 from sgcore.queries import ImageJudge, ModelUnderTest
+from sgeval.benchmarks.protocol import Origin, Scored
+from sgeval.benchmarks.unig2u.display import figure_tables
+from sgeval.benchmarks.unig2u.drawings import Drawing, find_drawings
+from sgeval.benchmarks.unig2u.effects import count_effects, estimate_deltas, items_csv
+from sgeval.benchmarks.unig2u.extras import Extra, digest_extras
+from sgeval.benchmarks.unig2u.facts import draft_facts, measure_drawings, proxy_facts
+from sgeval.benchmarks.unig2u.rating_files import read_rating_files
+from sgeval.benchmarks.unig2u.rating_queries import judge_ratings
+from sgeval.benchmarks.unig2u.ratings import RA, Ratings
+from sgeval.benchmarks.unig2u.selection import Selection
+from sgeval.benchmarks.unig2u.sources import source_images
+from sgeval.benchmarks.unig2u.study import Study
+from sgeval.benchmarks.unig2u.tasks import DIRECT, GTA, NAME, REGIMES, Key, name_of
+from sgeval.benchmarks.unig2u.totals import OVERALL
+from sgeval.benchmarks.unig2u.tracing import trace_facts
 
 ITEMS_FILE = "items.csv"
 

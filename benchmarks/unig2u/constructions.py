@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from benchmarks.unig2u.items import Item
-from benchmarks.unig2u.marking import Reading
-from benchmarks.unig2u.read_backs import ReadBack
-from benchmarks.unig2u.tasks import DIRECT
-from benchmarks.verdicts import about_text, is_yes_or_no, judged_side, mark_yes_no
-from metrics.parsers.reply import read_reply
 from sgcore.facts import Side
 from sgcore.queries import ImageJudge, JudgeQuery
+from sgeval.benchmarks.unig2u.items import Item
+from sgeval.benchmarks.unig2u.marking import Reading
+from sgeval.benchmarks.unig2u.read_backs import ReadBack
+from sgeval.benchmarks.unig2u.tasks import DIRECT
+from sgeval.benchmarks.verdicts import about_text, is_yes_or_no, judged_side, mark_yes_no
+from sgeval.metrics.parsers.reply import read_reply
 
 _STEP_END = re.compile(r"[;\n\u3002\uff1b]|(?<!\d)\.(?=\s|\Z)|(?<=[A-Za-z_]\d)\.(?=\s|\Z)")
 _LONGEST_ANSWER = 20_000

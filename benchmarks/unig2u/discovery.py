@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from benchmarks.unig2u.tasks import GTA, MERGED_PREFIX, Task, find_task
 from sgcore.errors import InputError
 from sgcore.ids import plain_id
 from sgcore.paths import files_under
 from sgcore.salvage import salvage_object
 from sgcore.wording import some_of
+from sgeval.benchmarks.unig2u.tasks import GTA, MERGED_PREFIX, Task, find_task
 
 _LOG_FILE = re.compile(r"(\d{8}_\d{6})_(?:results\.json|samples_(.+)\.jsonl)", re.IGNORECASE)
 _LONGEST_COUNT = 8

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 
-from benchmarks.protocol import Figures
-from benchmarks.unig2u.effects import EFFECTS
-from benchmarks.unig2u.ratings import RATINGS
-from benchmarks.unig2u.tasks import REGIMES, RUNS
-from benchmarks.unig2u.totals import DELTAS, OVERALL, key_of
 from sgcore.run import Estimate, TextTable
 from sgcore.wording import as_score
+from sgeval.benchmarks.protocol import Figures
+from sgeval.benchmarks.unig2u.effects import EFFECTS
+from sgeval.benchmarks.unig2u.ratings import RATINGS
+from sgeval.benchmarks.unig2u.tasks import REGIMES, RUNS
+from sgeval.benchmarks.unig2u.totals import DELTAS, OVERALL, key_of
 
 _TITLES = dict(
     zip((*RUNS, *DELTAS), ("Base", "Direct", "GtA", "Direct - base", "GtA - Direct", "GtA - base"), strict=True)

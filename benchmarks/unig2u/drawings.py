@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from benchmarks.pictures import PictureFinder
-from benchmarks.unig2u.audit import listing
-from benchmarks.unig2u.items import Item
-from benchmarks.unig2u.samples import Sample
-from benchmarks.unig2u.tasks import GTA, Key, find_task, name_of
 from sgcore.paths import as_path, files_under
 from sgcore.records import unless_nan, whole_characters
 from sgcore.salvage import salvage_object
 from sgcore.wording import count_of
+from sgeval.benchmarks.pictures import PictureFinder
+from sgeval.benchmarks.unig2u.audit import listing
+from sgeval.benchmarks.unig2u.items import Item
+from sgeval.benchmarks.unig2u.samples import Sample
+from sgeval.benchmarks.unig2u.tasks import GTA, Key, find_task, name_of
 
 _METADATA = re.compile(r"(\d+)_metadata\.json", re.IGNORECASE)
 # The run's working directory is usually one of these folders above its logs.

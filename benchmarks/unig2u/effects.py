@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from benchmarks.unig2u.items import Item
-from benchmarks.unig2u.ratings import Ratings
-from benchmarks.unig2u.tasks import DIRECT, GTA, REGIMES, RUNS, Key
-from benchmarks.unig2u.totals import DELTAS, GROUPS, OVERALL, key_of
-from metrics.estimates import estimate_mean
 from sgcore.exports import as_csv
 from sgcore.run import Estimate
 from sgcore.wording import count_of
+from sgeval.benchmarks.unig2u.items import Item
+from sgeval.benchmarks.unig2u.ratings import Ratings
+from sgeval.benchmarks.unig2u.tasks import DIRECT, GTA, REGIMES, RUNS, Key
+from sgeval.benchmarks.unig2u.totals import DELTAS, GROUPS, OVERALL, key_of
+from sgeval.metrics.estimates import estimate_mean
 
 # By run, each item's score.
 ItemScores = Mapping[str, Mapping[Key, float]]

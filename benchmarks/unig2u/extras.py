@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from benchmarks.unig2u.tasks import TASKS, Key, Task, find_task
 from sgcore.errors import InputError
 from sgcore.hashing import digest_file, digest_json
 from sgcore.json_files import read_entries
 from sgcore.paths import as_path, locate
 from sgcore.records import Record, Words
+from sgeval.benchmarks.unig2u.tasks import TASKS, Key, Task, find_task
 
 GOLD_FILE = "gold.json"
 

@@ -4,18 +4,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.unig2u.constructions import construction_steps, step_read_back, steps_in_answers
-from benchmarks.unig2u.drawings import Drawing
-from benchmarks.unig2u.generation import Drawn, Request, read_drawings
-from benchmarks.unig2u.items import Item
-from benchmarks.unig2u.jigsaw import can_redraw, redraw
-from benchmarks.unig2u.marking import Marks, Reading, part_names
-from benchmarks.unig2u.ratings import HIGHEST, LOWEST
-from benchmarks.unig2u.read_backs import ReadBack, plan_read_back
-from benchmarks.unig2u.tasks import DIRECT, NAME, Key
 from sgcore.facts import Fact, Pairing, Side, are_both_wrong, pairing_of
 from sgcore.hashing import fact_id
 from sgcore.queries import ImageJudge, ModelUnderTest
+from sgeval.benchmarks.unig2u.constructions import construction_steps, step_read_back, steps_in_answers
+from sgeval.benchmarks.unig2u.drawings import Drawing
+from sgeval.benchmarks.unig2u.generation import Drawn, Request, read_drawings
+from sgeval.benchmarks.unig2u.items import Item
+from sgeval.benchmarks.unig2u.jigsaw import can_redraw, redraw
+from sgeval.benchmarks.unig2u.marking import Marks, Reading, part_names
+from sgeval.benchmarks.unig2u.ratings import HIGHEST, LOWEST
+from sgeval.benchmarks.unig2u.read_backs import ReadBack, plan_read_back
+from sgeval.benchmarks.unig2u.tasks import DIRECT, NAME, Key
 
 _KINDS = {"route": "offset", "times": "time", "moves": "move", "shape": "shape", "scene": "scene"}
 _CONSTRUCTION = "construction"

@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.unig2u.drawings import Drawing
-from benchmarks.unig2u.items import Item
-from benchmarks.unig2u.read_backs import NOT_SHOWN, ReadBack
-from benchmarks.unig2u.tasks import Key
-from benchmarks.verdicts import judged_side
 from sgcore.facts import COPY_PASSES, Side
 from sgcore.queries import ImageJudge, JudgeAnswer, JudgeQuery
 from sgcore.wording import count_of
+from sgeval.benchmarks.unig2u.drawings import Drawing
+from sgeval.benchmarks.unig2u.items import Item
+from sgeval.benchmarks.unig2u.read_backs import NOT_SHOWN, ReadBack
+from sgeval.benchmarks.unig2u.tasks import Key
+from sgeval.benchmarks.verdicts import judged_side
 
 _UNUSABLE = {
     "unsaved": "no drawings were found (the run needs save_intermediate=true; see --drawings and --root)",

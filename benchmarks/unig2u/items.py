@@ -5,10 +5,10 @@ from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from benchmarks.unig2u.extras import Extra, illusion_label
-from benchmarks.unig2u.samples import Sample, TaskRun
-from benchmarks.unig2u.tasks import BASE, DIRECT, GTA, TASKS, Key, Task
 from sgcore.words import words
+from sgeval.benchmarks.unig2u.extras import Extra, illusion_label
+from sgeval.benchmarks.unig2u.samples import Sample, TaskRun
+from sgeval.benchmarks.unig2u.tasks import BASE, DIRECT, GTA, TASKS, Key, Task
 
 Runs = Mapping[str, Mapping[Task, TaskRun]]
 

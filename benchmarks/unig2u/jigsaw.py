@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 from PIL.Image import Image, Resampling
 
-from benchmarks.unig2u.generation import Drawn
-from benchmarks.unig2u.items import Item
 from sgcore.errors import ImageError, InputError
 from sgcore.images import load_image
 from sgcore.protocols import Floats
 from sgcore.queries import ModelQuery, ModelUnderTest
+from sgeval.benchmarks.unig2u.generation import Drawn
+from sgeval.benchmarks.unig2u.items import Item
 
 _PROMPT = (
     "The first picture lacks its bottom right quarter. One of the two patches that follow belongs there. "

@@ -5,18 +5,18 @@ from collections.abc import Callable
 from statistics import fmean
 from typing import NamedTuple
 
-from benchmarks.unig2u.items import LETTERS, Item
-from benchmarks.unig2u.samples import Sample
-from benchmarks.unig2u.tasks import Form
-from metrics.parsers.choice import read_choice
-from metrics.parsers.label import read_label, read_name
-from metrics.parsers.moves import read_moves
-from metrics.parsers.number import NUMBER, Number, read_labelled_number, read_number, stated_answer
-from metrics.parsers.reply import read_reply
-from metrics.parsers.route import read_route
-from metrics.parsers.text import final_text
-from metrics.parsers.yes_no import read_yes_no
 from sgcore.words import words
+from sgeval.benchmarks.unig2u.items import LETTERS, Item
+from sgeval.benchmarks.unig2u.samples import Sample
+from sgeval.benchmarks.unig2u.tasks import Form
+from sgeval.metrics.parsers.choice import read_choice
+from sgeval.metrics.parsers.label import read_label, read_name
+from sgeval.metrics.parsers.moves import read_moves
+from sgeval.metrics.parsers.number import NUMBER, Number, read_labelled_number, read_number, stated_answer
+from sgeval.metrics.parsers.reply import read_reply
+from sgeval.metrics.parsers.route import read_route
+from sgeval.metrics.parsers.text import final_text
+from sgeval.metrics.parsers.yes_no import read_yes_no
 
 TRAVELLERS = ("car", "person")
 _PART_NAMES = {"route": ("north-south offset", "east-west offset"), "times": ("car's time", "person's time")}

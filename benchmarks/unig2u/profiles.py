@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.unig2u.tasks import BASE, DIRECT, GTA, NAME, SUBTASKS, TASKS
 from sgcore.csv_files import column_name, read_rows
 from sgcore.errors import InputError
 from sgcore.hashing import digest_json
 from sgcore.run import Summary
+from sgeval.benchmarks.unig2u.tasks import BASE, DIRECT, GTA, NAME, SUBTASKS, TASKS
 
 _COLUMNS = {column_name(name): task.subtask for task in TASKS for name in (task.subtask, task.alias)}
 _PERCENT = 100

@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
-from benchmarks.unig2u.audit import listing
-from benchmarks.unig2u.drawings import metadata_key
-from benchmarks.unig2u.ratings import HIGHEST, LOWEST, RATINGS, Ratings
-from benchmarks.unig2u.tasks import Key, find_task, name_of
-from metrics.parsers.rating import read_rating
 from sgcore.csv_files import DELIMITERS, column_name
 from sgcore.errors import InputError
 from sgcore.ids import plain_id
 from sgcore.paths import files_under
 from sgcore.salvage import Broken, salvage_rows
 from sgcore.text_files import open_text
+from sgeval.benchmarks.unig2u.audit import listing
+from sgeval.benchmarks.unig2u.drawings import metadata_key
+from sgeval.benchmarks.unig2u.ratings import HIGHEST, LOWEST, RATINGS, Ratings
+from sgeval.benchmarks.unig2u.tasks import Key, find_task, name_of
+from sgeval.metrics.parsers.rating import read_rating
 
 # The benchmark's script can be asked for one rating, and then writes only that one's columns.
 _SCORES = {rating: f"{rating}_score" for rating in RATINGS}

@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from benchmarks.unig2u.drawings import Drawing
-from benchmarks.unig2u.items import Item
-from benchmarks.unig2u.ratings import AL, HIGHEST, LOWEST, RA, RATINGS, Ratings
-from benchmarks.unig2u.tasks import GTA, Key, name_of
-from metrics.parsers.rating import read_rating
 from sgcore.queries import ImageJudge, JudgeQuery
 from sgcore.wording import count_of
+from sgeval.benchmarks.unig2u.drawings import Drawing
+from sgeval.benchmarks.unig2u.items import Item
+from sgeval.benchmarks.unig2u.ratings import AL, HIGHEST, LOWEST, RA, RATINGS, Ratings
+from sgeval.benchmarks.unig2u.tasks import GTA, Key, name_of
+from sgeval.metrics.parsers.rating import read_rating
 
 _GRADES = tuple(str(grade) for grade in range(LOWEST, HIGHEST + 1))
 _LONGEST_ANSWER = 4000

@@ -4,10 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from statistics import fmean
 
-from benchmarks.protocol import Figures
-from benchmarks.unig2u.audit import listing
-from benchmarks.unig2u.tasks import TASKS, Key, Task
-from benchmarks.unig2u.totals import rating_figures
+from sgeval.benchmarks.protocol import Figures
+from sgeval.benchmarks.unig2u.audit import listing
+from sgeval.benchmarks.unig2u.tasks import TASKS, Key, Task
+from sgeval.benchmarks.unig2u.totals import rating_figures
 
 RA, AL = RATINGS = ("ra", "al")
 LOWEST, HIGHEST = 1, 5

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from string import ascii_uppercase
 
-from benchmarks.read_outs import read_out
-from benchmarks.unig2u.items import Item
-from benchmarks.unig2u.marking import TRAVELLERS, Reading, exactly, mark_time, mark_value
-from benchmarks.verdicts import read_back_query, with_not_shown
-from metrics.parsers.choice import read_choice
-from metrics.parsers.moves import MOVES
-from metrics.parsers.number import read_number
-from metrics.rules.answers import read_answer
 from sgcore.queries import JudgeQuery
+from sgeval.benchmarks.read_outs import read_out
+from sgeval.benchmarks.unig2u.items import Item
+from sgeval.benchmarks.unig2u.marking import TRAVELLERS, Reading, exactly, mark_time, mark_value
+from sgeval.benchmarks.verdicts import read_back_query, with_not_shown
+from sgeval.metrics.parsers.choice import read_choice
+from sgeval.metrics.parsers.moves import MOVES
+from sgeval.metrics.parsers.number import read_number
+from sgeval.metrics.rules.answers import read_answer
 
 NOT_SHOWN = Reading(0.0, "not shown")
 

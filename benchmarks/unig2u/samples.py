@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
-from benchmarks.unig2u.discovery import TaskLog
-from benchmarks.unig2u.tasks import Task
-from metrics.parsers.moves import MOVES
 from sgcore.ids import plain_id
 from sgcore.records import unless_nan, whole_characters
 from sgcore.salvage import salvage_entries
+from sgeval.benchmarks.unig2u.discovery import TaskLog
+from sgeval.benchmarks.unig2u.tasks import Task
+from sgeval.metrics.parsers.moves import MOVES
 
 _OPPOSITES = dict(zip(MOVES, ("down", "up", "right", "left"), strict=True))
 _GOLD_FIELDS = {"route": ("gt_ns", "gt_ew"), "times": ("gt_car", "gt_person")}

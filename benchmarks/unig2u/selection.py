@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.unig2u.discovery import TaskLog, find_logs
-from benchmarks.unig2u.tasks import BASE, DIRECT, GTA, TASKS, Task
 from sgcore.errors import InputError
 from sgcore.wording import count_of, some_of
+from sgeval.benchmarks.unig2u.discovery import TaskLog, find_logs
+from sgeval.benchmarks.unig2u.tasks import BASE, DIRECT, GTA, TASKS, Task
 
 
 @dataclass(frozen=True)

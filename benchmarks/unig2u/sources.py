@@ -4,8 +4,8 @@ import base64
 from mimetypes import guess_extension
 from pathlib import Path
 
-from benchmarks.unig2u.items import Item
 from sgcore.hashing import digest_json
+from sgeval.benchmarks.unig2u.items import Item
 
 
 def source_images(item: Item, scratch: Path) -> tuple[Path, ...]:

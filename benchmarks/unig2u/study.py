@@ -3,16 +3,16 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from benchmarks.protocol import Figures
-from benchmarks.unig2u.audit import file_warnings, listing, score_warnings, was_guessed
-from benchmarks.unig2u.effects import ItemScores, unpaired_warnings
-from benchmarks.unig2u.extras import Extra
-from benchmarks.unig2u.items import join_items
-from benchmarks.unig2u.marking import mark
-from benchmarks.unig2u.samples import read_task
-from benchmarks.unig2u.selection import Selection
-from benchmarks.unig2u.tasks import RUNS, Key, Task, name_of
-from benchmarks.unig2u.totals import study_figures
+from sgeval.benchmarks.protocol import Figures
+from sgeval.benchmarks.unig2u.audit import file_warnings, listing, score_warnings, was_guessed
+from sgeval.benchmarks.unig2u.effects import ItemScores, unpaired_warnings
+from sgeval.benchmarks.unig2u.extras import Extra
+from sgeval.benchmarks.unig2u.items import join_items
+from sgeval.benchmarks.unig2u.marking import mark
+from sgeval.benchmarks.unig2u.samples import read_task
+from sgeval.benchmarks.unig2u.selection import Selection
+from sgeval.benchmarks.unig2u.tasks import RUNS, Key, Task, name_of
+from sgeval.benchmarks.unig2u.totals import study_figures
 
 
 class Study:

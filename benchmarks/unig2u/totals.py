@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
-from benchmarks.protocol import Figures
-from benchmarks.unig2u.tasks import BASE, DIRECT, GTA, REGIMES, RUNS, SUBTASKS, TASKS, Task
+from sgeval.benchmarks.protocol import Figures
+from sgeval.benchmarks.unig2u.tasks import BASE, DIRECT, GTA, REGIMES, RUNS, SUBTASKS, TASKS, Task
 
 TaskScores = Mapping[Task, float | None]
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 
-from benchmarks.unig2u.drawings import Drawing
-from benchmarks.unig2u.facts import Draft
-from benchmarks.unig2u.ratings import RATINGS
-from benchmarks.unig2u.read_backs import ReadBack
-from benchmarks.unig2u.sources import embedded_images
-from benchmarks.unig2u.tasks import Key
 from sgcore.facts import Fact
 from sgcore.traces import Trace, View
+from sgeval.benchmarks.unig2u.drawings import Drawing
+from sgeval.benchmarks.unig2u.facts import Draft
+from sgeval.benchmarks.unig2u.ratings import RATINGS
+from sgeval.benchmarks.unig2u.read_backs import ReadBack
+from sgeval.benchmarks.unig2u.sources import embedded_images
+from sgeval.benchmarks.unig2u.tasks import Key
 
 _FOLDER = "pictures"
 

@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from benchmarks.unison.native_parsers import unless_missing
 from sgcore.csv_files import read_rows
 from sgcore.errors import InputError
 from sgcore.hashing import digest_json
@@ -15,6 +14,7 @@ from sgcore.json_files import read_entries
 from sgcore.paths import as_path, first_file, locate
 from sgcore.records import unless_nan
 from sgcore.text_files import read_text
+from sgeval.benchmarks.unison.native_parsers import unless_missing
 
 _IC = "Internal_Consistency"
 _GGU_FILES = ("2D_Spatial/2d_spatial.json", "3D_Spatial/spatial.json", "Complex_Relation/complex_relation.json")

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.unison.notes import Notes
-from benchmarks.verdicts import Unrecorded, judged_side
 from sgcore.facts import Side
 from sgcore.queries import ImageJudge, JudgeAnswer, JudgeQuery
+from sgeval.benchmarks.unison.notes import Notes
+from sgeval.benchmarks.verdicts import Unrecorded, judged_side
 
 
 @dataclass

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.unison.docket import Verdict
-from benchmarks.unison.figures import mean
-from benchmarks.unison.native_parsers import edit_rating
-from benchmarks.unison.operations import Edit
-from benchmarks.unison.prompts import edit_query, read_edit
-from benchmarks.unison.sitting import Sitting
 from sgcore.facts import Side
+from sgeval.benchmarks.unison.docket import Verdict
+from sgeval.benchmarks.unison.figures import mean
+from sgeval.benchmarks.unison.native_parsers import edit_rating
+from sgeval.benchmarks.unison.operations import Edit
+from sgeval.benchmarks.unison.prompts import edit_query, read_edit
+from sgeval.benchmarks.unison.sitting import Sitting
 
 NO_SOURCE = Side(status="unscored", reason="the source picture is missing or unreadable; check --data")
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from benchmarks.protocol import Figures
-from benchmarks.unison import TASKS
 from sgcore.facts import Fact
 from sgcore.run import TextTable
 from sgcore.wording import as_score
+from sgeval.benchmarks.protocol import Figures
+from sgeval.benchmarks.unison import TASKS
 
 NAMES = {"und": "understanding", "gen": "generation", "uni": "unified"}
 

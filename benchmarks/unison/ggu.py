@@ -3,21 +3,21 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.claims.kinds import Typed, type_question
-from benchmarks.unison import native_parsers
-from benchmarks.unison.dataset import Item, TaskData
-from benchmarks.unison.docket import Verdict
-from benchmarks.unison.figures import Scores, TaskScores, mean, mean_of_known
-from benchmarks.unison.read_back import ReadBack, key_of, plan_read_back
-from benchmarks.unison.results import Dialogue, TaskResults
-from benchmarks.unison.sitting import Sitting, make_fact
-from benchmarks.verdicts import yes_no_for_model
-from metrics.parsers.choice import read_choice
-from metrics.parsers.yes_no import read_yes_no
 from sgcore.facts import Fact, Side
 from sgcore.hashing import fact_id
 from sgcore.queries import ModelQuery
 from sgcore.traces import View
+from sgeval.benchmarks.claims.kinds import Typed, type_question
+from sgeval.benchmarks.unison import native_parsers
+from sgeval.benchmarks.unison.dataset import Item, TaskData
+from sgeval.benchmarks.unison.docket import Verdict
+from sgeval.benchmarks.unison.figures import Scores, TaskScores, mean, mean_of_known
+from sgeval.benchmarks.unison.read_back import ReadBack, key_of, plan_read_back
+from sgeval.benchmarks.unison.results import Dialogue, TaskResults
+from sgeval.benchmarks.unison.sitting import Sitting, make_fact
+from sgeval.benchmarks.verdicts import yes_no_for_model
+from sgeval.metrics.parsers.choice import read_choice
+from sgeval.metrics.parsers.yes_no import read_yes_no
 
 TASK = "GGU"
 Checks = tuple[tuple[str, str], ...]

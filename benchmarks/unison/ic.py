@@ -4,19 +4,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.claims.falsifying import false_variant
-from benchmarks.claims.kinds import type_question
-from benchmarks.unison import native_parsers
-from benchmarks.unison.dataset import Item, TaskData
-from benchmarks.unison.docket import Verdict
-from benchmarks.unison.figures import Scores, TaskScores, mean, mean_of_known
-from benchmarks.unison.results import Call, Dialogue, TaskResults, last_picture_name
-from benchmarks.unison.sitting import Sitting, make_fact
-from benchmarks.verdicts import answered, yes_no_for_model
-from metrics.parsers.yes_no import read_yes_no
 from sgcore.facts import Fact
 from sgcore.hashing import fact_id
 from sgcore.traces import View
+from sgeval.benchmarks.claims.falsifying import false_variant
+from sgeval.benchmarks.claims.kinds import type_question
+from sgeval.benchmarks.unison import native_parsers
+from sgeval.benchmarks.unison.dataset import Item, TaskData
+from sgeval.benchmarks.unison.docket import Verdict
+from sgeval.benchmarks.unison.figures import Scores, TaskScores, mean, mean_of_known
+from sgeval.benchmarks.unison.results import Call, Dialogue, TaskResults, last_picture_name
+from sgeval.benchmarks.unison.sitting import Sitting, make_fact
+from sgeval.benchmarks.verdicts import answered, yes_no_for_model
+from sgeval.metrics.parsers.yes_no import read_yes_no
 
 TASK = "IC"
 

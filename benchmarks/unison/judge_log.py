@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.unison.operations import region_in
-from benchmarks.verdicts import Unrecorded
 from sgcore.queries import JudgeAnswer, JudgeQuery
 from sgcore.salvage import Broken, salvage_rows
+from sgeval.benchmarks.unison.operations import region_in
+from sgeval.benchmarks.verdicts import Unrecorded
 
 # For each type of call: our name for it, and the columns of its question and of the picture judged.
 _CALLS = {

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from benchmarks.unison.docket import Verdict
-from benchmarks.unison.figures import mean, mean_of_known
-from benchmarks.unison.mismatches import MOST_RATED
-from benchmarks.unison.native_parsers import mismatch_rating
-from benchmarks.unison.operations import Edit
-from benchmarks.unison.prompts import mismatch_query, read_match
-from benchmarks.unison.sitting import Sitting
-from benchmarks.verdicts import about_text
 from sgcore.facts import Side
+from sgeval.benchmarks.unison.docket import Verdict
+from sgeval.benchmarks.unison.figures import mean, mean_of_known
+from sgeval.benchmarks.unison.mismatches import MOST_RATED
+from sgeval.benchmarks.unison.native_parsers import mismatch_rating
+from sgeval.benchmarks.unison.operations import Edit
+from sgeval.benchmarks.unison.prompts import mismatch_query, read_match
+from sgeval.benchmarks.unison.sitting import Sitting
+from sgeval.benchmarks.verdicts import about_text
 
 _LEAST_MATCH = 0.5
 

@@ -3,21 +3,28 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from benchmarks.claims.kinds import Typed
-from benchmarks.unison.dataset import Item, TaskData
-from benchmarks.unison.edits import Ratings, is_misread, rate_edits
-from benchmarks.unison.figures import TaskScores, averaged, mean_of_known
-from benchmarks.unison.matches import Matches, best_of_each_edit, careful_f1, rate_claims
-from benchmarks.unison.mismatches import careful_claims, is_all_clear, merge, native_claims
-from benchmarks.unison.native_parsers import picture_name
-from benchmarks.unison.operations import Edit, careful_edits, is_list, native_edits, rescale_boxes, sub_operations
-from benchmarks.unison.regions import size_of
-from benchmarks.unison.results import Dialogue, TaskResults
-from benchmarks.unison.sitting import NO_JUDGE_SIDE, Sitting, make_fact
-from benchmarks.verdicts import answered
 from sgcore.facts import Fact, Side
 from sgcore.hashing import fact_id
 from sgcore.traces import View
+from sgeval.benchmarks.claims.kinds import Typed
+from sgeval.benchmarks.unison.dataset import Item, TaskData
+from sgeval.benchmarks.unison.edits import Ratings, is_misread, rate_edits
+from sgeval.benchmarks.unison.figures import TaskScores, averaged, mean_of_known
+from sgeval.benchmarks.unison.matches import Matches, best_of_each_edit, careful_f1, rate_claims
+from sgeval.benchmarks.unison.mismatches import careful_claims, is_all_clear, merge, native_claims
+from sgeval.benchmarks.unison.native_parsers import picture_name
+from sgeval.benchmarks.unison.operations import (
+    Edit,
+    careful_edits,
+    is_list,
+    native_edits,
+    rescale_boxes,
+    sub_operations,
+)
+from sgeval.benchmarks.unison.regions import size_of
+from sgeval.benchmarks.unison.results import Dialogue, TaskResults
+from sgeval.benchmarks.unison.sitting import NO_JUDGE_SIDE, Sitting, make_fact
+from sgeval.benchmarks.verdicts import answered
 
 TASK = "ME"
 

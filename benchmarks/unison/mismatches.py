@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from difflib import SequenceMatcher
 from itertools import pairwise
 
-from metrics.parsers.text import final_text
+from sgeval.metrics.parsers.text import final_text
 
 MOST_RATED = 30
 

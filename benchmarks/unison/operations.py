@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from benchmarks.unison.native_parsers import numbers
-from benchmarks.unison.regions import Size, rescaled
+from sgeval.benchmarks.unison.native_parsers import numbers
+from sgeval.benchmarks.unison.regions import Size, rescaled
 
 _LIST = re.compile(r"\[[\d\s,.-]++\]")
 _NUMBERED = re.compile(r"\d\s*+[:\uff1a]")

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from benchmarks.unison.native_parsers import capped_rating, on_unit_scale
-from benchmarks.unison.operations import Edit
-from metrics.parsers.rating import read_rating, read_ratings
 from sgcore.queries import JudgeQuery
+from sgeval.benchmarks.unison.native_parsers import capped_rating, on_unit_scale
+from sgeval.benchmarks.unison.operations import Edit
+from sgeval.metrics.parsers.rating import read_rating, read_ratings
 
 Keys = Mapping[str, str | None]
 

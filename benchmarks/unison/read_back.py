@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.claims.kinds import Typed
-from benchmarks.read_outs import bare_question
-from benchmarks.unison.dataset import Item
-from benchmarks.unison.docket import Verdict
-from benchmarks.unison.sitting import Sitting, make_fact
-from benchmarks.verdicts import answered, mark_choice, read_back_query, with_not_shown
-from metrics.parsers.choice import read_choice
 from sgcore.facts import COPY_PASSES, Fact, Side, are_both_wrong
 from sgcore.hashing import fact_id
+from sgeval.benchmarks.claims.kinds import Typed
+from sgeval.benchmarks.read_outs import bare_question
+from sgeval.benchmarks.unison.dataset import Item
+from sgeval.benchmarks.unison.docket import Verdict
+from sgeval.benchmarks.unison.sitting import Sitting, make_fact
+from sgeval.benchmarks.verdicts import answered, mark_choice, read_back_query, with_not_shown
+from sgeval.metrics.parsers.choice import read_choice
 
 TASK = "GGU"
 

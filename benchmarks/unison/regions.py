@@ -10,10 +10,10 @@ from PIL import Image
 from pycocotools import mask as coco_mask
 from scipy import ndimage
 
-from benchmarks.unison.native_parsers import numbers
 from sgcore.images import load_image, open_image
 from sgcore.masks import bounding_box
 from sgcore.protocols import Box
+from sgeval.benchmarks.unison.native_parsers import numbers
 
 Size = tuple[int, int]
 BoxScale = Literal["pixel", "1000", "1"]

@@ -9,12 +9,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.unison import TASKS
-from benchmarks.unison.dataset import Item
-from benchmarks.unison.native_parsers import picture_name, unless_missing
 from sgcore.errors import InputError
 from sgcore.paths import listed
 from sgcore.salvage import Broken, salvage_rows
+from sgeval.benchmarks.unison import TASKS
+from sgeval.benchmarks.unison.dataset import Item
+from sgeval.benchmarks.unison.native_parsers import picture_name, unless_missing
 
 _COLUMNS = ("dialogue_index", "operation_type", "operation_index", "model_response", "status")
 _SHARD = re.compile(r"_gpu_?\d*")

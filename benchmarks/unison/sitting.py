@@ -6,18 +6,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from benchmarks.claims.kinds import Typed
-from benchmarks.pictures import PictureFinder
-from benchmarks.unison import BENCHMARK
-from benchmarks.unison.dataset import Item, TaskData
-from benchmarks.unison.docket import Docket, Verdict
-from benchmarks.unison.notes import Notes
-from benchmarks.unison.results import Dialogue
-from benchmarks.verdicts import mark_yes_no, yes_no_query
-from metrics.parsers.yes_no import read_yes_no
 from sgcore.facts import Fact, Pairing, Side, are_both_wrong, pairing_of
 from sgcore.queries import ModelQuery, ModelUnderTest
 from sgcore.traces import Trace, View
+from sgeval.benchmarks.claims.kinds import Typed
+from sgeval.benchmarks.pictures import PictureFinder
+from sgeval.benchmarks.unison import BENCHMARK
+from sgeval.benchmarks.unison.dataset import Item, TaskData
+from sgeval.benchmarks.unison.docket import Docket, Verdict
+from sgeval.benchmarks.unison.notes import Notes
+from sgeval.benchmarks.unison.results import Dialogue
+from sgeval.benchmarks.verdicts import mark_yes_no, yes_no_query
+from sgeval.metrics.parsers.yes_no import read_yes_no
 
 NO_JUDGE_SIDE = Side.not_measured("it takes a judge (--judge MODEL)")
 

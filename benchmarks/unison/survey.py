@@ -4,12 +4,12 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks.unison.dataset import TaskData
-from benchmarks.unison.notes import Notes
-from benchmarks.unison.regions import BoxScale
-from benchmarks.unison.results import Call, Dialogue, TaskResults
 from sgcore.paths import listed
 from sgcore.wording import count_of, some_of
+from sgeval.benchmarks.unison.dataset import TaskData
+from sgeval.benchmarks.unison.notes import Notes
+from sgeval.benchmarks.unison.regions import BoxScale
+from sgeval.benchmarks.unison.results import Call, Dialogue, TaskResults
 
 _NUMBERED = re.compile(r"(?:case_)?(\d{5,6})(?:_|\Z)")
 

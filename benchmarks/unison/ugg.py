@@ -3,24 +3,32 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.claims.kinds import Typed
-from benchmarks.unison.dataset import Item, TaskData
-from benchmarks.unison.edits import NO_SOURCE, Ratings, is_misread, rate_edits
-from benchmarks.unison.figures import TaskScores, averaged, mean_of_known
-from benchmarks.unison.native_parsers import box_numbers, unless_missing
-from benchmarks.unison.operations import careful_edits, native_edits, region_in
-from benchmarks.unison.prompts import read_done
-from benchmarks.unison.regions import BoxScale, changed_box, mask_overlap, placed, reference_box, rescaled, size_of
-from benchmarks.unison.results import Dialogue, TaskResults
-from benchmarks.unison.sitting import Sitting, make_fact
-from benchmarks.verdicts import answered, yes_no_for_model
-from metrics.parsers.box import read_box
 from sgcore.facts import PASS_MARK, Fact, Side, are_both_wrong
 from sgcore.hashing import fact_id
 from sgcore.masks import box_overlap
 from sgcore.protocols import Box
 from sgcore.queries import ModelQuery
 from sgcore.traces import View
+from sgeval.benchmarks.claims.kinds import Typed
+from sgeval.benchmarks.unison.dataset import Item, TaskData
+from sgeval.benchmarks.unison.edits import NO_SOURCE, Ratings, is_misread, rate_edits
+from sgeval.benchmarks.unison.figures import TaskScores, averaged, mean_of_known
+from sgeval.benchmarks.unison.native_parsers import box_numbers, unless_missing
+from sgeval.benchmarks.unison.operations import careful_edits, native_edits, region_in
+from sgeval.benchmarks.unison.prompts import read_done
+from sgeval.benchmarks.unison.regions import (
+    BoxScale,
+    changed_box,
+    mask_overlap,
+    placed,
+    reference_box,
+    rescaled,
+    size_of,
+)
+from sgeval.benchmarks.unison.results import Dialogue, TaskResults
+from sgeval.benchmarks.unison.sitting import Sitting, make_fact
+from sgeval.benchmarks.verdicts import answered, yes_no_for_model
+from sgeval.metrics.parsers.box import read_box
 
 TASK = "UGG"
 

@@ -7,10 +7,10 @@ from sys import intern
 
 from pydantic import AliasPath, Field
 
-from benchmarks.xtc.image_names import image_key
-from benchmarks.xtc.questions import Question
 from sgcore.json_stream import read_members
 from sgcore.records import Row, Words
+from sgeval.benchmarks.xtc.image_names import image_key
+from sgeval.benchmarks.xtc.questions import Question
 
 
 class _Result(Row):

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.xtc.alignment import Alignment
-from benchmarks.xtc.graphs import graph_files, read_described_graphs, reference_sources
 from sgcore.errors import InputError
+from sgeval.benchmarks.xtc.alignment import Alignment
+from sgeval.benchmarks.xtc.graphs import graph_files, read_described_graphs, reference_sources
 
 
 class NodeCounts(NamedTuple):

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from benchmarks.xtc.alignment import Alignment
-from benchmarks.xtc.questions import Question
 from sgcore.wording import count_of
+from sgeval.benchmarks.xtc.alignment import Alignment
+from sgeval.benchmarks.xtc.questions import Question
 
 
 def generation_warnings(

@@ -7,17 +7,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.xtc import BENCHMARK, marks
-from benchmarks.xtc.alignment import Alignment, read_alignment
-from benchmarks.xtc.coverage import NodeCounts, count_nodes
-from benchmarks.xtc.directory import GENERATION, UNDERSTANDING, RunDirectory
-from benchmarks.xtc.faults import generation_warnings
-from benchmarks.xtc.marks import MarkedSide
-from benchmarks.xtc.pictures import views_of
-from benchmarks.xtc.questions import Question, Questions
-from benchmarks.xtc.reversals import find_reversed
-from benchmarks.xtc.rows import Mark, join, read_rows
-from metrics.same_answer import compare_wrong_answers, means_the_same
 from sgcore.bulk import shared
 from sgcore.errors import InputError
 from sgcore.fact_table import from_columns, side_columns
@@ -26,6 +15,17 @@ from sgcore.protocols import Judge, JudgeRequest
 from sgcore.traces import Trace
 from sgcore.vocabulary import plain_name
 from sgcore.wording import count_of, some_of
+from sgeval.benchmarks.xtc import BENCHMARK, marks
+from sgeval.benchmarks.xtc.alignment import Alignment, read_alignment
+from sgeval.benchmarks.xtc.coverage import NodeCounts, count_nodes
+from sgeval.benchmarks.xtc.directory import GENERATION, UNDERSTANDING, RunDirectory
+from sgeval.benchmarks.xtc.faults import generation_warnings
+from sgeval.benchmarks.xtc.marks import MarkedSide
+from sgeval.benchmarks.xtc.pictures import views_of
+from sgeval.benchmarks.xtc.questions import Question, Questions
+from sgeval.benchmarks.xtc.reversals import find_reversed
+from sgeval.benchmarks.xtc.rows import Mark, join, read_rows
+from sgeval.metrics.same_answer import compare_wrong_answers, means_the_same
 
 
 @dataclass(frozen=True)

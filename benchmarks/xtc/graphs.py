@@ -4,8 +4,6 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from benchmarks.xtc.directory import DRAWN_GRAPHS, GENERATION
-from benchmarks.xtc.image_names import by_image, image_key
 from sgcore.errors import InputError
 from sgcore.formats.xtc import without_commentary
 from sgcore.graph import Graph, Node
@@ -13,6 +11,8 @@ from sgcore.graph_files import read_graphs
 from sgcore.json_files import read_entries
 from sgcore.paths import first_file, listed
 from sgcore.records import Row, Text
+from sgeval.benchmarks.xtc.directory import DRAWN_GRAPHS, GENERATION
+from sgeval.benchmarks.xtc.image_names import by_image, image_key
 
 _GRAPH_NAMES = ("scene-graph-description_", "scene-graph_")
 

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from benchmarks.xtc.alignment import Alignment
-from benchmarks.xtc.questions import Question
-from benchmarks.xtc.rows import Mark
 from sgcore.facts import PASS_MARK, Status
 from sgcore.lexicon import Lexicon
+from sgeval.benchmarks.xtc.alignment import Alignment
+from sgeval.benchmarks.xtc.questions import Question
+from sgeval.benchmarks.xtc.rows import Mark
 
 NO_ANSWER = "None."
 _LOST_OBJECT = ("no_match", "pred_id_not_in")

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from metrics.estimates import integrity_ratio
-from metrics.scores import QUADRANTS, is_matched, pair_scores
 from sgcore.protocols import KINDS, Floats, Mask
 from sgcore.run import TextTable
 from sgcore.wording import as_score
+from sgeval.metrics.estimates import integrity_ratio
+from sgeval.metrics.scores import QUADRANTS, is_matched, pair_scores
 
 _NAMES = {"g": "g_paired", "u": "u_paired", "ccta": "ccta", "aw_ccta": "aw_ccta"}
 

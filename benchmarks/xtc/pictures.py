@@ -4,12 +4,12 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from benchmarks.xtc.directory import DRAWN_GRAPHS, GENERATION, RunDirectory
-from benchmarks.xtc.graphs import graph_files
-from benchmarks.xtc.image_names import image_key
 from sgcore.images import IMAGE_SUFFIXES
 from sgcore.paths import listed
 from sgcore.traces import View
+from sgeval.benchmarks.xtc.directory import DRAWN_GRAPHS, GENERATION, RunDirectory
+from sgeval.benchmarks.xtc.graphs import graph_files
+from sgeval.benchmarks.xtc.image_names import image_key
 
 
 def views_of(directory: RunDirectory, model: str) -> Callable[[str], tuple[View, View]]:

@@ -7,8 +7,6 @@ from typing import Any
 
 from pydantic import AliasChoices, AliasPath, Field
 
-from benchmarks.xtc.image_names import image_key
-from benchmarks.xtc.questions import Question, Questions
 from sgcore.bulk import collection_paused, shared
 from sgcore.errors import InputError
 from sgcore.hashing import fact_id
@@ -16,6 +14,8 @@ from sgcore.json_files import read_entries
 from sgcore.json_stream import read_members
 from sgcore.protocols import Kind
 from sgcore.records import Id, Row, Words
+from sgeval.benchmarks.xtc.image_names import image_key
+from sgeval.benchmarks.xtc.questions import Question, Questions
 
 _KINDS: dict[str, Kind] = {"attribute": "attribute", "attribute_to_label": "object", "relationship": "relation"}
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from string import ascii_uppercase
 from typing import NamedTuple
 
-from benchmarks.scenegraph.english import indefinite
 from sgcore.hashing import digest_json
 from sgcore.protocols import Kind
 from sgcore.vocabulary import plain_name
+from sgeval.benchmarks.scenegraph.english import indefinite
 
 
 class Question(NamedTuple):

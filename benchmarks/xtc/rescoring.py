@@ -2,20 +2,20 @@
 
 from pathlib import Path
 
-from benchmarks.protocol import Scored
-from benchmarks.scenegraph.scoring import score_suite
-from benchmarks.xtc.bundle import as_suite
-from benchmarks.xtc.directory import DRAWN_GRAPHS, GENERATION, UNDERSTANDING, RunDirectory
-from benchmarks.xtc.graphs import drawing_sources, graph_files, read_described_graphs, reference_sources
-from benchmarks.xtc.pictures import views_of
-from benchmarks.xtc.questions import Questions
-from benchmarks.xtc.rows import join, read_chunk_rows, read_rows
 from sgcore.errors import InputError
 from sgcore.lexicon import Lexicon
 from sgcore.paths import listed
 from sgcore.protocols import BatchJudge
 from sgcore.responses import ModelAnswer
 from sgcore.wording import some_of
+from sgeval.benchmarks.protocol import Scored
+from sgeval.benchmarks.scenegraph.scoring import score_suite
+from sgeval.benchmarks.xtc.bundle import as_suite
+from sgeval.benchmarks.xtc.directory import DRAWN_GRAPHS, GENERATION, UNDERSTANDING, RunDirectory
+from sgeval.benchmarks.xtc.graphs import drawing_sources, graph_files, read_described_graphs, reference_sources
+from sgeval.benchmarks.xtc.pictures import views_of
+from sgeval.benchmarks.xtc.questions import Questions
+from sgeval.benchmarks.xtc.rows import join, read_chunk_rows, read_rows
 
 
 def _answer_files(directory: RunDirectory, model: str) -> list[Path]:

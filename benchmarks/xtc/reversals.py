@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from benchmarks.xtc.alignment import Alignment, read_edges
-from benchmarks.xtc.marks import MarkedSide
-from benchmarks.xtc.questions import Question
 from sgcore.lexicon import Lexicon
 from sgcore.match import REVERSED
+from sgeval.benchmarks.xtc.alignment import Alignment, read_edges
+from sgeval.benchmarks.xtc.marks import MarkedSide
+from sgeval.benchmarks.xtc.questions import Question
 
 
 def find_reversed(

@@ -8,14 +8,14 @@ from typing import Annotated, NamedTuple
 
 from pydantic import AliasChoices, AliasPath, Field
 
-from benchmarks.xtc.image_names import image_key
-from benchmarks.xtc.questions import Questions
 from sgcore.bulk import collection_paused, shared
 from sgcore.errors import InputError
 from sgcore.json_files import read_entries
 from sgcore.paths import locate
 from sgcore.records import Row, Words, unless_nan, whole_characters
 from sgcore.wording import count_of, some_of
+from sgeval.benchmarks.xtc.image_names import image_key
+from sgeval.benchmarks.xtc.questions import Questions
 
 FAILED_CALL = "ERROR: "
 

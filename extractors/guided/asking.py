@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from PIL.Image import Image
 
-from extractors import views
-from extractors.settings import Settings
-from extractors.survey import Shot, Survey
 from sgcore.protocols import Box, Choice, Floats
+from sgeval.extractors import views
+from sgeval.extractors.settings import Settings
+from sgeval.extractors.survey import Shot, Survey
 
 
 @dataclass(frozen=True)

@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from extractors.attribute_keys import COLOR_KEY, COLORS, KEYS, TEXT_TOKENS, question_about, text_in
-from extractors.colors import color_shares
-from extractors.guided.asking import Asker, Question
-from extractors.guided.objects import Found
-from extractors.guided.plan import Plan, without_negation
 from sgcore.facts import PASS_GRADE
 from sgcore.graph import NO_KEY, Check
 from sgcore.lexicon.values import DARK_SHADES, LIGHT_SHADES
 from sgcore.protocols import Choice, Floats, Vlm
 from sgcore.tables import packaged_table
 from sgcore.words import words
+from sgeval.extractors.attribute_keys import COLOR_KEY, COLORS, KEYS, TEXT_TOKENS, question_about, text_in
+from sgeval.extractors.colors import color_shares
+from sgeval.extractors.guided.asking import Asker, Question
+from sgeval.extractors.guided.objects import Found
+from sgeval.extractors.guided.plan import Plan, without_negation
 
-_TABLE = packaged_table("extractors", "guided")["attributes"]
+_TABLE = packaged_table("sgeval.extractors", "guided")["attributes"]
 _GROUPS: list[dict[str, Any]] = [
     *_TABLE["rivals"],
     *({"values": pair, "weak": kind == "weak"} for kind, pairs in _TABLE["opposites"].items() for pair in pairs),

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from math import hypot, sqrt
 from typing import NamedTuple
 
-from extractors.relations.geometry import ramp
 from sgcore.protocols import Box
+from sgeval.extractors.relations.geometry import ramp
 
 
 class Placed(NamedTuple):

@@ -8,7 +8,7 @@ from sgcore.tables import packaged_table
 from sgcore.vocabulary import CLASSES, STUFF, SUPERCATEGORIES, THINGS
 from sgcore.words import words
 
-_TABLE = packaged_table("extractors", "guided")["objects"]
+_TABLE = packaged_table("sgeval.extractors", "guided")["objects"]
 _SENSES = {words(name): classes for name, classes in _TABLE["senses"].items()}
 PEOPLE: tuple[str, ...] = tuple(_TABLE["people"])
 

@@ -8,18 +8,18 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.special import expit, logit, softmax
 
-from extractors.guided.asking import Asker, Question
-from extractors.guided.layouts import area, share_inside
-from extractors.guided.names import PEOPLE, Names
-from extractors.guided.plan import Plan
-from extractors.segmentation.parts import Detection, Locator
-from extractors.survey import Shot
 from sgcore.facts import TOP_GRADE
 from sgcore.graph import Check
 from sgcore.lexicon.concepts import NEAR_GRADE
 from sgcore.masks import box_overlap
 from sgcore.protocols import Box, Choice, Floats
 from sgcore.vocabulary import plain_name
+from sgeval.extractors.guided.asking import Asker, Question
+from sgeval.extractors.guided.layouts import area, share_inside
+from sgeval.extractors.guided.names import PEOPLE, Names
+from sgeval.extractors.guided.plan import Plan
+from sgeval.extractors.segmentation.parts import Detection, Locator
+from sgeval.extractors.survey import Shot
 
 
 class _Weights(NamedTuple):

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 from PIL.Image import Image
 
-from extractors.guided.asking import Asker
-from extractors.guided.attributes import AttributeReader
-from extractors.guided.objects import WEAKEST_DETECTION, Candidate, Found, ObjectSearch
-from extractors.guided.plan import Plan, color_plan
-from extractors.guided.relations import RelationReader
-from extractors.segmentation.parts import Detector, Locator
-from extractors.settings import Settings
-from extractors.survey import Survey
-from extractors.views import shrunk
 from sgcore.graph import Graph, Node
 from sgcore.protocols import Box, Vlm
+from sgeval.extractors.guided.asking import Asker
+from sgeval.extractors.guided.attributes import AttributeReader
+from sgeval.extractors.guided.objects import WEAKEST_DETECTION, Candidate, Found, ObjectSearch
+from sgeval.extractors.guided.plan import Plan, color_plan
+from sgeval.extractors.guided.relations import RelationReader
+from sgeval.extractors.segmentation.parts import Detector, Locator
+from sgeval.extractors.settings import Settings
+from sgeval.extractors.survey import Survey
+from sgeval.extractors.views import shrunk
 
 # Raise this with any change to the code that alters what is extracted: stored graphs are resumed by it.
 REVISION = 1

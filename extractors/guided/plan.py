@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from extractors.attribute_keys import COLOR_KEY
-from extractors.guided.names import has_other_senses
 from sgcore.errors import InputError
 from sgcore.graph import NO_KEY, Check, Graph, Node
 from sgcore.hashing import digest_json
@@ -15,6 +13,8 @@ from sgcore.lexicon import Lexicon, default_lexicon
 from sgcore.limits import NAMES
 from sgcore.vocabulary import plain_name
 from sgcore.words import Phrase
+from sgeval.extractors.attribute_keys import COLOR_KEY
+from sgeval.extractors.guided.names import has_other_senses
 
 # A key, a label, value or predicate, and the nodes that it concerns, whatever the wording.
 Identity = tuple[Phrase | None, Phrase, tuple[str, ...]]

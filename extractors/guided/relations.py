@@ -8,18 +8,18 @@ from typing import Any
 
 from scipy.special import softmax
 
-from extractors.guided.asking import Asker, Question
-from extractors.guided.layouts import LAYOUTS, Layout, Placed, beside, larger, union
-from extractors.guided.names import Names
-from extractors.guided.objects import Found
-from extractors.guided.plan import Plan, relation_identity, without_negation
 from sgcore.graph import Check, Edge
 from sgcore.lexicon import Lexicon
 from sgcore.protocols import Choice
 from sgcore.tables import packaged_table
 from sgcore.words import Phrase, words
+from sgeval.extractors.guided.asking import Asker, Question
+from sgeval.extractors.guided.layouts import LAYOUTS, Layout, Placed, beside, larger, union
+from sgeval.extractors.guided.names import Names
+from sgeval.extractors.guided.objects import Found
+from sgeval.extractors.guided.plan import Plan, relation_identity, without_negation
 
-_TABLE = packaged_table("extractors", "guided")["relations"]
+_TABLE = packaged_table("sgeval.extractors", "guided")["relations"]
 _AGENTS, _OTHERS = ("a person", "an animal"), ("a place", "a plant", "an object", "food")
 # Beyond the number wanted, how many pairs the VLM is asked about.
 _SPARE_PAIRS = 2

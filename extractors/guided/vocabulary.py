@@ -4,18 +4,18 @@ from collections.abc import Mapping, Sequence
 
 from PIL.Image import Image
 
-from extractors.attribute_keys import COLOR_KEY
-from extractors.guided.names import Names
-from extractors.guided.pipeline import GuidedExtractor, rescaling
-from extractors.guided.plan import color_plan
-from extractors.segmentation.parts import Detection, Locator
-from extractors.settings import Settings
 from sgcore.facts import TOP_GRADE
 from sgcore.graph import Graph, Node
 from sgcore.lexicon import default_lexicon
 from sgcore.masks import box_overlap
 from sgcore.protocols import Vlm
 from sgcore.vocabulary import CLASSES
+from sgeval.extractors.attribute_keys import COLOR_KEY
+from sgeval.extractors.guided.names import Names
+from sgeval.extractors.guided.pipeline import GuidedExtractor, rescaling
+from sgeval.extractors.guided.plan import color_plan
+from sgeval.extractors.segmentation.parts import Detection, Locator
+from sgeval.extractors.settings import Settings
 
 # No reference says how many there are.
 _INSTANCES = 6

@@ -12,14 +12,14 @@ import numpy as np
 from PIL import Image
 from pydantic import JsonValue
 
-from extractors.relations.psg_scores import StoredRelations
-from extractors.scenes import Scene
-from extractors.settings import Settings
 from sgcore.errors import InputError, ModelError
 from sgcore.hashing import digest_file, digest_json
 from sgcore.masks import bounding_box
 from sgcore.protocols import Relation
 from sgcore.vocabulary import CLASSES, PREDICATES, STUFF, THINGS
+from sgeval.extractors.relations.psg_scores import StoredRelations
+from sgeval.extractors.scenes import Scene
+from sgeval.extractors.settings import Settings
 
 _MODEL_FILES = ("config.json", "best_state.pth")
 _LINES_SHOWN = 8

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from scipy.special import expit
 
-from extractors.survey import Shot, Survey
-from extractors.views import OBJECT_COLOR, SUBJECT_COLOR
 from sgcore.protocols import Choice, Relation
 from sgcore.vocabulary import plain_name
+from sgeval.extractors.survey import Shot, Survey
+from sgeval.extractors.views import OBJECT_COLOR, SUBJECT_COLOR
 
 
 class MarkedCheck:

@@ -7,13 +7,13 @@ from itertools import permutations
 
 from PIL.Image import Image
 
-from extractors.relations.geometry import Layout, Shape
-from extractors.settings import Settings
 from sgcore.protocols import Relation, Segment
 from sgcore.tables import packaged_table
 from sgcore.vocabulary import CLASSES, SUPERCATEGORIES
+from sgeval.extractors.relations.geometry import Layout, Shape
+from sgeval.extractors.settings import Settings
 
-_TABLE = packaged_table("extractors", "relations")
+_TABLE = packaged_table("sgeval.extractors", "relations")
 _MOST_RIVALS = 6
 # Rare predicates never start a pair, but they may compete for one that a likelier predicate has started.
 _MIN_RIVAL_SCORE = 0.03

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
-from extractors.plain_pickle import read_plain_pickle
-from extractors.scenes import Scene, spellings
-from extractors.settings import Settings
 from sgcore.errors import InputError
 from sgcore.masks import bounding_box, box_overlap
 from sgcore.protocols import Relation
 from sgcore.vocabulary import CLASSES, PREDICATES
+from sgeval.extractors.plain_pickle import read_plain_pickle
+from sgeval.extractors.scenes import Scene, spellings
+from sgeval.extractors.settings import Settings
 
 _REMEDY = "Pass the file that Fair-PSG's inference wrote, for PSG's classes and predicates."
 _SAME_BOX_IOU = 0.8

@@ -13,11 +13,11 @@ from statistics import fmean
 from scipy import ndimage
 from scipy.special import expit, logit
 
-from extractors.survey import Shot, Survey
-from extractors.verifier import Verifier
 from sgcore.lexicon import default_lexicon
 from sgcore.protocols import Choice, Relation
 from sgcore.vocabulary import STUFF, plain_name
+from sgeval.extractors.survey import Shot, Survey
+from sgeval.extractors.verifier import Verifier
 
 EXCLUSIVE = frozenset(("carrying", "holding", "wearing", "eating", "drinking", "riding", "driving"))
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from PIL.Image import Image
 
-from extractors.segmentation.parts import Detector, Masker, MaskPrompter, Namer
-from extractors.segmentation.regions import number_regions
-from extractors.segmentation.stuff import name_stuff
-from extractors.segmentation.things import segment_things
-from extractors.settings import Settings
 from sgcore.lexicon import default_lexicon
 from sgcore.protocols import Segment
+from sgeval.extractors.segmentation.parts import Detector, Masker, MaskPrompter, Namer
+from sgeval.extractors.segmentation.regions import number_regions
+from sgeval.extractors.segmentation.stuff import name_stuff
+from sgeval.extractors.segmentation.things import segment_things
+from sgeval.extractors.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from extractors.scenes import Size, spellings
-from extractors.segmentation.labels import check_classes
-from extractors.segmentation.panoptic import Region, segments_of
 from sgcore.errors import InputError
 from sgcore.hashing import digest_file, digest_json
 from sgcore.json_files import read_entries
 from sgcore.panoptic_png import read_segment_ids
 from sgcore.protocols import Segment
 from sgcore.records import Row, Score, Text
+from sgeval.extractors.scenes import Size, spellings
+from sgeval.extractors.segmentation.labels import check_classes
+from sgeval.extractors.segmentation.panoptic import Region, segments_of
 
 
 class _Segment(Row):

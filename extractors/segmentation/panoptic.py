@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from extractors.segmentation.labels import our_label
 from sgcore.protocols import Segment
 from sgcore.vocabulary import STUFF
+from sgeval.extractors.segmentation.labels import our_label
 
 
 class Region(NamedTuple):

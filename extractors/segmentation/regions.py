@@ -6,10 +6,10 @@ from PIL import Image
 from scipy import ndimage
 from skimage.segmentation import felzenszwalb
 
-from extractors.segmentation.parts import MaskPrompter
-from extractors.segmentation.things import without_specks
-from extractors.views import deepest_point
 from sgcore.protocols import Mask
+from sgeval.extractors.segmentation.parts import MaskPrompter
+from sgeval.extractors.segmentation.things import without_specks
+from sgeval.extractors.views import deepest_point
 
 _MOST_PROMPTS = 24
 _MIN_QUALITY = 0.7

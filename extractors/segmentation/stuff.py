@@ -6,13 +6,13 @@ from PIL import Image
 from scipy import ndimage, sparse
 from scipy.special import softmax
 
-from extractors.segmentation.parts import Namer
-from extractors.segmentation.things import without_specks
 from sgcore.protocols import Floats, Mask, Segment
 from sgcore.tables import packaged_table
 from sgcore.vocabulary import STUFF
+from sgeval.extractors.segmentation.parts import Namer
+from sgeval.extractors.segmentation.things import without_specks
 
-_TABLE = packaged_table("extractors", "stuff")
+_TABLE = packaged_table("sgeval.extractors", "stuff")
 _TEXTS = tuple(f"a photo of {name}" for label in STUFF for name in _TABLE["names"][label])
 _FIRST_TEXTS = np.cumsum([0, *(len(_TABLE["names"][label]) for label in STUFF[:-1])])
 _IS = {group: np.isin(STUFF, labels) for group, labels in _TABLE["groups"].items()}

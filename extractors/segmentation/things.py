@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import ndimage
 
-from extractors.segmentation.parts import Detection, MaskPrompter
 from sgcore.masks import bounding_box, box_overlap
 from sgcore.protocols import Box, Mask, Segment
+from sgeval.extractors.segmentation.parts import Detection, MaskPrompter
 
 _BOX_SLACK = 4
 _SAME_OBJECT_IOU = 0.5

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from matching.problem import Ints, Problem
+from sgeval.matching.problem import Ints, Problem
 
 Flags = NDArray[np.bool_]
 

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from matching.gains import FACT
-from matching.problem import Ints, Problem, hungarian
-from matching.search.bound import Bound, Flags, comparisons
-from matching.search.budget import Budget
+from sgeval.matching.gains import FACT
+from sgeval.matching.problem import Ints, Problem, hungarian
+from sgeval.matching.search.bound import Bound, Flags, comparisons
+from sgeval.matching.search.budget import Budget
 
 # The cells that are still open, and the rows that are decided.
 _State = tuple[Flags, Flags]

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from matching.problem import Ints, Problem, hungarian
-from matching.search.budget import Budget
+from sgeval.matching.problem import Ints, Problem, hungarian
+from sgeval.matching.search.budget import Budget
 
 _SHARPNESS = np.geomspace(0.5, 12, 40)
 _BALANCING_ROUNDS = 8

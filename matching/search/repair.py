@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from matching.problem import Ints, Problem
-from matching.search.bound import comparisons
-from matching.search.budget import Budget
-from matching.search.exact import ExactSearch
+from sgeval.matching.problem import Ints, Problem
+from sgeval.matching.search.bound import comparisons
+from sgeval.matching.search.budget import Budget
+from sgeval.matching.search.exact import ExactSearch
 
 _SIZES = (6, 12, 24, 48)
 _EACH = 1_500_000

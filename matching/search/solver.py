@@ -6,12 +6,12 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from matching.problem import Ints, Problem, hungarian, inverted
-from matching.search.bound import comparisons
-from matching.search.budget import Budget
-from matching.search.exact import ExactSearch
-from matching.search.relaxed import graduated_assignment, reassigned
-from matching.search.repair import repaired
+from sgeval.matching.problem import Ints, Problem, hungarian, inverted
+from sgeval.matching.search.bound import comparisons
+from sgeval.matching.search.budget import Budget
+from sgeval.matching.search.exact import ExactSearch
+from sgeval.matching.search.relaxed import graduated_assignment, reassigned
+from sgeval.matching.search.repair import repaired
 
 # Raise this with any change that can alter an alignment: it is part of every signature.
 REVISION = 1

@@ -2,8 +2,8 @@
 
 import re
 
-from metrics.parsers.text import final_text
 from sgcore.protocols import Box
+from sgeval.metrics.parsers.text import final_text
 
 # Digits inside a word, as in "x1" or "bbox_2d", are no coordinate.
 _NUMBER = r"(?<![\w.])-?(?:\d{1,9}(?:\.\d{1,20})?|\.\d{1,20})(?!\.?\d)(?:px)?"

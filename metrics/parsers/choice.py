@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping
 
-from metrics.parsers.text import final_text
-from metrics.rules.answers import read_answer
 from sgcore.words import words
+from sgeval.metrics.parsers.text import final_text
+from sgeval.metrics.rules.answers import read_answer
 
 # A letter that stands alone, and is no part of "3D", "I'm", "A-frame" or "e.g.".
 _LETTER = re.compile(r"(?<![^\W_])(?<!\w['.-])[A-Za-z](?![^\W_]|['.-][^\W_])")

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from metrics.parsers.number import stated_answer
-from metrics.rules.answers import read_answer
 from sgcore.words import NEGATIONS, Phrase, words
+from sgeval.metrics.parsers.number import stated_answer
+from sgeval.metrics.rules.answers import read_answer
 
 _ENTRY_END = re.compile(r"[,;\n]")
 _ASIDE = re.compile(r",? (?:with|at|because|since) | \(")

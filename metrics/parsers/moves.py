@@ -2,7 +2,7 @@
 
 import re
 
-from metrics.parsers.text import final_text
+from sgeval.metrics.parsers.text import final_text
 
 MOVES = ("up", "down", "left", "right")
 

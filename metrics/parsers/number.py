@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
-from metrics.parsers.reply import read_reply
-from metrics.parsers.text import final_text, shrugs_near
 from sgcore.words import words
+from sgeval.metrics.parsers.reply import read_reply
+from sgeval.metrics.parsers.text import final_text, shrugs_near
 
 NUMBER = r"-?(?:\d{1,3}(?:,\d{3}){1,6}|\d{1,18}|(?=\.\d))(?:\.\d{1,18})?(?!\d)"
 

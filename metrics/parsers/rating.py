@@ -2,7 +2,7 @@
 
 import re
 
-from metrics.parsers.text import final_text
+from sgeval.metrics.parsers.text import final_text
 
 _NUMBER = r"(-?\d{1,9}(?:\.\d{1,9})?)(?: ?(?:/|out of) ?(\d{1,9}))?"
 _BARE = re.compile(rf"[\s\"'(\[]{{0,4}}{_NUMBER}[\s\"')\].]{{0,4}}")

@@ -2,7 +2,7 @@
 
 import re
 
-from metrics.parsers.text import final_text
+from sgeval.metrics.parsers.text import final_text
 
 _HEADING = re.compile(r"<output>|\b(?:output|path|route) ?:")
 _COUNT = r"(\d{1,6})(?:\.0{1,6})?(?!\.?\d)"

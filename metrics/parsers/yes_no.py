@@ -2,7 +2,7 @@
 
 import re
 
-from metrics.parsers.text import final_text, shrugs_near
+from sgeval.metrics.parsers.text import final_text, shrugs_near
 
 _STATED = re.compile(r"\b(?:answer|verdict)[\"']? ?(?:is|would be|[:=])[\s:\"'(\[]{0,4}(yes|no)\b(?![-'/]| or\b)")
 _WORD = re.compile(r"(?<![\w'-])(yes|no)(?![\w'-])")

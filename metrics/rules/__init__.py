@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
-from metrics.rules.answers import read_answer
-from metrics.rules.attributes import judge_attribute
-from metrics.rules.claims import by_rule, capped
-from metrics.rules.hedges import Form, without_questions
-from metrics.rules.objects import judge_object
-from metrics.rules.relations import judge_relation
 from sgcore.facts import PASS_GRADE, TOP_GRADE
 from sgcore.lexicon import Lexicon
 from sgcore.protocols import JudgeRequest, Verdict
 from sgcore.words import words
+from sgeval.metrics.rules.answers import read_answer
+from sgeval.metrics.rules.attributes import judge_attribute
+from sgeval.metrics.rules.claims import by_rule, capped
+from sgeval.metrics.rules.hedges import Form, without_questions
+from sgeval.metrics.rules.objects import judge_object
+from sgeval.metrics.rules.relations import judge_relation
 
 _RULES = {"object": judge_object, "attribute": judge_attribute, "relation": judge_relation}
 

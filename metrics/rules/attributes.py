@@ -3,10 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from metrics.rules.answers import BREAK, Answer
-from metrics.rules.claims import Claim, by_rule, claims_of, weigh
-from metrics.rules.plain import COPULAS, PRONOUNS, fits, word_classes
-from metrics.rules.shortening import grade_shortened
 from sgcore.facts import TOP_GRADE
 from sgcore.lexicon import Lexicon
 from sgcore.lexicon.concepts import NEAR_GRADE, Mention
@@ -14,6 +10,10 @@ from sgcore.lexicon.values import DARK_SHADES, LIGHT_SHADES, Values
 from sgcore.protocols import JudgeRequest, Verdict
 from sgcore.vocabulary import THINGS
 from sgcore.words import Phrase, words
+from sgeval.metrics.rules.answers import BREAK, Answer
+from sgeval.metrics.rules.claims import Claim, by_rule, claims_of, weigh
+from sgeval.metrics.rules.plain import COPULAS, PRONOUNS, fits, word_classes
+from sgeval.metrics.rules.shortening import grade_shortened
 
 # Values, perhaps before the thing that has them: "not blue but red", "a yellow school bus".
 _PLAIN = r"(?:[&!rc]*V)+ (?:[N?q]?[Oq])?"

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from metrics.rules.answers import Answer
 from sgcore.facts import PASS_GRADE
 from sgcore.lexicon.concepts import Mention
 from sgcore.protocols import Verdict
 from sgcore.words import Phrase
+from sgeval.metrics.rules.answers import Answer
 
 RULES = "rules"
 

@@ -2,13 +2,13 @@
 
 import re
 
-from metrics.rules.answers import BREAK, read_answer
-from metrics.rules.claims import HEDGED, PAIRED, listed
-from metrics.rules.plain import COPULAS, JOINING, PRONOUNS
 from sgcore.lexicon import Lexicon
 from sgcore.protocols import JudgeRequest, Verdict
 from sgcore.tables import packaged_table
 from sgcore.words import NEGATIONS, Phrase, words
+from sgeval.metrics.rules.answers import BREAK, read_answer
+from sgeval.metrics.rules.claims import HEDGED, PAIRED, listed
+from sgeval.metrics.rules.plain import COPULAS, JOINING, PRONOUNS
 
 _ITEM_BREAK = re.compile(
     r"(?<!\b[A-Z])\.(?=\s|\Z)|,(?!\d{3}\b)|(?<!\d)[/:]|[;!?\n\t|+&\u2022\u00b7\u3001\u3002\uff0c]| [-\u2013\u2014] "

@@ -1,11 +1,11 @@
 """Answers to "What is this?"."""
 
-from metrics.rules.answers import Answer
-from metrics.rules.claims import claims_of, weigh
-from metrics.rules.plain import JOINING, fits, word_classes
 from sgcore.lexicon import Lexicon
 from sgcore.protocols import JudgeRequest, Verdict
 from sgcore.words import words
+from sgeval.metrics.rules.answers import Answer
+from sgeval.metrics.rules.claims import claims_of, weigh
+from sgeval.metrics.rules.plain import JOINING, fits, word_classes
 
 # A name beside an unknown word or another name may be a compound: a gummy bear is no bear, and a dirt bike is a bike.
 _NAME = "(?:(?:V&?)*[NO])"

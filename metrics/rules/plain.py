@@ -3,12 +3,12 @@
 import re
 from itertools import pairwise
 
-from metrics.rules.answers import BREAK, Answer
 from sgcore.lexicon import Lexicon
 from sgcore.lexicon.concepts import Mention
 from sgcore.lexicon.values import DARK_SHADES, LIGHT_SHADES
 from sgcore.protocols import JudgeRequest
 from sgcore.words import NEGATIONS, words
+from sgeval.metrics.rules.answers import BREAK, Answer
 
 COPULAS = frozenset(("is", "are", "was", "were"))
 PRONOUNS = frozenset(("it", "he", "she", "they", "him", "her", "them", "this", "that", "there", "each", "other"))

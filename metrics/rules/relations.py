@@ -5,13 +5,13 @@ from functools import partial
 from itertools import islice
 from operator import attrgetter
 
-from metrics.rules.answers import Answer
-from metrics.rules.claims import by_rule, claims_of, weigh
-from metrics.rules.plain import PICTURE_WORDS, PRONOUNS, fits, word_classes
 from sgcore.lexicon import Lexicon
 from sgcore.lexicon.concepts import Mention
 from sgcore.protocols import JudgeRequest, Verdict
 from sgcore.words import words
+from sgeval.metrics.rules.answers import Answer
+from sgeval.metrics.rules.claims import by_rule, claims_of, weigh
+from sgeval.metrics.rules.plain import PICTURE_WORDS, PRONOUNS, fits, word_classes
 
 _NAME = "(?:[Vq?g]{0,2}[NO])"
 # An optional subject with its place, one predicate or several joined, and an optional object with its place.

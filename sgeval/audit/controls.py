@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 
-from benchmarks.scenegraph.sides import is_about_sides
-from extractors.attribute_keys import COLORS
-from extractors.guided.relations import read_rule
 from sgcore.graph import Edge, Graph
 from sgcore.hashing import digest_json
 from sgcore.lexicon import Lexicon
 from sgcore.words import Phrase
+from sgeval.benchmarks.scenegraph.sides import is_about_sides
+from sgeval.extractors.attribute_keys import COLORS
+from sgeval.extractors.guided.relations import read_rule
 
 
 def without_sides(graph: Graph, lexicon: Lexicon) -> Graph:

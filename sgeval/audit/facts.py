@@ -7,16 +7,6 @@ from typing import Any
 import numpy as np
 from PIL.Image import Image
 
-from benchmarks.scenegraph.build import build_suite
-from benchmarks.scenegraph.generation import DrawnFacts
-from benchmarks.scenegraph.sides import is_about_sides
-from extractors import views
-from extractors.guided.pipeline import GuidedExtractor
-from extractors.guided.plan import make_plan
-from extractors.reach import Reach
-from matching.refined import RefinedMatcher
-from metrics.bootstrap import estimate_ratios
-from metrics.means import ratio
 from sgcore.errors import InputError
 from sgcore.facts import PASS_GRADE, PASS_MARK, Side
 from sgcore.graph import Graph
@@ -29,7 +19,17 @@ from sgeval.audit.findings import Findings, sign, warn_of_few
 from sgeval.audit.passes import work_through
 from sgeval.audit.photos import photos_by_path
 from sgeval.audit.sampling import Sample
+from sgeval.benchmarks.scenegraph.build import build_suite
+from sgeval.benchmarks.scenegraph.generation import DrawnFacts
+from sgeval.benchmarks.scenegraph.sides import is_about_sides
 from sgeval.cache import ReplyCache
+from sgeval.extractors import views
+from sgeval.extractors.guided.pipeline import GuidedExtractor
+from sgeval.extractors.guided.plan import make_plan
+from sgeval.extractors.reach import Reach
+from sgeval.matching.refined import RefinedMatcher
+from sgeval.metrics.bootstrap import estimate_ratios
+from sgeval.metrics.means import ratio
 from sgeval.presets import ReadyExtractor
 
 TITLES = {

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 from pydantic import NonNegativeFloat, NonNegativeInt
 
-from metrics.bootstrap import FEW_SCENES
 from sgcore.hashing import digest_json
 from sgcore.records import Record, Text
 from sgcore.run import Estimate
 from sgcore.wording import count_of
+from sgeval.metrics.bootstrap import FEW_SCENES
 from sgeval.signatures import write_signature
 
 

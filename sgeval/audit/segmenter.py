@@ -5,8 +5,6 @@ from typing import Any
 
 from PIL.Image import Image
 
-from extractors.segmentation.files import PanopticFiles
-from metrics.panoptic import estimate_quality, tally
 from sgcore.errors import InputError
 from sgcore.hashing import digest_file
 from sgcore.masks import Rle, resize_mask
@@ -19,6 +17,8 @@ from sgeval.audit.passes import work_through
 from sgeval.audit.photos import photos_by_stem
 from sgeval.audit.sampling import Sample
 from sgeval.cache import ReplyCache
+from sgeval.extractors.segmentation.files import PanopticFiles
+from sgeval.metrics.panoptic import estimate_quality, tally
 from sgeval.presets import ReadyExtractor
 
 TITLES = {

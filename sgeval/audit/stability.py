@@ -7,12 +7,6 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 from PIL import Image
 
-from benchmarks.scenegraph.build import build_suite
-from benchmarks.scenegraph.firm import firm_part
-from benchmarks.scenegraph.scoring import score_suite
-from matching.refined import RefinedMatcher
-from metrics.estimates import estimate_mean
-from metrics.judge import RulesThenModel
 from sgcore.errors import InputError
 from sgcore.facts import Side
 from sgcore.graph import Graph
@@ -25,7 +19,13 @@ from sgcore.suite import Suite
 from sgcore.wording import some_of
 from sgeval.audit.findings import Findings, sign, warn_of_few
 from sgeval.audit.passes import Pass, work_through
+from sgeval.benchmarks.scenegraph.build import build_suite
+from sgeval.benchmarks.scenegraph.firm import firm_part
+from sgeval.benchmarks.scenegraph.scoring import score_suite
 from sgeval.extracting import graph_cache
+from sgeval.matching.refined import RefinedMatcher
+from sgeval.metrics.estimates import estimate_mean
+from sgeval.metrics.judge import RulesThenModel
 from sgeval.presets import ReadyExtractor
 
 _SUBJECTS = {"ceiling": "a copy", "floor": "other photos"}

@@ -6,10 +6,6 @@ from pathlib import Path
 
 from PIL import Image
 
-from extractors.pipeline import REVISION
-from extractors.verifier import Verifier
-from extractors.views import GREY
-from metrics.discrimination import Contrast, estimate_preference, estimate_yes_rates
 from sgcore.protocols import View, Vlm
 from sgcore.run import Estimate
 from sgeval.audit.findings import Findings, sign, warn_of_few
@@ -18,6 +14,10 @@ from sgeval.audit.photos import photos_by_stem
 from sgeval.audit.sampling import Sample
 from sgeval.audit.statements import Pair, read_pairs
 from sgeval.cache import ReplyCache
+from sgeval.extractors.pipeline import REVISION
+from sgeval.extractors.verifier import Verifier
+from sgeval.extractors.views import GREY
+from sgeval.metrics.discrimination import Contrast, estimate_preference, estimate_yes_rates
 from sgeval.models import ReadyVlm
 
 _MEASURES = {

@@ -10,10 +10,10 @@ from typing import Any
 
 from PIL.Image import Image
 
-from metrics.parsers.reply import is_marker
 from sgcore.errors import InputError, ModelError
 from sgcore.protocols import Choice
 from sgeval.backends.token_inputs import Inputs, Tokens, without_last
+from sgeval.metrics.parsers.reply import is_marker
 
 
 def as_plain_text(text: str, tokenizer: Any) -> str:

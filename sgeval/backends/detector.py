@@ -7,12 +7,12 @@ import torch
 from PIL.Image import Image
 from transformers import AutoImageProcessor, AutoModelForObjectDetection
 
-from extractors.segmentation.parts import Detection
 from sgcore.errors import ModelError
 from sgcore.lexicon import default_lexicon
 from sgcore.vocabulary import THINGS
 from sgeval.backends.checkpoints import Checkpoint
 from sgeval.backends.devices import Placement
+from sgeval.extractors.segmentation.parts import Detection
 
 
 class BoxDetector:

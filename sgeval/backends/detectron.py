@@ -9,9 +9,6 @@ import numpy as np
 import torch
 from PIL.Image import Image
 
-from extractors.segmentation.labels import check_classes
-from extractors.segmentation.panoptic import Region, segments_of
-from extractors.settings import Settings
 from sgcore.errors import InputError, ModelError
 from sgcore.hashing import digest_file, digest_json
 from sgcore.protocols import Segment
@@ -19,6 +16,9 @@ from sgeval.backends.checkpoints import first_line
 from sgeval.backends.detectron_config import read_config
 from sgeval.backends.detectron_weights import load_weights
 from sgeval.console import warn
+from sgeval.extractors.segmentation.labels import check_classes
+from sgeval.extractors.segmentation.panoptic import Region, segments_of
+from sgeval.extractors.settings import Settings
 
 # Panoptic FPN's stuff class for the pixels of all things.
 _NO_STUFF = "things"

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from extractors.plain_pickle import read_plain_pickle
 from sgcore.errors import ModelError
 from sgeval.backends.checkpoints import first_line
+from sgeval.extractors.plain_pickle import read_plain_pickle
 
 # Made from the configuration, or used in training only. Checkpoints differ on whether they hold these.
 _NOT_WEIGHTS = re.compile(r"^pixel_(mean|std)$|^criterion\.|\.cell_anchors\.|\.num_batches_tracked$")

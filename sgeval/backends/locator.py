@@ -10,10 +10,10 @@ from PIL.Image import Image
 from transformers import AutoModelForZeroShotObjectDetection, AutoProcessor
 from transformers.image_transforms import center_to_corners_format
 
-from extractors.segmentation.parts import Located
 from sgcore.errors import ModelError
 from sgeval.backends.checkpoints import Checkpoint
 from sgeval.backends.devices import Placement
+from sgeval.extractors.segmentation.parts import Located
 
 # Whether the model sees the image padded to a square, and not stretched to one.
 _PADS = {"owlvit": False, "owlv2": True}

@@ -9,15 +9,15 @@ import torch
 from PIL.Image import Image
 from transformers import AutoImageProcessor, AutoModelForUniversalSegmentation, AutoProcessor
 
-from extractors.segmentation.labels import check_classes
-from extractors.segmentation.panoptic import Region, segments_of
-from extractors.settings import Settings
 from sgcore.errors import InputError, ModelError
 from sgcore.protocols import Segment
 from sgcore.vocabulary import CLASSES
 from sgeval.backends.checkpoints import Checkpoint
 from sgeval.backends.devices import Placement
 from sgeval.console import warn
+from sgeval.extractors.segmentation.labels import check_classes
+from sgeval.extractors.segmentation.panoptic import Region, segments_of
+from sgeval.extractors.settings import Settings
 
 _LOGITS = ("class_queries_logits", "masks_queries_logits", "logits", "pred_masks")
 

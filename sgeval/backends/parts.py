@@ -2,20 +2,20 @@
 
 from pathlib import Path
 
-from extractors.relations.fair_psg import FairPsg
-from extractors.relations.proposals import GeometricRelations
-from extractors.relations.psg_scores import StoredRelations
-from extractors.scenes import BatchRelationModel, StoredSegments
-from extractors.segmentation.composed import ComposedSegmenter
-from extractors.segmentation.files import PanopticFiles
-from extractors.segmentation.parts import Detector, Locator, SegmentBoxes
-from extractors.settings import Settings
 from sgcore.errors import InputError
 from sgcore.hashing import digest_file
 from sgcore.protocols import RelationModel, Segmenter
 from sgeval.backends.checkpoints import find_checkpoint
 from sgeval.backends.devices import Placement
 from sgeval.console import warn
+from sgeval.extractors.relations.fair_psg import FairPsg
+from sgeval.extractors.relations.proposals import GeometricRelations
+from sgeval.extractors.relations.psg_scores import StoredRelations
+from sgeval.extractors.scenes import BatchRelationModel, StoredSegments
+from sgeval.extractors.segmentation.composed import ComposedSegmenter
+from sgeval.extractors.segmentation.files import PanopticFiles
+from sgeval.extractors.segmentation.parts import Detector, Locator, SegmentBoxes
+from sgeval.extractors.settings import Settings
 
 Records = dict[str, dict[str, str]]
 

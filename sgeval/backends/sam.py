@@ -10,12 +10,12 @@ from PIL.Image import Image
 from torch.nn import functional
 from transformers import SamModel, SamProcessor
 
-from extractors.segmentation.parts import MaskGuess
 from sgcore.errors import ModelError
 from sgcore.protocols import Box
 from sgeval.backends.checkpoints import Checkpoint
 from sgeval.backends.devices import Placement
 from sgeval.backends.sam_attention import attend_in_slices
+from sgeval.extractors.segmentation.parts import MaskGuess
 
 
 class Sam:

@@ -2,7 +2,7 @@
 
 import click
 
-from sgeval import __version__
+from sgcore import __version__
 from sgeval.cli import (
     audit,
     build,

@@ -53,10 +53,10 @@ def command(
     Example:
       sgeval eval suite/ outputs/ -o run/
     """
-    from benchmarks.scenegraph.outputs import read_outputs, samples_in
     from sgcore.errors import InputError
     from sgcore.lexicon import load_lexicon
     from sgcore.run import RunFolder
+    from sgeval.benchmarks.scenegraph.outputs import read_outputs, samples_in
     from sgeval.console import warn
     from sgeval.evaluation import Evaluation
     from sgeval.judges import DEFAULT_JUDGE, RULES_ONLY, prepare_judge

@@ -11,8 +11,8 @@ import click
 from sgeval.overwriting import check_picture_folder, check_view
 
 if TYPE_CHECKING:
-    from extractors.settings import Settings
     from sgeval.extracting import Extractors
+    from sgeval.extractors.settings import Settings
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -8,10 +8,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.scenegraph.outputs import IMAGES, read_outputs
-from extractors.settings import Settings
-from metrics.estimates import estimate_metrics
-from metrics.scores import has_failed
 from sgcore.errors import InputError, SgevalError
 from sgcore.graph_files import read_graphs
 from sgcore.images import load_image, save_png
@@ -21,6 +17,7 @@ from sgcore.run import RunFolder, Summary
 from sgcore.wording import as_score
 from sgeval.answering import AnsweringJob
 from sgeval.api import load_run
+from sgeval.benchmarks.scenegraph.outputs import IMAGES, read_outputs
 from sgeval.building import build_folder, describe_suite
 from sgeval.console import say, show_table, warn
 from sgeval.demo.edits import Edit
@@ -29,7 +26,10 @@ from sgeval.examinees import prepare_examinee
 from sgeval.exams import exam_of
 from sgeval.extracting import Extractors
 from sgeval.extraction import ExtractionJob
+from sgeval.extractors.settings import Settings
 from sgeval.judges import DEFAULT_JUDGE, prepare_judge
+from sgeval.metrics.estimates import estimate_metrics
+from sgeval.metrics.scores import has_failed
 from sgeval.presets import read_settings
 from sgeval.report.writing import write_report
 from sgeval.resuming import recorded_in_graphs, recorded_in_run

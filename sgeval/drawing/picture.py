@@ -8,12 +8,12 @@ import numpy as np
 from PIL import Image, ImageDraw
 from skimage.segmentation import find_boundaries
 
-from extractors.views import deepest_point
 from sgcore.graph import Graph
 from sgcore.masks import box_overlap, resize_mask
 from sgcore.protocols import Box
 from sgeval.drawing.extent import extent_of
 from sgeval.drawing.style import FONT, LINE, Color, one_line, title
+from sgeval.extractors.views import deepest_point
 
 _TINT = 0.3
 _SHEET = (58, 58, 62)

@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from metrics.bootstrap import FEWEST_FACTS
-from metrics.scores import with_classes
 from sgcore.exports import as_csv, as_jsonl
 from sgcore.fact_table import as_rows
 from sgcore.run import Estimate, Summary
@@ -18,6 +16,8 @@ from sgeval.console import emit, say, show_table
 from sgeval.drill import worst
 from sgeval.drill.filters import Selection
 from sgeval.drill.listing import first_facts
+from sgeval.metrics.bootstrap import FEWEST_FACTS
+from sgeval.metrics.scores import with_classes
 from sgeval.run_display import show_facts, show_slices
 from sgeval.summary_tables import TITLES, as_p, rough_groups, with_interval
 

@@ -7,13 +7,13 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 
-from metrics.attribution import causes_of
-from metrics.scores import OUTCOMES, QUADRANTS, UNCOMPARED, has_failed, is_matched, outcomes, quadrants
 from sgcore.errors import InputError
 from sgcore.fact_table import SIDES
 from sgcore.facts import Status
 from sgcore.protocols import Mask
 from sgcore.wording import some_of
+from sgeval.metrics.attribution import causes_of
+from sgeval.metrics.scores import OUTCOMES, QUADRANTS, UNCOMPARED, has_failed, is_matched, outcomes, quadrants
 
 BY_VERDICT = ("quadrant", "outcome", "cause", "status")
 FILTERS = (*BY_VERDICT, "kind", "task", "label", "key", "predicate", "item", "flag", "pairing", "text")

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from metrics.means import Codes
-from metrics.scores import is_paired, pair_scores
 from sgcore.errors import InputError
 from sgeval.drill.filters import values_of
+from sgeval.metrics.means import Codes
+from sgeval.metrics.scores import is_paired, pair_scores
 
 Sort = str | Sequence[str] | None
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from metrics.bootstrap import RISK
-from metrics.means import Codes
-from metrics.scores import fact_scores
-from metrics.shortfall import estimate_shortfalls, shortfall
-from metrics.significance import TOO_FEW
 from sgcore.errors import InputError
+from sgeval.metrics.bootstrap import RISK
+from sgeval.metrics.means import Codes
+from sgeval.metrics.scores import fact_scores
+from sgeval.metrics.shortfall import estimate_shortfalls, shortfall
+from sgeval.metrics.significance import TOO_FEW
 from sgeval.slicing import memberships
 
 SLICED_BY = ("kind", "task", "label", "key", "predicate")

@@ -7,8 +7,6 @@ from pathlib import Path
 
 from PIL.Image import Image
 
-from matching.refined import RefinedMatcher
-from matching.xtc import XtcMatcher
 from sgcore.errors import ImageError, InputError
 from sgcore.graph import Graph
 from sgcore.graph_files import folder_of, image_path, iter_graphs
@@ -19,6 +17,8 @@ from sgcore.wording import as_file_name
 from sgeval.embeddings import CachedEmbedder
 from sgeval.matches.pairing import pair_by_id
 from sgeval.matches.totals import MatchSummary, Totals
+from sgeval.matching.refined import RefinedMatcher
+from sgeval.matching.xtc import XtcMatcher
 from sgeval.signatures import write_signature
 
 # Pairs whose texts are embedded together.

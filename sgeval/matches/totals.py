@@ -2,11 +2,11 @@
 
 from collections import Counter
 
-from matching.xtc import as_published
 from sgcore.formats.notes import Notes
 from sgcore.match import Match, Tally
 from sgcore.protocols import KINDS
 from sgcore.records import Record
+from sgeval.matching.xtc import as_published
 
 _RATES = ("precision", "recall", "f1")
 

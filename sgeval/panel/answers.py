@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.scenegraph.credit import mixtures
-from benchmarks.scenegraph.outputs import answers_file
 from sgcore.bounded import passing_over
 from sgcore.errors import ImageError, InputError
 from sgcore.facts import Side
@@ -14,6 +12,8 @@ from sgcore.paths import locate
 from sgcore.queries import ModelQuery
 from sgcore.responses import ModelAnswer
 from sgcore.wording import count_of, some_of
+from sgeval.benchmarks.scenegraph.credit import mixtures
+from sgeval.benchmarks.scenegraph.outputs import answers_file
 
 _UNASKED = Side.not_measured("it takes the model's answers to the run's suite (--answers)")
 

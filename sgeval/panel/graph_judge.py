@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.claims.checking import ClaimChecker
-from benchmarks.claims.guided import MOST_COUNTED, GuidedClaimChecker, as_reference
-from benchmarks.claims.reading import Claim, read_claim
-from extractors.guided.plan import Plan, make_plan
-from matching.scene import read_scene
 from sgcore.graph import Graph
 from sgcore.hashing import digest_file
 from sgcore.lexicon import Lexicon
 from sgcore.queries import ImageJudge, JudgeAnswer, JudgeQuery
+from sgeval.benchmarks.claims.checking import ClaimChecker
+from sgeval.benchmarks.claims.guided import MOST_COUNTED, GuidedClaimChecker, as_reference
+from sgeval.benchmarks.claims.reading import Claim, read_claim
 from sgeval.extracting import Source, extract_batch
+from sgeval.extractors.guided.plan import Plan, make_plan
+from sgeval.matching.scene import read_scene
 from sgeval.presets import ReadyExtractor
 
 GRAPH = "graph"

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from extractors.settings import Settings
 from sgcore.lexicon import default_lexicon
 from sgcore.queries import ImageJudge, JudgeAnswer, JudgeQuery
 from sgeval import presets
+from sgeval.extractors.settings import Settings
 from sgeval.models import ReadyVlm, open_vlm
 from sgeval.panel.graph_judge import GRAPH, GraphJudge
 from sgeval.panel.vlm_judge import VlmJudge

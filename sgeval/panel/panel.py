@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from benchmarks.protocol import Origin, Scored
 from sgcore.errors import InputError
 from sgcore.graph_files import image_path, read_graphs, relinked
 from sgcore.queries import NO_JUDGE
@@ -12,6 +11,7 @@ from sgcore.query_suite import write_query_suite
 from sgcore.run import RunFolder
 from sgcore.traces import Trace, View
 from sgeval import presets
+from sgeval.benchmarks.protocol import Origin, Scored
 from sgeval.panel.answers import ReturnedAnswers
 from sgeval.panel.bench import Bench
 from sgeval.panel.graph_judge import GRAPH, GraphJudge

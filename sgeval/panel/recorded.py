@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from benchmarks.verdicts import Unrecorded
 from sgcore.errors import InputError
 from sgcore.json_files import read_entries
 from sgcore.queries import JudgeAnswer, JudgeQuery
 from sgcore.records import unless_nan, whole_characters
 from sgcore.wording import some_of
+from sgeval.benchmarks.verdicts import Unrecorded
 
 RECORDED = "recorded"
 # As often as RealUnify asks again after an empty reply.

@@ -10,10 +10,10 @@ from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from metrics.estimates import estimate_mean
-from metrics.scores import is_paired
 from sgcore.protocols import Floats
 from sgcore.run import Estimate
+from sgeval.metrics.estimates import estimate_mean
+from sgeval.metrics.scores import is_paired
 from sgeval.plots.chart import Chart
 from sgeval.plots.entries import (
     XTC,

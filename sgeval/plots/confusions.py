@@ -9,13 +9,13 @@ import pandas as pd
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 
-from metrics.parsers.choice import read_choice
-from metrics.parsers.label import read_label
-from metrics.parsers.yes_no import read_yes_no
-from metrics.scores import has_responded, is_proxy
 from sgcore.errors import InputError
 from sgcore.facts import PASS_MARK
 from sgcore.words import words
+from sgeval.metrics.parsers.choice import read_choice
+from sgeval.metrics.parsers.label import read_label
+from sgeval.metrics.parsers.yes_no import read_yes_no
+from sgeval.metrics.scores import has_responded, is_proxy
 from sgeval.plots.chart import Chart
 from sgeval.plots.entries import Measured, choose, require
 from sgeval.plots.heat import HeatMap, heat_maps

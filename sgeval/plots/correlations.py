@@ -8,12 +8,12 @@ import pandas as pd
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 
-from benchmarks.unig2u.correlations import spearman
-from benchmarks.unig2u.profiles import profiles_of_run
-from benchmarks.unig2u.tasks import NAME, TASKS
-from metrics.scores import fact_scores
 from sgcore.errors import InputError
 from sgcore.wording import count_of
+from sgeval.benchmarks.unig2u.correlations import spearman
+from sgeval.benchmarks.unig2u.profiles import profiles_of_run
+from sgeval.benchmarks.unig2u.tasks import NAME, TASKS
+from sgeval.metrics.scores import fact_scores
 from sgeval.plots.chart import Chart
 from sgeval.plots.entries import MARK, XTC, Entry, Measured, choose, published_entries, require_pairs, source_note
 from sgeval.plots.heat import HeatMap, heat_maps

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import pandas as pd
 
-from metrics.bootstrap import FEW_SCENES
-from metrics.bounds import bound_scores
 from sgcore.errors import InputError
 from sgcore.run import Estimate, Summary
 from sgcore.tables import packaged_table
 from sgcore.wording import some_of
+from sgeval.metrics.bootstrap import FEW_SCENES
+from sgeval.metrics.bounds import bound_scores
 from sgeval.plots.style import shortened
 from sgeval.ranking.marking import markings
 from sgeval.results import Run

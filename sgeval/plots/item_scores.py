@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.realunify import PROTOCOLS
-from benchmarks.unison.figures import NAMES
-from metrics.estimates import estimate_mean
 from sgcore.errors import InputError
 from sgcore.run import Estimate
+from sgeval.benchmarks.realunify import PROTOCOLS
+from sgeval.benchmarks.unison.figures import NAMES
+from sgeval.metrics.estimates import estimate_mean
 from sgeval.plots.entries import Measured
 
 Scores = Iterator[tuple[str, pd.Series]]

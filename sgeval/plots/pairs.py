@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import PowerNorm
 
-from metrics.scores import is_paired
 from sgcore.facts import PASS_MARK, TOP_GRADE
+from sgeval.metrics.scores import is_paired
 from sgeval.plots.chart import Chart
 from sgeval.plots.entries import Measured, require_pairs
 from sgeval.plots.heat import HeatMap, heat_maps

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from metrics.scores import OUTCOMES, UNCOMPARED
+from sgeval.metrics.scores import OUTCOMES, UNCOMPARED
 from sgeval.plots.chart import Chart
 from sgeval.plots.entries import XTC, Entry, Measured, interval_note, published_entries, require_pairs, source_note
 from sgeval.plots.rows import label_rows, row_height, row_labels

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from benchmarks.unig2u.tasks import NAME, TASKS
-from metrics.estimates import GROUPINGS, break_down
-from metrics.scores import is_proxy
 from sgcore.errors import InputError
 from sgcore.fact_table import SIDES
 from sgcore.run import Estimate
 from sgcore.wording import count_of
+from sgeval.benchmarks.unig2u.tasks import NAME, TASKS
+from sgeval.metrics.estimates import GROUPINGS, break_down
+from sgeval.metrics.scores import is_proxy
 from sgeval.plots.chart import Chart
 from sgeval.plots.entries import XTC, Measured, choose, interval_note, published_entries, require, source_note
 from sgeval.plots.rows import Panel, in_rows

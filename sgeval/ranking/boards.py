@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from metrics.bootstrap import FEWEST_FACTS
-from metrics.bounds import Bounds
 from sgcore.wording import as_score, count_of
+from sgeval.metrics.bootstrap import FEWEST_FACTS
+from sgeval.metrics.bounds import Bounds
 from sgeval.ranking.comparison import Comparison
 from sgeval.ranking.standings import FEW_POINTS, Standing
 from sgeval.ranking.verdicts import against_leader

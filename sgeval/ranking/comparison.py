@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 import pandas as pd
 from pydantic import JsonValue
 
-from metrics.flips import flipped_facts
-from metrics.significance import COMPARED, PERMUTATIONS, PairedTest, compare_runs
 from sgcore.errors import InputError
 from sgcore.fact_table import as_rows
 from sgcore.records import Record
 from sgcore.wording import some_of
+from sgeval.metrics.flips import flipped_facts
+from sgeval.metrics.significance import COMPARED, PERMUTATIONS, PairedTest, compare_runs
 from sgeval.ranking.cohorts import form_cohorts
 from sgeval.ranking.standings import RankCorrelation, Standing, hangs_on_missing, rank_correlations, standings
 from sgeval.ranking.verdicts import overall_verdict

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from metrics.significance import PairedTest
 from sgcore.fact_table import as_rows
 from sgcore.wording import as_score, clipped
 from sgeval.drill.listing import item_name, short_ids, subject_matter
+from sgeval.metrics.significance import PairedTest
 from sgeval.ranking.comparison import Comparison
 from sgeval.ranking.frames import scenes_named
 from sgeval.ranking.verdicts import named_verdict

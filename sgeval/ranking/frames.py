@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from metrics.bounds import Bounds
 from sgcore.run import Estimate
+from sgeval.metrics.bounds import Bounds
 from sgeval.ranking.comparison import Comparison, FlipCount
 from sgeval.ranking.standings import RankCorrelation
 

@@ -5,13 +5,13 @@ from math import factorial, inf
 
 import numpy as np
 
-from metrics.bootstrap import FEWEST_FACTS, simulate
-from metrics.bounds import Bounds, bound_scores, bounds_of
-from metrics.significance import COMPARED, PERMUTATIONS
 from sgcore.protocols import Floats
 from sgcore.records import Record
 from sgcore.run import Estimate, FactCounts
 from sgcore.wording import count_of
+from sgeval.metrics.bootstrap import FEWEST_FACTS, simulate
+from sgeval.metrics.bounds import Bounds, bound_scores, bounds_of
+from sgeval.metrics.significance import COMPARED, PERMUTATIONS
 from sgeval.ranking.cohorts import Cohort
 from sgeval.summary_tables import TITLES
 
@@ -124,7 +124,7 @@ def rank_correlations(rows: list[Standing]) -> list[RankCorrelation]:
 
 def _spearman_test(points: Floats) -> tuple[float | None, float | None]:
     """p is two-sided and by permutation, as the usual t approximation calls any perfect order of 3 models certain."""
-    from benchmarks.unig2u.correlations import spearman, unit_ranks  # scipy.stats is slow to load
+    from sgeval.benchmarks.unig2u.correlations import spearman, unit_ranks  # scipy.stats is slow to load
 
     rho = spearman(points.T)[0, 1]
     if np.isnan(rho):

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from metrics.significance import (
+from sgcore.wording import some_of
+from sgeval.metrics.significance import (
     FIRST_HIGHER,
     HANGS_ON_MISSING,
     SECOND_HIGHER,
@@ -11,7 +12,6 @@ from metrics.significance import (
     UNCLEAR_AMONG_MANY,
     PairedTest,
 )
-from sgcore.wording import some_of
 from sgeval.ranking.standings import Standing
 from sgeval.summary_tables import TITLES
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import pandas as pd
 
-from metrics.attribution import causes_of
-from metrics.scores import fact_scores, has_failed, is_matched, is_paired, is_proxy, with_classes
 from sgcore.fact_table import COLUMNS, SIDES, as_rows
+from sgeval.metrics.attribution import causes_of
+from sgeval.metrics.scores import fact_scores, has_failed, is_matched, is_paired, is_proxy, with_classes
 from sgeval.report.gallery import Gallery
 from sgeval.report.pool import Pool
 from sgeval.results import Run

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from metrics.significance import PairedTest
 from sgcore.errors import InputError
 from sgcore.run import Summary
+from sgeval.metrics.significance import PairedTest
 from sgeval.ranking import boards, differences
 from sgeval.ranking.comparison import Comparison
 from sgeval.report.overview import Link, facts_link, metric_link

@@ -3,9 +3,9 @@
 import numpy as np
 from skimage.measure import approximate_polygon, find_contours
 
-from extractors.views import deepest_point
 from sgcore.masks import bounding_box, resize_mask
 from sgcore.protocols import Mask
+from sgeval.extractors.views import deepest_point
 
 # Places on a picture are whole numbers up to this, across and down.
 GRID = 1000

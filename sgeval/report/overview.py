@@ -7,8 +7,8 @@ from urllib.parse import urlencode
 
 import pandas as pd
 
-from metrics.scores import UNCOMPARED, with_classes
 from sgcore.run import Estimate, Slice, Summary
+from sgeval.metrics.scores import UNCOMPARED, with_classes
 from sgeval.summary_tables import (
     HEADERS,
     HEADLINE,

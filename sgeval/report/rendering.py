@@ -9,8 +9,8 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from sgcore import __version__
 from sgcore.wording import as_score, count_of
-from sgeval import __version__
 from sgeval.drawing.style import MARK_COLORS
 from sgeval.summary_tables import HEADERS, HEADLINE, TITLES, as_interval
 

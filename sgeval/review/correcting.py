@@ -3,11 +3,6 @@
 import numpy as np
 from pydantic import NonNegativeInt
 
-from metrics.agreement import estimate_kappa
-from metrics.bootstrap import FEW_SCENES
-from metrics.correction import SIDES_OF, correct_metrics
-from metrics.estimates import estimate_mean, estimate_metrics
-from metrics.scores import fact_scores
 from sgcore.fact_table import SIDES
 from sgcore.facts import PASS_MARK
 from sgcore.hashing import digest_json
@@ -16,6 +11,11 @@ from sgcore.records import Record, Text
 from sgcore.run import Estimate
 from sgcore.wording import as_score, count_of
 from sgeval.console import say, show_table
+from sgeval.metrics.agreement import estimate_kappa
+from sgeval.metrics.bootstrap import FEW_SCENES
+from sgeval.metrics.correction import SIDES_OF, correct_metrics
+from sgeval.metrics.estimates import estimate_mean, estimate_metrics
+from sgeval.metrics.scores import fact_scores
 from sgeval.review.marks import COLUMNS, Marks
 from sgeval.review.sample import Reviewable
 from sgeval.signatures import with_our_intervals

@@ -8,7 +8,6 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from metrics.scores import is_proxy
 from sgcore.errors import InputError
 from sgcore.fact_table import SIDES, digest_table
 from sgcore.hashing import digest_json
@@ -16,6 +15,7 @@ from sgcore.json_files import read_record
 from sgcore.protocols import Mask
 from sgcore.records import check_format
 from sgcore.run import RunFolder, RunRecord
+from sgeval.metrics.scores import is_proxy
 
 _NAME = re.compile(r"sgeval-marks/1:([0-9a-f]{12}):(\d{1,18}):(\d{1,18})")
 

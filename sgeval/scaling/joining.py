@@ -11,8 +11,6 @@ from typing import cast
 import pandas as pd
 from pydantic import JsonValue
 
-from benchmarks.protocol import Scored
-from benchmarks.scenegraph.outputs import ANSWERS, DRAWINGS, IMAGES
 from sgcore.atomic import atomic_write
 from sgcore.errors import InputError
 from sgcore.graph import Graph
@@ -30,6 +28,8 @@ from sgcore.suite import scene_of
 from sgcore.text_files import read_bytes
 from sgcore.traces import read_traces
 from sgcore.wording import some_of
+from sgeval.benchmarks.protocol import Scored
+from sgeval.benchmarks.scenegraph.outputs import ANSWERS, DRAWINGS, IMAGES
 from sgeval.evaluation import add_native
 from sgeval.runs import summary_of, write_run
 from sgeval.scaling.shards import ShardRecord

@@ -8,15 +8,15 @@ from typing import TypeVar
 
 import pandas as pd
 
-from benchmarks.protocol import Benchmark, Origin
-from metrics.parsers.reply import reader_signature
 from sgcore.errors import InputError
 from sgcore.fact_table import SIDES
 from sgcore.json_files import write_record
 from sgcore.locking import exclusive
 from sgcore.run import RunFolder, RunRecord
 from sgcore.wording import as_file_name, some_of
+from sgeval.benchmarks.protocol import Benchmark, Origin
 from sgeval.console import note
+from sgeval.metrics.parsers.reply import reader_signature
 from sgeval.panel.panel import Panel
 from sgeval.results import Run
 from sgeval.runs import begin_record, check_free, summary_of, write_run

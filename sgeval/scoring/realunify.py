@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from benchmarks.realunify.benchmark import RealUnify
-from benchmarks.realunify.results import Results
 from sgcore.errors import InputError
+from sgeval.benchmarks.realunify.benchmark import RealUnify
+from sgeval.benchmarks.realunify.results import Results
 from sgeval.panel.panel import open_panel
 from sgeval.scoring.job import ScoringJob, only_source
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.table.benchmark import ScoreTable
-from benchmarks.table.cells import read_cells
 from sgcore.lexicon import load_lexicon
+from sgeval.benchmarks.table.benchmark import ScoreTable
+from sgeval.benchmarks.table.cells import read_cells
 from sgeval.judges import RULES_ONLY, prepare_judge
 from sgeval.scoring.job import ScoringJob, only_source
 

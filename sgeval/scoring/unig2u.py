@@ -5,12 +5,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from benchmarks.unig2u.benchmark import UniG2U
-from benchmarks.unig2u.extras import read_extras
-from benchmarks.unig2u.rating_files import find_rating_files
-from benchmarks.unig2u.selection import select_logs
-from benchmarks.unig2u.tasks import BASE, DIRECT, GTA
 from sgcore.errors import InputError
+from sgeval.benchmarks.unig2u.benchmark import UniG2U
+from sgeval.benchmarks.unig2u.extras import read_extras
+from sgeval.benchmarks.unig2u.rating_files import find_rating_files
+from sgeval.benchmarks.unig2u.selection import select_logs
+from sgeval.benchmarks.unig2u.tasks import BASE, DIRECT, GTA
 from sgeval.panel.panel import open_panel
 from sgeval.scoring.job import ScoringJob
 

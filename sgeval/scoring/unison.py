@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from benchmarks.unison.benchmark import Unison
-from benchmarks.unison.dataset import read_data
-from benchmarks.unison.finished import FinishedUnison
-from benchmarks.unison.judge_log import JudgeLog
-from benchmarks.unison.regions import BoxScale
-from benchmarks.unison.results import read_results
 from sgcore.errors import InputError
 from sgcore.queries import NO_JUDGE
+from sgeval.benchmarks.unison.benchmark import Unison
+from sgeval.benchmarks.unison.dataset import read_data
+from sgeval.benchmarks.unison.finished import FinishedUnison
+from sgeval.benchmarks.unison.judge_log import JudgeLog
+from sgeval.benchmarks.unison.regions import BoxScale
+from sgeval.benchmarks.unison.results import read_results
 from sgeval.panel.bench import Bench
 from sgeval.panel.panel import open_panel
 from sgeval.panel.recorded import RECORDED

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.xtc.benchmark import XtcBench
-from benchmarks.xtc.directory import open_directories
 from sgcore.lexicon import load_lexicon
 from sgcore.responses import check_ask_about
+from sgeval.benchmarks.xtc.benchmark import XtcBench
+from sgeval.benchmarks.xtc.directory import open_directories
 from sgeval.judges import DEFAULT_JUDGE, RULES_ONLY, prepare_judge
 from sgeval.scoring.job import ScoringJob
 

@@ -10,13 +10,13 @@ import numpy as np
 from PIL import Image
 from scipy.special import log_softmax, logsumexp
 
-from metrics.parsers.choice import read_choice
-from metrics.parsers.text import final_text
-from metrics.parsers.yes_no import read_yes_no
 from sgcore.errors import ModelError
 from sgcore.hashing import digest_json
 from sgcore.protocols import Choice, Floats, Reply, View
 from sgeval.cache import ReplyCache
+from sgeval.metrics.parsers.choice import read_choice
+from sgeval.metrics.parsers.text import final_text
+from sgeval.metrics.parsers.yes_no import read_yes_no
 from sgeval.served.client import CallError, Client
 from sgeval.served.endpoint import Endpoint
 from sgeval.served.replies import read_completion

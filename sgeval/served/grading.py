@@ -2,10 +2,10 @@
 
 import json
 
-from metrics.parsers.rating import read_rating
 from sgcore.facts import TOP_GRADE
 from sgcore.limits import is_to_blame
 from sgcore.protocols import ChatModel, JudgeRequest, Verdict
+from sgeval.metrics.parsers.rating import read_rating
 
 _TOKENS = 16
 _INSTRUCTIONS = """Mark an answer to a question about a picture, against the accepted answers.

@@ -4,11 +4,11 @@ from typing import Any
 
 from pydantic import AliasPath, Field
 
-from metrics.parsers.reply import read_reply, without_thoughts
-from metrics.parsers.text import final_text
 from sgcore.errors import InputError
 from sgcore.protocols import Reply
 from sgcore.records import Row, whole_characters
+from sgeval.metrics.parsers.reply import read_reply, without_thoughts
+from sgeval.metrics.parsers.text import final_text
 
 
 class _Candidate(Row):

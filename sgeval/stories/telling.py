@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from metrics.scores import with_classes
 from sgcore.errors import InputError
 from sgcore.fact_table import SIDES, as_rows
 from sgcore.graph import Node
@@ -13,6 +12,7 @@ from sgcore.vocabulary import plain_name
 from sgcore.wording import as_score, some_of
 from sgeval.console import say
 from sgeval.drill.listing import why_of
+from sgeval.metrics.scores import with_classes
 from sgeval.stories.pictures import Shown
 from sgeval.stories.story import Row, Story
 from sgeval.summary_tables import QUADRANT_TITLES

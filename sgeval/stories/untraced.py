@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from benchmarks.scenegraph.build import build_suite
 from sgcore.graph import Graph
 from sgcore.json_files import read_records
 from sgcore.lexicon import default_lexicon
 from sgcore.match import Match
 from sgcore.run import RunFolder
 from sgcore.traces import Keys, Trace
+from sgeval.benchmarks.scenegraph.build import build_suite
 
 
 def recover_traces(

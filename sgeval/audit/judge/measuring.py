@@ -6,9 +6,6 @@ from dataclasses import astuple
 import numpy as np
 import pandas as pd
 
-from metrics.agreement import estimate_kappa
-from metrics.estimates import estimate_mean
-from metrics.rules.claims import RULES
 from sgcore.facts import PASS_GRADE, TOP_GRADE
 from sgcore.run import Estimate
 from sgcore.wording import count_of
@@ -16,6 +13,9 @@ from sgeval.audit.findings import Findings, sign, warn_of_few
 from sgeval.audit.judge.blind import BASELINE, blind_requests
 from sgeval.audit.judge.cases import Case
 from sgeval.judges import ReadyJudge
+from sgeval.metrics.agreement import estimate_kappa
+from sgeval.metrics.estimates import estimate_mean
+from sgeval.metrics.rules.claims import RULES
 
 _MARGIN = 0.02
 

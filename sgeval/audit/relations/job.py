@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from extractors.pipeline import REVISION
-from extractors.settings import Settings
 from sgcore.graph import Graph
 from sgcore.hashing import digest_json
 from sgcore.lexicon import default_lexicon
@@ -17,6 +15,8 @@ from sgeval.audit.relations.measures import commonest_predicate, measure
 from sgeval.audit.relations.predictions import Prediction, from_extracted, from_given_objects
 from sgeval.console import progress
 from sgeval.extracting import Extractors, Source, extract_batch
+from sgeval.extractors.pipeline import REVISION
+from sgeval.extractors.settings import Settings
 from sgeval.scaling.workers import Lost
 
 _OF_PAIRS = ("top_predicate", "commonest_predicate", "top_predicate_gain", "top_predicate_exact", "top_relation")
@@ -29,7 +29,7 @@ def audit_given(labels: Labels, settings: Settings) -> Findings:
             predictions.append(from_given_objects(scene, settings))
             advance()
     used = settings.model_dump(include={"candidate_threshold", "pairs_per_segment", "longest_side"})
-    model = digest_json([REVISION, used, packaged_table("extractors", "relations")])[:12]
+    model = digest_json([REVISION, used, packaged_table("sgeval.extractors", "relations")])[:12]
     return _findings(labels, predictions, {"objects": "given", "relations": model}, without="objects_found")
 
 

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from metrics.bootstrap import estimate_statistic
-from metrics.estimates import estimate_mean
-from metrics.means import ratio
 from sgcore.protocols import Floats
 from sgcore.run import Estimate
 from sgeval.audit.relations.labels import Labels, Triple
 from sgeval.audit.relations.mapping import is_kind_of, is_symmetric
 from sgeval.audit.relations.predictions import Prediction
+from sgeval.metrics.bootstrap import estimate_statistic
+from sgeval.metrics.estimates import estimate_mean
+from sgeval.metrics.means import ratio
 
 CUTS = (20, 50, 100)
 

@@ -6,14 +6,14 @@ from math import ceil, floor
 
 import numpy as np
 
-from extractors.relations.proposals import GeometricRelations, rank_rivals
-from extractors.settings import Settings
 from sgcore.graph import Graph, Node
 from sgcore.masks import bounding_box, box_overlap
 from sgcore.protocols import Box, Mask, Relation, Segment
 from sgcore.vocabulary import STUFF
 from sgeval.audit.relations.labels import LabelledScene, Triple
 from sgeval.audit.relations.mapping import are_alike
+from sgeval.extractors.relations.proposals import GeometricRelations, rank_rivals
+from sgeval.extractors.settings import Settings
 
 _MIN_OVERLAP = 0.5
 

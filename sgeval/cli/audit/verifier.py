@@ -34,10 +34,10 @@ def command(
     Example:
       sgeval audit verifier VL-CheckList/data/Relation/vg --images VG_100K/ --limit 100
     """
-    from extractors.verifier import Verifier
     from sgeval import models, presets
     from sgeval.audit.sampling import Sample
     from sgeval.audit.verifier import TITLES, VerifierAudit
+    from sgeval.extractors.verifier import Verifier
 
     given = presets.read_settings(config, flags)
     audit = VerifierAudit(data, images, Sample(half, limit), blind)
