@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
-from sgcore.paths import as_path, first_file, is_absolute
+from sgcore.io.paths import as_path, first_file, is_absolute
 
 _SAMPLED = 100
 

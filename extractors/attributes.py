@@ -1,18 +1,108 @@
 """Attributes of one segment, from one view or two. What cannot be seen is left out."""
 
+from dataclasses import dataclass
+from functools import cache
+
 import numpy as np
+from PIL.Image import Image
 from scipy.special import expit, softmax
 
+from sgcore.io.text_files import packaged_table
 from sgcore.lexicon import default_lexicon
+from sgcore.lexicon.vocabulary import STUFF, attribute_keys, plain_name
+from sgcore.lexicon.words import NEGATIONS, words
 from sgcore.masks import bounding_box
-from sgcore.protocols import Vlm
-from sgcore.vocabulary import STUFF, plain_name
-from sgcore.words import words
-from sgeval.extractors.attribute_keys import COLOR_KEY, COLORS, TEXT_TOKENS, KeyQuestion, questions_for, text_in
-from sgeval.extractors.colors import color_shares
+from sgcore.protocols import Choice, Floats, Mask, Vlm
+from sgeval.extractors.questions import Shot, Survey
 from sgeval.extractors.settings import Settings
-from sgeval.extractors.survey import Shot, Survey
 from sgeval.extractors.views import tight
+
+# The question behind each attribute key.
+
+COLORS: tuple[str, ...] = (*packaged_table("sgcore", "lexicon")["values"]["colors"], "silver")
+COLOR_KEY = "primary_color"
+KEYS = packaged_table("sgeval.extractors", "attributes")
+TEXT_TOKENS = 12
+_SURE = 0.6
+
+
+@dataclass(frozen=True)
+class KeyQuestion:
+    """Each choice lists `values`, then the replies that mean "none". With no choice, the value is text to read out."""
+
+    key: str
+    ask: str
+    values: tuple[str, ...]
+    choices: tuple[Choice, ...]
+    visible: Choice | None
+    sure: float
+    least_confidence: float
+
+
+@cache
+def questions_for(label: str) -> list[KeyQuestion]:
+    keys = [key for key in attribute_keys(label) if label in KEYS[key].get("labels", [label])]
+    return [question_about(key, plain_name(label)) for key in keys]
+
+
+def question_about(key: str, name: str, further: tuple[str, ...] = ()) -> KeyQuestion:
+    """`further` values join the key's own."""
+    entry = KEYS[key]
+    lead = entry.get("lead", "").format(name=name)
+    values = (*(COLORS if entry.get("options") == "colors" else entry.get("options", ())), *further)
+    options = tuple(option if lead else option.capitalize() for option in (*values, *entry.get("absent", ())))
+    # A small VLM leans to whichever option a question names first, so such a question is put both ways.
+    asks = list(dict.fromkeys(entry["ask"].format(name=name, options=" or ".join(values[::step])) for step in (1, -1)))
+    choices = tuple(Choice(ask if lead else f"{ask} Answer in one word.", options, lead) for ask in asks if values)
+    visible = Choice(entry["visible"].format(name=name)) if "visible" in entry else None
+    return KeyQuestion(key, asks[0], values, choices, visible, entry.get("sure", _SURE), entry.get("sure", 0))
+
+
+def text_in(reply: str, name: str) -> str | None:
+    """The text that a VLM read on an object, unless it says that there is none or just names the object."""
+    text = reply.strip(' ."')
+    read = words(text)
+    is_text = read and read != words(name) and read[0] not in {*NEGATIONS, "none", "nothing"}
+    return text if is_text and default_lexicon().values.is_evidence(text) else None
+
+
+# Which colour names a mask's pixels allow.
+
+_MONOCHROME_SATURATION = 2  # of 255
+
+
+def color_shares(image: Image, mask: Mask) -> Floats:
+    """For each of `COLORS`, the share of pixels that could be called so. The ranges overlap, as the words do."""
+    pixels = np.asarray(image.convert("HSV"))
+    hue, saturation, value = (pixels[mask] / 255).T
+    monochrome = pixels[..., 1].mean() < _MONOCHROME_SATURATION
+    # In a dim room, white is dim too.
+    highlight = 1 if monochrome else max(float(np.percentile(pixels[..., 2], 95)) / 255, 0.6)
+    tinted = (saturation > 0.15) & (value > 0.15)
+
+    def between(start: int, end: int) -> Mask:
+        return np.asarray(tinted & ((hue * 360 - start) % 360 <= end - start))
+
+    allowed = {
+        "red": between(335, 378) & (saturation > 0.4),
+        "orange": between(10, 42) & (saturation > 0.45) & (value > 0.5),
+        "yellow": between(36, 70) & (saturation > 0.25) & (value > 0.45),
+        "green": between(55, 180),
+        "blue": between(175, 255),
+        "purple": between(250, 320),
+        "pink": between(295, 375) & (saturation < 0.75) & (value > 0.5),
+        "brown": between(5, 52) & (value < 0.85),
+        "black": (value < 0.2) | ((value < 0.35) & (saturation < 0.45)),
+        "white": (saturation < 0.3) & (value > 0.65 * highlight),
+        "silver": (saturation < 0.4) & (value > 0.35),  # metal takes on the tint of its surroundings
+        "gray": (saturation < 0.22) & (value > 0.2) & (value < 0.85),
+    }
+    shares = np.array([allowed[color].mean() for color in COLORS])
+    if monochrome:
+        # Grass is not gray because the film was: only a plain black or white shows in a monochrome picture.
+        return np.where(np.isin(COLORS, ("black", "white")) & (shares > 0.6), shares, 0)
+    return shares
+
 
 # A colour shows in a few pixels. Anything finer needs this many times more, or the VLM makes it up.
 _DETAIL_FACTOR = 5

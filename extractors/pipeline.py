@@ -3,22 +3,50 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from PIL import Image
+from scipy.sparse.csgraph import connected_components
 
-from sgcore.graph import Edge, Graph, Node
+from sgcore.graph import Edge, Graph, Group, Node
 from sgcore.masks import Rle, bounding_box, resize_mask
 from sgcore.protocols import Relation, RelationModel, Segmenter, Vlm
 from sgeval.extractors.attributes import AttributeCheck
-from sgeval.extractors.crowds import find_crowds
 from sgeval.extractors.guided.vocabulary import with_vocabulary
-from sgeval.extractors.relations.marked import MarkedCheck, plan_marked_checks
-from sgeval.extractors.relations.verification import PairCheck, apply_exclusivity, plan_checks
+from sgeval.extractors.questions import Survey, Verifier
+from sgeval.extractors.relations.verification import (
+    MarkedCheck,
+    PairCheck,
+    apply_exclusivity,
+    plan_checks,
+    plan_marked_checks,
+)
 from sgeval.extractors.scenes import BatchRelationModel, Scene, StoredSegments
-from sgeval.extractors.segmentation.parts import Locator
+from sgeval.extractors.segmentation.things import Locator
 from sgeval.extractors.settings import Settings
-from sgeval.extractors.survey import Survey
-from sgeval.extractors.verifier import Verifier
 from sgeval.extractors.views import shrunk
+
+# Crowds of one class.
+
+
+def find_crowds(nodes: Sequence[Node], settings: Settings) -> list[Group]:
+    """Same-class boxes that overlap once grown by the margin, in chains of at least `crowd_size`."""
+    if not nodes:
+        return []
+    boxes = np.array([node.box for node in nodes])
+    labels = np.array([node.label for node in nodes])
+    reaches = (boxes[:, None, :2] < boxes[None, :, 2:] + 2 * settings.crowd_margin).all(axis=-1)
+    count, component = connected_components(reaches & reaches.T & (labels[:, None] == labels), directed=False)
+    crowds = [np.flatnonzero(component == index).tolist() for index in range(count)]
+    return [
+        Group(
+            id=f"g{number}",
+            label=nodes[members[0]].label,
+            members=[nodes[member].id for member in members],
+            box=(*boxes[members, :2].min(axis=0), *boxes[members, 2:].max(axis=0)),
+        )
+        for number, members in enumerate((crowd for crowd in crowds if len(crowd) >= settings.crowd_size), 1)
+    ]
+
 
 # Raise this with any change to the code that alters what is extracted: stored graphs are resumed by it.
 REVISION = 3

@@ -16,10 +16,11 @@ from pydantic import (
     PositiveInt,
 )
 
+from sgcore.errors import InputError
+from sgcore.io.paths import first_file
+from sgcore.io.text_files import read_text
 from sgcore.limits import NAMES
-from sgcore.paths import first_file
 from sgcore.records import Record, Score, Text
-from sgcore.text_files import read_text
 
 
 def _as_arguments(command: object) -> object:
@@ -113,3 +114,125 @@ class Settings(Record):
 
     crowd_size: PositiveInt = 3
     crowd_margin: NonNegativeInt = 10
+
+
+# The presets, and which settings go together.
+
+_USUAL_VLM, _USUAL_DETECTOR = Settings().vlm, Settings().detector
+_KMAX_TEST = "MODEL.KMAX_DEEPLAB.TEST"
+
+# A preset's segmenter is kept apart from the rest, since its settings must go when another is named.
+_SEGMENTERS: dict[str, dict[str, JsonValue]] = {
+    "cpu": {},
+    "gpu": {"segmenter": "tue-mps/coco_panoptic_eomt_large_640", "coco_order": True},
+    "xtc": {
+        "imports": ["kmax_deeplab"],
+        "detectron2_options": {
+            f"{_KMAX_TEST}.CLASS_THRESHOLD_THING": 0.7,
+            f"{_KMAX_TEST}.CLASS_THRESHOLD_STUFF": 0.5,
+            f"{_KMAX_TEST}.PIXEL_CONFIDENCE_THRESHOLD": 0.4,
+            f"{_KMAX_TEST}.OVERLAP_THRESHOLD": 0.8,
+        },
+    },
+}
+_REST: dict[str, dict[str, JsonValue]] = {
+    "cpu": {"attribute_views": 1},
+    "gpu": {"vlm": "Qwen/Qwen3-VL-8B-Instruct", "locator": "google/owlv2-base-patch16-ensemble", "attribute_views": 1},
+    "xtc": {"longest_side": 1281, "verification": "marked"},
+}
+# Measured for the usual detector and VLM, and so set for no others.
+_DETECTOR_SIDE, _VIEW_SIDE = 480, 256
+# What an output was made with, if it does not name its extraction.
+UNNAMED_EXTRACTION: dict[str, JsonValue] = {
+    "extraction": "blind",
+    "detector_side": 0,
+    "view_side": 0,
+    "attribute_views": 2,
+}
+
+# The settings of each way to find segments and relations. A way is named after the setting that picks it.
+_SEGMENTING = {
+    "detector": (
+        *("detector", "masker", "namer", "detector_side"),
+        *("thing_threshold", "stuff_threshold", "min_stuff_area", "max_stuff_regions"),
+    ),
+    "segmenter": ("segment_threshold", "coco_order"),
+    "detectron2_config": ("detectron2_weights", "detectron2_options", "imports"),
+    "panoptic": ("panoptic_masks",),
+}
+_RELATING = {
+    "geometry": ("candidate_threshold", "pairs_per_segment"),
+    "fair_psg": ("fair_psg_python", "no_relation_threshold", "predicate_threshold"),
+    "relation_scores": ("no_relation_threshold", "predicate_threshold"),
+}
+_OTHER_PARTS = (*list(_SEGMENTING)[1:], *list(_RELATING)[1:])
+_OWN_PARTS = ("detectron2_config", "panoptic", "fair_psg", "relation_scores")
+BLIND_ONLY = (
+    *("masker", "namer", "stuff_threshold", "min_stuff_area", "max_stuff_regions", *_RELATING["geometry"]),
+    *("verification", "caption_weight", "relation_threshold", "vocabulary", "attribute_views"),
+    *("attribute_threshold", "min_attribute_pixels", "min_confidence", "crowd_size", "crowd_margin"),
+)
+
+
+def with_extraction(settings: Settings, guided: bool | None) -> Settings:
+    """`guided` is None where a command can go either way, and so leaves it to the settings."""
+    own = ["the xtc preset"] * (settings.preset == "xtc") + [name for name in _OWN_PARTS if getattr(settings, name)]
+    if guided is None:
+        guided = settings.extraction == "guided" if settings.extraction else not own
+    if guided and own:
+        raise InputError(f"guided extraction finds its own objects and relations, and cannot use {own[0]}. Drop one.")
+    return settings.model_copy(update={"extraction": "guided" if guided else "blind"})
+
+
+def with_preset(settings: Settings, preset: str) -> Settings:
+    """The preset fills in whatever was not given."""
+    given = settings.model_dump(exclude_unset=True)
+    replaced = given.keys() & {"detector", "masker", "namer", "segmenter", "panoptic"} or (
+        preset != "xtc" and settings.detectron2_config
+    )
+    segmenter = {} if replaced else _SEGMENTERS[preset]
+    chosen = segmenter | _REST[preset] | given
+    uncalibrated = {} if chosen.get("vlm", _USUAL_VLM) == _USUAL_VLM else {"yes_weight": 1, "caption_weight": 0}
+    if uncalibrated or any(map(chosen.get, _OTHER_PARTS)):
+        uncalibrated["min_confidence"] = 0
+    sides = {}
+    if preset != "xtc" and chosen.get("vlm", _USUAL_VLM) == _USUAL_VLM:
+        sides["view_side"] = _VIEW_SIDE
+    others = any(map(chosen.get, list(_SEGMENTING)[1:]))
+    if preset != "xtc" and chosen.get("detector", _USUAL_DETECTOR) == _USUAL_DETECTOR and not others:
+        sides["detector_side"] = _DETECTOR_SIDE
+    return Settings.parse(uncalibrated | sides | chosen | {"preset": preset}, "the options")
+
+
+def check_parts(settings: Settings) -> None:
+    """Refuses a part that is half named, and a setting that would be silently without effect."""
+    if settings.preset == "xtc":
+        if settings.imports and not settings.detectron2_config:
+            raise InputError("the xtc preset needs kMaX-DeepLab. Pass --detectron2-config and --detectron2-weights.")
+        if not (settings.fair_psg or settings.relation_scores):
+            raise InputError(
+                "the xtc preset needs Fair-PSG. Pass --fair-psg and --fair-psg-python, or --relation-scores."
+            )
+    _check_one_way(settings, _SEGMENTING, "segments")
+    _check_one_way(settings, _RELATING, "relations")
+    if settings.detectron2_config and not settings.detectron2_weights:
+        # A configuration's own MODEL.WEIGHTS is usually the backbone that training started from.
+        raise InputError(f"{settings.detectron2_config}: its weights are not named. Pass --detectron2-weights.")
+    if settings.fair_psg and not settings.fair_psg_python:
+        raise InputError(f"{settings.fair_psg}: Fair-PSG runs in an environment of its own. Pass --fair-psg-python.")
+
+
+def _check_one_way(settings: Settings, ways: dict[str, tuple[str, ...]], product: str) -> None:
+    built_in, *others = ways
+    named = [way for way in others if getattr(settings, way)]
+    if len(named) > 1:
+        raise InputError(f"{named[0]} and {named[1]} each say where the {product} come from. Keep one of them.")
+    used = named[0] if named else built_in
+    for way, names in ways.items():
+        for name in names:
+            if name not in ways[used] and getattr(settings, name) != Settings.model_fields[name].default:
+                remedy = "choose the cpu preset" if way == built_in else f"set {way}"
+                raise InputError(
+                    f"{name} has no effect in the {settings.preset} preset with {product} from {used}. "
+                    f"Leave it out, or {remedy}."
+                )

@@ -6,9 +6,9 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 from scipy import ndimage
 
+from sgcore.lexicon.vocabulary import STUFF
 from sgcore.masks import bounding_box
 from sgcore.protocols import Box, Mask, Segment
-from sgcore.vocabulary import STUFF
 
 GREY = (127, 127, 127)
 _MIN_CROP = 48

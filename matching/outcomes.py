@@ -1,10 +1,13 @@
 """What became of each fact under an alignment, and why."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from sgcore.facts import PASS_GRADE, TOP_GRADE
-from sgcore.match import REVERSED, MatchFact
-from sgcore.vocabulary import plain_name
+from sgcore.lexicon.vocabulary import plain_name
+from sgcore.match import REVERSED, Match, MatchFact, Tally
+from sgcore.protocols import KINDS
 from sgeval.matching.grading import Grader
 from sgeval.matching.scene import Attribute, Scene, SceneObject, SceneRelation
 
@@ -97,3 +100,29 @@ def _relation(
     source, target = scene.objects[relation.source], scene.objects[relation.target]
     statement, nodes = f"{_name(source)} {relation.predicate} {_name(target)}", [source.node.id, target.node.id]
     return MatchFact("relation", statement, nodes, relation.predicate, grade / TOP_GRADE, found or [], None, cause)
+
+
+# An alignment, written up as a match.
+
+
+def report_match(
+    graph_id: str, reference: Scene, generated: Scene, partner: Mapping[int, int], grader: Grader, **fields: Any
+) -> Match:
+    facts = list(reference_facts(reference, generated, partner, grader))
+    extra = list(invented_facts(reference, generated, partner, grader))
+    matched, missing = [fact for fact in facts if not fact.cause], [fact for fact in facts if fact.cause]
+    wanted, kept, invented = (Counter(fact.kind for fact in side) for side in (facts, matched, extra))
+    sizes = len(generated.objects), sum(len(item.attributes) for item in generated.objects), len(generated.relations)
+    scores: dict[str, Tally] = {
+        kind: Tally.of(wanted[kind], size, kept[kind], size - invented[kind])
+        for kind, size in zip(KINDS, sizes, strict=True)
+    }
+    return Match(
+        id=graph_id,
+        nodes={reference.objects[row].node.id: generated.objects[partner[row]].node.id for row in sorted(partner)},
+        matched=matched,
+        missing=missing,
+        extra=extra,
+        scores=scores | {"overall": Tally.pooled(scores.values())},
+        **fields,
+    )

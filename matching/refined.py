@@ -7,12 +7,10 @@ from sgcore.lexicon import Lexicon
 from sgcore.match import Match
 from sgcore.protocols import Embedder
 from sgeval.matching.canonical import canonical_order
-from sgeval.matching.gains import Gains, box_gains
-from sgeval.matching.grading import Grader
-from sgeval.matching.open_vocabulary import could_help, near_labels, open_pairs
-from sgeval.matching.repeats import without_repeats
-from sgeval.matching.report import report_match
-from sgeval.matching.scene import read_scene
+from sgeval.matching.grading import Grader, could_help, near_labels, open_pairs
+from sgeval.matching.outcomes import report_match
+from sgeval.matching.problem import Gains, box_gains
+from sgeval.matching.scene import read_scene, without_repeats
 from sgeval.matching.search.solver import REVISION, solve
 
 

@@ -13,7 +13,7 @@ from sgcore.lexicon import Lexicon
 from sgcore.match import CostMatrix, Match, Tally, XtcResult
 from sgcore.protocols import Embedder
 from sgeval.matching.grading import Grader
-from sgeval.matching.report import report_match
+from sgeval.matching.outcomes import report_match
 from sgeval.matching.scene import read_scene
 
 Cosine = Callable[[str, str], float]

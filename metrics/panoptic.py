@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sgcore.lexicon.vocabulary import CLASSES, THINGS
 from sgcore.protocols import Floats, Mask, Segment
 from sgcore.run import Estimate
-from sgcore.vocabulary import CLASSES, THINGS
-from sgeval.metrics.bootstrap import estimate_ratios
-from sgeval.metrics.means import ratio
+from sgeval.metrics.stats.bootstrap import estimate_ratios, ratio
 
 # Shares of the image, over which a segment enters the recall.
 LARGE_THING, LARGE_STUFF = 0.01, 0.05

@@ -12,9 +12,9 @@ from pathlib import Path
 import click
 
 from sgcore.graph import Edge, Graph, Node
-from sgcore.json_files import write_records
+from sgcore.io.json_files import write_records
 from sgcore.lexicon import default_lexicon
-from sgeval.audit.statements import Pair, read_pairs
+from sgeval.audit.verifier import Pair, read_pairs
 
 _ARTICLES = {"a", "an", "the"}
 _PREPOSITIONS = {"on", "in", "of", "at", "with", "to", "by", "near", "behind", "under", "over", "has"}

@@ -15,11 +15,11 @@ import numpy as np
 from perf.harness import report_target
 from sgcore.facts import PASS_MARK
 from sgcore.graph_files import read_graphs
-from sgcore.json_files import write_records
+from sgcore.io.json_files import write_records
 from sgcore.suite import SuiteFact, read_suite
 from sgeval import load_run
 from sgeval.cli import main as sgeval
-from sgeval.metrics.bootstrap import estimate_ratios
+from sgeval.metrics.stats.bootstrap import estimate_ratios
 
 GRAPHS, LABELS = (Path(__file__).with_name(f"drawbench_{name}.jsonl") for name in ("graphs", "labels"))
 TARGET = 0.93

@@ -11,10 +11,10 @@ import click
 from perf.harness import bundled_photo, hardware, report_target, timed
 from sgcore.graph import Graph
 from sgcore.images import find_images
-from sgcore.journal import Journal
-from sgeval.extracting import open_extractors
-from sgeval.extraction import ExtractionJob
+from sgcore.io.journal import Journal
 from sgeval.extractors.settings import Settings
+from sgeval.models.extractor import open_extractors
+from sgeval.pipeline.extract import ExtractionJob
 
 TARGET_GB = 6
 FLAT_WITHIN = 1.05

@@ -13,7 +13,7 @@ from sgcore.lexicon import default_lexicon
 from sgcore.match import Tally
 from sgeval.extractors.settings import Settings
 from sgeval.matching.refined import RefinedMatcher
-from sgeval.presets import prepare_extractor
+from sgeval.models.extractor import prepare_extractor
 
 TARGET = 4
 

@@ -16,14 +16,14 @@ import pandas as pd
 from scipy.stats import ConstantInputWarning, spearmanr
 
 import sgeval
-from sgcore.csv_files import read_rows
 from sgcore.graph import Edge, Graph, Node
-from sgcore.json_files import read_entries
+from sgcore.io.csv_files import read_rows
+from sgcore.io.json_files import read_entries
 from sgcore.protocols import Floats
 from sgcore.run import Estimate
 from sgcore.wording import as_score
-from sgeval.metrics.bootstrap import estimate_statistic
-from sgeval.summary_tables import as_interval
+from sgeval.analysis.summary import as_interval
+from sgeval.metrics.stats.bootstrap import estimate_statistic
 
 MARK = "answer.task_quality"
 # Raters place object 1 relative to object 0.

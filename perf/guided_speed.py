@@ -13,12 +13,12 @@ from sgcore.graph import Graph, Node
 from sgcore.graph_files import read_graphs
 from sgcore.images import load_image
 from sgcore.lexicon import default_lexicon
-from sgeval.audit.photos import photos_by_path
-from sgeval.audit.sampling import Sample
+from sgeval.audit.findings import Sample
+from sgeval.audit.images import photos_by_path
 from sgeval.extractors.guided.pipeline import GuidedExtractor
 from sgeval.extractors.guided.plan import make_plan
-from sgeval.extractors.presets import UNNAMED_EXTRACTION
-from sgeval.presets import prepare_extractor, read_settings
+from sgeval.extractors.settings import UNNAMED_EXTRACTION
+from sgeval.models.extractor import prepare_extractor, read_settings
 
 TARGETS = {"guided": 6, "blind": 1.5}
 WARM_UP = Graph(id="warm-up", nodes=[Node(id="1", label="teapot")])

@@ -7,7 +7,7 @@ import pandas as pd
 from perf.harness import report_target
 from sgcore.run import Estimate
 from sgeval.metrics.estimates import estimate_metrics
-from sgeval.metrics.significance import compare_runs
+from sgeval.metrics.stats.significance import compare_runs
 from tests.tables import simulated, values
 
 METRICS = ("g", "u", "ccta", "aw_ccta", "sa", "aw_sa", "chance_corrected")

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from sgcore.tables import read_toml
-from sgcore.words import words
-from sgeval.embeddings import DEFAULT_EMBEDDER, CachedEmbedder
-from sgeval.matching.open_vocabulary import MIN_COSINE, as_caption
+from sgcore.io.text_files import read_toml
+from sgcore.lexicon.words import words
+from sgeval.matching.grading import MIN_COSINE, as_caption
+from sgeval.models.embeddings import DEFAULT_EMBEDDER, CachedEmbedder
 
 STEP = 0.05
 

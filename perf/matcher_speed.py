@@ -12,12 +12,12 @@ import numpy as np
 
 from perf.harness import command_peak_mb, report_target, timed
 from perf.planting import SHAPES, Planted, plant, random_scene, uniform_scene
-from sgcore.json_files import write_records
+from sgcore.io.json_files import write_records
 from sgcore.lexicon import default_lexicon
-from sgeval.backends.checkpoints import find_checkpoint
-from sgeval.embeddings import DEFAULT_EMBEDDER, CachedEmbedder
 from sgeval.matching.refined import RefinedMatcher
 from sgeval.matching.xtc import Texts, XtcMatcher
+from sgeval.models.embeddings import DEFAULT_EMBEDDER, CachedEmbedder
+from sgeval.models.local.checkpoints import find_checkpoint
 
 
 def ten_object_pairs(count: int, random: Random) -> list[Planted]:
@@ -32,7 +32,7 @@ def refined_seconds(cases: list[Planted]) -> float:
 
 def xtc_seconds(cases: list[Planted]) -> tuple[float, float]:
     """For each pair: embedding, and all the rest."""
-    from sgeval.backends.embedder import SentenceEmbedder
+    from sgeval.models.local.embedder import SentenceEmbedder
 
     encoder = SentenceEmbedder(find_checkpoint(DEFAULT_EMBEDDER))
     matcher, vector = XtcMatcher(default_lexicon(), encoder), dict[str, np.ndarray]()

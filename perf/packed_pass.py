@@ -10,10 +10,10 @@ import numpy as np
 from perf.harness import bundled_photo, hardware, report_target, timed
 from sgcore.images import load_image
 from sgcore.protocols import Choice, View
-from sgeval.backends.checkpoints import Checkpoint, find_checkpoint
-from sgeval.backends.devices import Placement, choose_placement
-from sgeval.backends.vlm import LocalVlm
 from sgeval.extractors.settings import Settings
+from sgeval.models.local.checkpoints import Checkpoint, find_checkpoint
+from sgeval.models.local.devices import Placement, choose_placement
+from sgeval.models.local.vlm import LocalVlm
 from tests.tiny_vlms import FAMILIES, save_tiny_vlm
 
 TARGET = 8

@@ -7,7 +7,7 @@ from random import Random
 import networkx as nx
 
 from sgcore.graph import Edge, Graph, Node
-from sgcore.vocabulary import CLASSES, PREDICATES
+from sgcore.lexicon.vocabulary import CLASSES, PREDICATES
 
 SHADES = {"red": "scarlet", "blue": "cobalt", "green": "emerald", "yellow": "lemon", "brown": "tan", "gray": "grey"}
 

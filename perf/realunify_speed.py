@@ -12,9 +12,9 @@ import click
 
 import sgeval
 from perf.harness import report_target, timed
-from sgeval.benchmarks.read_outs import read_out
 from sgeval.benchmarks.realunify import CATEGORIES, GEU, PROTOCOLS, STEP, UEG
 from sgeval.benchmarks.realunify.parsers import lmms_eval_letter, native_letter, native_verdict
+from sgeval.benchmarks.verdicts import read_out
 
 PER_CATEGORY = 100
 LONG_REPLIES = ("The answer ", "so, what is it? ", " ", "x")

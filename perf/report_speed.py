@@ -8,7 +8,7 @@ from perf.browser import open_browser
 from perf.harness import report_target, timed
 from perf.xtc_run import write_run
 from sgeval import score
-from sgeval.report.writing import write_report
+from sgeval.render.report.writing import write_report
 
 FACTS = 32_000
 MOST_MB = 15

@@ -10,9 +10,9 @@ import click
 from PIL import Image
 
 from perf.harness import bundled_photo, report_target, timed
-from sgeval.answering import AnsweringJob
-from sgeval.examinees import prepare_examinee
-from sgeval.exams import Exam, Question
+from sgeval.models.under_test import prepare_examinee
+from sgeval.pipeline.requests import Exam, Question
+from sgeval.pipeline.run import AnsweringJob
 from tests.mock_server import serving
 
 LATENCY, CONCURRENCY, PER_IMAGE = 0.1, 32, 16

@@ -12,14 +12,13 @@ from PIL import Image
 
 import sgeval
 from perf.harness import report_target, timed
-from sgcore.words import words
-from sgeval.benchmarks.unig2u.items import split_options
-from sgeval.benchmarks.unig2u.marking import mark_value
+from sgcore.lexicon.words import words
+from sgeval.benchmarks.unig2u.results import split_options
+from sgeval.benchmarks.unig2u.scoring import mark_value
 from sgeval.benchmarks.unig2u.tasks import GTA, RUNS, TASKS, Task
-from sgeval.metrics.parsers.label import read_label
-from sgeval.metrics.parsers.moves import read_moves
+from sgeval.metrics.parsers.choice import read_label
 from sgeval.metrics.parsers.number import read_labelled_number, read_number
-from sgeval.metrics.parsers.route import read_route
+from sgeval.metrics.parsers.route import read_moves, read_route
 
 # By form: the gold, a right answer and a wrong one.
 ANSWERS = {

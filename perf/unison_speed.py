@@ -13,9 +13,9 @@ from PIL import Image
 
 import sgeval
 from perf.harness import report_target, timed
-from sgeval.benchmarks.unison import native_parsers as native
-from sgeval.benchmarks.unison.mismatches import careful_claims, merge, native_claims
-from sgeval.metrics.parsers.box import read_box
+from sgeval.benchmarks.unison import native
+from sgeval.benchmarks.unison.me import careful_claims, merge, native_claims
+from sgeval.metrics.parsers.number import read_box
 
 FULL_SIZE = {"IC": 556, "UGG": 543, "GGU": 542, "ME": 264}
 COLUMNS = ("dialogue_index", "input_data", "status", "operation_type", "operation_index", "model_response")

@@ -6,7 +6,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from sgcore.vocabulary import CLASSES, PREDICATES
+from sgcore.lexicon.vocabulary import CLASSES, PREDICATES
 
 MODEL = "invented"
 FACTS_PER_SCENE = 16

@@ -1,6 +1,9 @@
 """Facts as a data frame, and as `facts.parquet`."""
 
+import csv
 import hashlib
+import io
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from operator import attrgetter
@@ -11,9 +14,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from sgcore.atomic import atomic_write
 from sgcore.errors import InputError
 from sgcore.facts import Fact, Pairing, Side, Status
+from sgcore.io.atomic import atomic_write
 from sgcore.records import check_format
 
 FORMAT = "sgeval-facts/1"
@@ -138,3 +141,25 @@ def digest_table(table: pd.DataFrame) -> str:
 def as_rows(table: pd.DataFrame) -> list[dict[str, Any]]:
     """Plain values, with None where the table has NaN."""
     return list(pa.Table.from_pandas(table, preserve_index=False).to_pylist())
+
+
+# Facts as text for other programs.
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def as_jsonl(table: pd.DataFrame) -> str:
+    return "".join(json.dumps(row) + "\n" for row in as_rows(table))
+
+
+def as_csv(table: pd.DataFrame) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(table.columns)
+    writer.writerows(map(_inert, row.values()) for row in as_rows(table))
+    return text.getvalue()
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet would run a model's answer such as "=1+1" as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS) else cell

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Annotated, Any, ClassVar, Self
 
+from PIL.Image import Image
 from pydantic import AfterValidator, PositiveInt, field_validator, model_validator
 
 from sgcore.errors import InputError
@@ -163,3 +164,18 @@ class Graph(Record):
                     f"It must be the image's height and width, {[self.height, self.width]}"
                 )
         return self
+
+
+# The width and height in which a graph's boxes are given.
+
+Size = tuple[float, float]
+
+
+def extent_of(graph: Graph | None, image: Image | None) -> Size:
+    if graph and graph.width and graph.height:
+        return graph.width, graph.height
+    if image:
+        return image.size
+    boxes = [*(node.box for node in graph.nodes), *(group.box for group in graph.groups)] if graph else []
+    corners = [box[2:] for box in boxes if box]
+    return (max(1, *(x for x, _ in corners)), max(1, *(y for _, y in corners))) if corners else (4, 3)

@@ -5,12 +5,11 @@ from collections.abc import Callable, Container, Iterator
 from pathlib import Path
 
 from sgcore.errors import InputError
-from sgcore.formats.detection import open_files
-from sgcore.formats.folders import graph_files
+from sgcore.formats.detection import graph_files, open_files
 from sgcore.formats.names import READABLE
-from sgcore.formats.notes import Notes
 from sgcore.graph import Graph
-from sgcore.paths import locate
+from sgcore.io.paths import locate
+from sgcore.wording import Notes
 
 
 def read_graphs(path: Path, form: str | None = None, warn: Callable[[str], None] | None = None) -> list[Graph]:

@@ -1,9 +1,14 @@
-"""Telling which item a name means."""
+"""Ids and digests: telling which item a name means, and whether content has changed."""
 
+import hashlib
+import json
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection
+from pathlib import Path
+
+# Telling which item a name means.
 
 # Not with three zeros: 12,000 and 12.000 are also how spreadsheets write twelve thousand.
 WHOLE_NUMBER = r"^(\d+)[.,](?:00?|0{4,})$"
@@ -33,3 +38,19 @@ def item_finder(items: Collection[str]) -> Callable[[str], str | None]:
         return scene(name) or (f"{item}~{number}" if number.isdecimal() and (item := scene(stem)) else None)
 
     return find
+
+
+# Content digests, for fact ids, signatures and resuming.
+
+
+def digest_json(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def fact_id(*content: str) -> str:
+    return hashlib.sha256("\x1f".join(content).encode(errors="replace")).hexdigest()[:16]
+
+
+def digest_file(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from sgcore.atomic import atomic_write
 from sgcore.errors import ImageError, InputError
+from sgcore.io.atomic import atomic_write
+from sgcore.io.paths import files_under
 from sgcore.limits import PIXELS, OverLimitError
-from sgcore.paths import files_under
 
 # The last five may have no decoder here. Counting them as images gets them listed as unreadable, not passed over.
 IMAGE_SUFFIXES = frozenset(
@@ -104,3 +105,14 @@ def find_images(sources: Iterable[Path], skip: Path | None = None) -> dict[str, 
 
 def _images_under(folder: Path, skip: Path | None) -> Iterable[Path]:
     return (path for path in files_under(folder, skip=skip) if path.suffix.strip().lower() in IMAGE_SUFFIXES)
+
+
+# Panoptic PNGs, in which a pixel's segment id is R + 256 G + 65536 B.
+
+
+def read_segment_ids(path: Path, remedy: str = "Replace or remove it.") -> NDArray[np.int32]:
+    try:
+        with open_image(path) as png:
+            return np.asarray(png.convert("RGB"), dtype=np.int32) @ np.array([1, 256, 65536], dtype=np.int32)
+    except (OSError, OverLimitError) as error:
+        raise InputError(f"{path}: cannot be read as a panoptic PNG ({error}). {remedy}") from None

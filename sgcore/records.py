@@ -1,8 +1,12 @@
 """The base of every stored record: validated, immutable and versioned."""
 
 import difflib
+import gc
 import math
-from typing import Annotated, Any, ClassVar, Self, get_args
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Annotated, Any, ClassVar, Self, TypeVar, cast, get_args
 
 from pydantic import (
     BaseModel,
@@ -128,3 +132,30 @@ def _describe(error: ValidationError) -> str:
         text = f"{field or 'this entry'} is {fault['input']!r:.60}. {wanted}"
     others = error.error_count() - 1
     return f"{text}." + (f" ({others} more in this entry.)" if others else "")
+
+
+# Building many small objects at once.
+
+T = TypeVar("T", bound=Hashable)
+
+
+@lru_cache(maxsize=1 << 16, typed=True)
+def _first_seen(value: Hashable) -> Hashable:
+    return value
+
+
+def shared(value: T) -> T:
+    """An equal value that is already in memory, if there is one: `sys.intern` for tuples."""
+    return cast(T, _first_seen(value))
+
+
+@contextmanager
+def collection_paused() -> Iterator[None]:
+    """Rows hold no cycles, yet the garbage collector would walk all of them again and again as they pile up."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

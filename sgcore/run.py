@@ -9,7 +9,7 @@ from pydantic import JsonValue, NonNegativeInt
 
 from sgcore.errors import InputError
 from sgcore.fact_table import read_table
-from sgcore.json_files import read_record
+from sgcore.io.json_files import read_record
 from sgcore.records import Record, Text
 
 

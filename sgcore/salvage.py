@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sgcore.bounded import BoundedDecoder, cut_line
-from sgcore.csv_files import find_header, repeats_header
 from sgcore.errors import InputError
-from sgcore.json_files import parse_entries
-from sgcore.text_files import open_text, read_text
+from sgcore.io.csv_files import find_header, repeats_header
+from sgcore.io.json_files import parse_entries
+from sgcore.io.text_files import BoundedDecoder, cut_line, open_text, read_text
 
 _GAP = re.compile(r"[\s,\ufeff]*")
 _NEXT_ENTRY = re.compile(r"\n([ \t]*)\{")

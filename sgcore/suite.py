@@ -1,6 +1,6 @@
 """The suite: what a model is asked to draw and to answer, and its folder."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Literal
@@ -9,11 +9,12 @@ from pydantic import Field, NonNegativeInt
 
 from sgcore.errors import InputError
 from sgcore.graph import Graph
-from sgcore.graph_files import read_graphs
-from sgcore.hashing import digest_json
-from sgcore.json_files import read_record, read_records, write_record, write_records
-from sgcore.paths import locate
-from sgcore.protocols import Kind
+from sgcore.graph_files import image_reference, read_graphs
+from sgcore.ids import digest_json
+from sgcore.io.atomic import written_together
+from sgcore.io.json_files import read_record, read_records, write_record, write_records
+from sgcore.io.paths import locate
+from sgcore.protocols import Kind, ModelQuery
 from sgcore.records import Record, Text, Words
 
 Unasked = Literal["ambiguous", "gives_answer_away"]
@@ -153,3 +154,52 @@ def read_suite(folder: Path) -> Suite:
                 "Build the suite again."
             )
     return suite
+
+
+# The suite of extra queries that `sgeval score` writes for the model under test.
+
+QUERIES = "queries.jsonl"
+
+
+class StoredQuery(Record):
+    """`question` is the whole prompt. `images` are paths from the suite's folder."""
+
+    format: str = "sgeval-query/1"
+    fact: Text
+    item: Text
+    question: Text
+    images: list[str] = []
+    wants: Literal["text", "image"] = "text"
+
+
+class QuerySuiteRecord(Record):
+    format: str = "sgeval-query-suite/1"
+    benchmark: Text
+    model: Text
+    queries: NonNegativeInt
+
+
+def is_query_suite(folder: Path) -> bool:
+    return (folder / QUERIES).is_file()
+
+
+@written_together()
+def write_query_suite(folder: Path, benchmark: str, model: str, queries: Sequence[ModelQuery]) -> None:
+    stored = (
+        StoredQuery(
+            fact=query.fact,
+            item=query.item,
+            question=query.prompt,
+            images=[image_reference(image, folder) for image in query.images],
+            wants=query.wants,
+        )
+        for query in queries
+    )
+    write_records(folder / QUERIES, stored)
+    write_record(folder / "suite.json", QuerySuiteRecord(benchmark=benchmark, model=model, queries=len(queries)))
+
+
+def read_query_suite(folder: Path) -> list[StoredQuery]:
+    if (folder / "suite.json").is_file():
+        read_record(folder / "suite.json", QuerySuiteRecord)  # refuses a newer format
+    return read_records(folder / QUERIES, StoredQuery)

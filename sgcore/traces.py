@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from sgcore.atomic import atomic_write
 from sgcore.errors import InputError
 from sgcore.fact_table import read_versioned, with_optional
 from sgcore.graph_files import image_reference
+from sgcore.io.atomic import atomic_write
 from sgcore.protocols import Box
 
 FORMAT = "sgeval-traces/1"

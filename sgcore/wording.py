@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import inflection
 
-from sgcore.hashing import digest_json
+from sgcore.ids import digest_json
 
 _UNFIT_FOR_A_NAME = re.compile(r'[\\/:*?"<>|\x00-\x1f]|^\.')
 # The library takes these for lice and a louse.
@@ -39,3 +39,22 @@ def plural(noun: str) -> str:
 
 def count_of(number: int, noun: str) -> str:
     return f"{number} {noun if number == 1 else plural(noun)}"
+
+
+# Warnings about many graphs, each said once.
+
+
+class Notes:
+    def __init__(self) -> None:
+        self._graphs: dict[str, dict[str, None]] = {}
+
+    def add(self, message: str, graph_id: str | None = None) -> None:
+        graphs = self._graphs.setdefault(message, {})
+        if graph_id is not None:
+            graphs[graph_id] = None
+
+    def messages(self) -> list[str]:
+        return [
+            f"{message} ({count_of(len(graphs), 'graph')}: {some_of(list(graphs))})" if graphs else message
+            for message, graphs in self._graphs.items()
+        ]

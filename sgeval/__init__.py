@@ -11,8 +11,8 @@ if _typing.TYPE_CHECKING:
 
     from sgcore.errors import SgevalError
     from sgcore.graph import Graph
+    from sgeval.analysis.results import Run
     from sgeval.api import extract, load_run, match, score
-    from sgeval.results import Run
 
 __all__ = ["Run", "SgevalError", "__version__", "extract", "from_networkx", "load_run", "match", "score", "to_networkx"]
 
@@ -32,13 +32,13 @@ def __dir__() -> list[str]:
 
 def to_networkx(graph: "Graph | Mapping[str, _typing.Any]") -> "nx.MultiDiGraph":
     """A graph, or its JSON as a dict, with every field as data of the networkx graph, its nodes or its edges."""
-    from sgcore.formats import networkx_graphs
+    from sgcore.formats import node_link
 
-    return networkx_graphs.to_networkx(graph)
+    return node_link.to_networkx(graph)
 
 
 def from_networkx(g: "nx.DiGraph") -> "Graph":
     """The graph of a DiGraph or MultiDiGraph whose nodes have a `label` and whose edges have a `relation`."""
-    from sgcore.formats import networkx_graphs
+    from sgcore.formats import node_link
 
-    return networkx_graphs.from_networkx(g)
+    return node_link.from_networkx(g)

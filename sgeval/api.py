@@ -14,14 +14,14 @@ import pandas as pd
 from sgcore.errors import InputError
 from sgcore.graph import Graph
 from sgcore.graph_files import read_graphs
-from sgcore.json_files import read_record
+from sgcore.io.json_files import read_record
 from sgcore.lexicon import load_lexicon
 from sgcore.match import Match, Tally
 from sgcore.run import RunFolder, Summary
-from sgeval.final_answers import markers_of
-from sgeval.results import Run
+from sgeval.analysis.results import Run
+from sgeval.pipeline.score import ScoringJob
 from sgeval.scoring import BENCHMARKS, WITH_IMAGE_JUDGE
-from sgeval.scoring.job import ScoringJob
+from sgeval.support.final_answers import markers_of
 
 PathLike = str | os.PathLike[str]
 GraphLike = Graph | Mapping[str, Any]
@@ -63,11 +63,9 @@ def extract(
     `reference` is a graph file that guides the extraction. `settings` are those of the configuration file.
     An image that fails is left out, with a warning.
     """
-    from sgeval import presets
-    from sgeval.extracting import open_extractors
-    from sgeval.extraction import ExtractionJob, images_to_extract, plans_for
-    from sgeval.overwriting import check_picture_folder
-    from sgeval.resuming import recorded_in_graphs
+    from sgeval.models.extractor import open_extractors, read_settings
+    from sgeval.pipeline.extract import ExtractionJob, images_to_extract, plans_for, recorded_in_graphs
+    from sgeval.support.overwriting import check_picture_folder
 
     overlays = Path(overlay) if overlay else None
     if overlays:
@@ -75,7 +73,7 @@ def extract(
     found = images_to_extract(_paths(images), overlays)
     kept = Path(output) if output else None
     plans = plans_for(found, Path(reference) if reference else None, _paths(lexicon), kept)
-    chosen = presets.read_settings(
+    chosen = read_settings(
         Path(config) if config else None,
         {**settings, "preset": preset},
         bool(reference),
@@ -99,8 +97,8 @@ def match(
     embedder: str | None = None,
 ) -> Matches:
     """Aligns graphs, paired by id. Each side is a file, a folder, a graph, its JSON as a dict, or a list of those."""
-    from sgeval.embeddings import embedder_named
-    from sgeval.matches.job import MatchJob, Source
+    from sgeval.models.embeddings import embedder_named
+    from sgeval.pipeline.match import MatchJob, Source
 
     def source(given: Any, role: str) -> Source:
         if isinstance(given, str | os.PathLike):

@@ -69,5 +69,7 @@ def sgeval(tmp_path, monkeypatch):
 def segmenter(monkeypatch):
     """Puts fakes in place of the models, and gives the segmenter, which counts its images."""
     fake = fakes.BlockSegmenter()
-    monkeypatch.setattr("sgeval.presets.prepare_extractor", lambda settings: fakes.ready_extractor(fake, settings))
+    monkeypatch.setattr(
+        "sgeval.models.extractor.prepare_extractor", lambda settings: fakes.ready_extractor(fake, settings)
+    )
     return fake

@@ -6,10 +6,10 @@ from scipy.special import log_softmax
 
 from sgcore.protocols import Reply, Segment
 from sgeval.extractors.pipeline import Extractor
+from sgeval.extractors.questions import Verifier
 from sgeval.extractors.relations.proposals import GeometricRelations
-from sgeval.extractors.verifier import Verifier
-from sgeval.models import ReadyVlm
-from sgeval.presets import ReadyExtractor
+from sgeval.models.extractor import ReadyExtractor
+from sgeval.models.vlm import ReadyVlm
 
 PAINTS = {"red": (220, 20, 20), "blue": (20, 60, 220), "brown": (100, 65, 30), "green": (20, 160, 20)}
 PLACES = {"cup": (40, 30, 80, 80), "dining table": (0, 80, 200, 140), "vase": (150, 20, 190, 80)}
@@ -80,5 +80,5 @@ def ready_extractor(segmenter, settings):
 
 def as_judge(monkeypatch, fake):
     """Makes a fake the model behind any --judge of sgeval score."""
-    monkeypatch.setattr("sgeval.panel.image_judges.open_vlm", lambda name, *_: ReadyVlm(fake, name, "1"))
+    monkeypatch.setattr("sgeval.judges.image.open_vlm", lambda name, *_: ReadyVlm(fake, name, "1"))
     return fake

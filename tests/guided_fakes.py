@@ -10,8 +10,8 @@ from scipy.special import log_softmax
 from sgcore.images import digest_pixels
 from sgcore.protocols import Reply
 from sgeval.extractors.guided.pipeline import GuidedExtractor
-from sgeval.extractors.segmentation.parts import Detection, Located
-from sgeval.presets import ReadyExtractor
+from sgeval.extractors.segmentation.things import Detection, Located
+from sgeval.models.extractor import ReadyExtractor
 from tests import fakes
 
 SIZE = (400, 300)

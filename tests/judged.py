@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from sgeval.metrics.correction import correct_metrics
 from sgeval.metrics.scores import pair_scores
+from sgeval.metrics.stats.correction import correct_metrics
 from tests.tables import simulated
 
 

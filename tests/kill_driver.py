@@ -7,9 +7,9 @@ import sys
 import time
 from pathlib import Path
 
-import sgeval.evaluation
-import sgeval.served.chat
-import sgeval.sitting  # noqa: F401
+import sgeval.models.served.chat
+import sgeval.pipeline.evaluate
+import sgeval.pipeline.run  # noqa: F401
 from sgeval.cli import main
 from tests import slow_fakes
 

@@ -9,28 +9,28 @@ from pathlib import Path
 
 from sgcore.graph import Graph
 from sgcore.graph_files import read_graphs
+from sgcore.io.text_files import packaged_table
 from sgcore.lexicon import default_lexicon
 from sgcore.lexicon.extensions import extended
 from sgcore.suite import read_suite
-from sgcore.tables import packaged_table
-from sgeval.audit.judge.marked import read_marked
-from sgeval.benchmarks.realunify.files import read_folder
-from sgeval.benchmarks.scenegraph.answers import read_answers
+from sgeval.audit.judge_cases import read_marked
+from sgeval.benchmarks.realunify.data import read_folder
 from sgeval.benchmarks.scenegraph.build import build_suite
+from sgeval.benchmarks.scenegraph.outputs import read_answers
 from sgeval.benchmarks.table.benchmark import ScoreTable
-from sgeval.benchmarks.table.cells import read_cells
-from sgeval.benchmarks.unig2u.discovery import find_logs
-from sgeval.benchmarks.unig2u.extras import read_extras
-from sgeval.benchmarks.unig2u.profiles import read_profiles
-from sgeval.benchmarks.unig2u.rating_files import find_rating_files, read_rating_files
-from sgeval.benchmarks.unig2u.samples import read_task
-from sgeval.benchmarks.unison.dataset import digest_data, read_data
+from sgeval.benchmarks.table.facts import read_cells
+from sgeval.benchmarks.unig2u.correlations import read_profiles
+from sgeval.benchmarks.unig2u.data import read_extras
+from sgeval.benchmarks.unig2u.logs import find_logs
+from sgeval.benchmarks.unig2u.ratings import find_rating_files, read_rating_files
+from sgeval.benchmarks.unig2u.results import read_task
+from sgeval.benchmarks.unison.data import digest_data, read_data
 from sgeval.benchmarks.unison.results import read_results
 from sgeval.benchmarks.xtc.bundle import read_bundle
 from sgeval.benchmarks.xtc.directory import RunDirectory
-from sgeval.benchmarks.xtc.question_files import read_questions
-from sgeval.benchmarks.xtc.rows import join, read_rows
-from sgeval.presets import read_settings
+from sgeval.benchmarks.xtc.questions import read_questions
+from sgeval.benchmarks.xtc.results import join, read_rows
+from sgeval.models.extractor import read_settings
 from tests.runs import CASES
 from tests.test_formats import CLASSES, HAT, MAN, PSG_IMAGE, XTC
 

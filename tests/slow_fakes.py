@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from sgcore.images import digest_pixels
-from sgeval import presets
+from sgeval.models import extractor as presets
 from tests import fakes
 from tests.guided_fakes import Blocks
 

@@ -3,8 +3,8 @@ from PIL import Image
 
 from sgcore.protocols import Segment
 from sgeval.extractors.attributes import AttributeCheck
+from sgeval.extractors.questions import Survey
 from sgeval.extractors.settings import Settings
-from sgeval.extractors.survey import Survey
 from tests.fakes import PAINTS, ScriptedVlm, block
 
 

@@ -4,9 +4,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sgeval.audit.judge.reading import read_cases
-from sgeval.audit.sampling import Sample
-from sgeval.metrics.agreement import estimate_kappa
+from sgeval.audit.findings import Sample
+from sgeval.audit.judge_cases import read_cases
+from sgeval.metrics.stats.correction import estimate_kappa
 from tests.mock_server import prompt_of, serving
 
 OWN = """question,gold,answer,verdict,kind

@@ -6,10 +6,9 @@ import pytest
 from PIL import Image
 
 from sgcore.graph import Edge, Graph, Node
-from sgcore.vocabulary import CLASSES, PREDICATES, STUFF, THINGS
-from sgeval.audit.relations.labels import Labels
-from sgeval.audit.relations.mapping import our_label, our_predicate
-from sgeval.audit.relations.measures import measure
+from sgcore.lexicon.vocabulary import CLASSES, PREDICATES, STUFF, THINGS
+from sgeval.audit.relations.job import measure
+from sgeval.audit.relations.labels import Labels, our_label, our_predicate
 from sgeval.audit.relations.predictions import as_segments, from_extracted, from_given_objects
 from sgeval.extractors.relations.proposals import GeometricRelations
 from sgeval.extractors.settings import Settings

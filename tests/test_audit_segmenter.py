@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from sgcore.protocols import Segment
-from sgeval.audit.sampling import Sample
+from sgeval.audit.findings import Sample
 from sgeval.metrics.panoptic import estimate_quality, tally
 from tests.fakes import PLACES, block, paint
 
@@ -94,7 +94,7 @@ def test_absent_photos_are_named(sgeval, segmenter, coco):
 
 def test_real_labels_shifted_score_as_in_panopticapi(shared_data):
     """The figures are panopticapi's (commit 7bb4655) for the same predictions."""
-    from sgeval.extractors.segmentation.files import PanopticFiles
+    from sgeval.extractors.segmentation.panoptic import PanopticFiles
 
     files = PanopticFiles(shared_data / "coco-panoptic/annotations/panoptic_val2017.json", None, print)
     tallies = []

@@ -4,7 +4,7 @@ from safetensors.torch import load_file, save_file
 from transformers import AutoModel, BertConfig, BertModel
 
 from sgcore.errors import InputError, ModelError
-from sgeval.backends.checkpoints import find_checkpoint
+from sgeval.models.local.checkpoints import find_checkpoint
 
 
 @pytest.fixture

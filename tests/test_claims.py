@@ -3,8 +3,7 @@ import pytest
 from sgcore.lexicon import default_lexicon
 from sgeval.benchmarks.claims.checking import ClaimChecker
 from sgeval.benchmarks.claims.falsifying import false_variant
-from sgeval.benchmarks.claims.kinds import type_question
-from sgeval.benchmarks.claims.reading import read_claim
+from sgeval.benchmarks.claims.reading import read_claim, type_question
 from sgeval.matching.scene import read_scene
 from tests.graphs import graph
 

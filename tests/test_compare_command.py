@@ -31,12 +31,12 @@ def edited(run, folder, old, new):
 
 @pytest.fixture(autouse=True)
 def few_permutations(monkeypatch):
-    monkeypatch.setattr("sgeval.metrics.significance.PERMUTATIONS", 200)
+    monkeypatch.setattr("sgeval.metrics.stats.significance.PERMUTATIONS", 200)
 
 
 @pytest.fixture(autouse=True)
 def ranks_on_few_facts(monkeypatch):
-    monkeypatch.setattr("sgeval.ranking.standings.FEWEST_FACTS", 5)
+    monkeypatch.setattr("sgeval.analysis.leaderboard.FEWEST_FACTS", 5)
 
 
 @pytest.fixture(scope="module")

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from sgcore.errors import InputError
 from sgcore.formats import xtc, xtc_writing
-from sgcore.formats.notes import Notes
 from sgcore.formats.reading import Source
 from sgcore.graph import Graph
 from sgcore.graph_files import image_path, read_graphs
+from sgcore.wording import Notes
 from sgeval import from_networkx, to_networkx
 
 FULL = {

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from sgeval.metrics.correction import SIDES_OF, correct_mean, correct_metrics
 from sgeval.metrics.scores import fact_scores
+from sgeval.metrics.stats.correction import SIDES_OF, correct_mean, correct_metrics
 from tests.judged import Judge, Population
 from tests.tables import GONE, table
 

@@ -9,13 +9,12 @@ import torch
 from PIL import Image
 
 from sgcore.errors import InputError, ModelError
+from sgcore.lexicon.vocabulary import CLASSES, STUFF
 from sgcore.masks import bounding_box
-from sgcore.vocabulary import CLASSES, STUFF
-from sgeval.backends.detectron import Detectron2Model
-from sgeval.backends.detectron_config import read_config
 from sgeval.extractors.settings import Settings
-from sgeval.models import ReadyVlm
-from sgeval.presets import prepare_extractor, read_settings
+from sgeval.models.extractor import prepare_extractor, read_settings
+from sgeval.models.local.detectron import Detectron2Model, read_config
+from sgeval.models.vlm import ReadyVlm
 from tests.fakes import believing, paint
 
 pytest.importorskip("detectron2", reason="make test-detectron2 runs these")
@@ -185,7 +184,7 @@ def test_a_configuration_that_cannot_work_is_refused(toy, photo, imports, option
 def test_the_xtc_preset_and_its_fingerprint(toy, photo, tmp_path, monkeypatch):
     config, weights = toy
     vlm = believing({}, otherwise=3)
-    monkeypatch.setattr("sgeval.models.open_vlm", lambda *_, **__: ReadyVlm(vlm, "qwen", "served"))
+    monkeypatch.setattr("sgeval.models.vlm.open_vlm", lambda *_, **__: ReadyVlm(vlm, "qwen", "served"))
     scores = np.zeros((1, 57))
     scores[0, 2] = 0.75
     boxes = {"bboxes": np.array([[40, 30, 79, 79], [0, 0, 199, 139]]), "box_label": np.array([41, 119])}

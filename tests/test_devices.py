@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from sgcore.errors import InputError
-from sgeval.backends.devices import choose_placement
+from sgeval.models.local.devices import choose_placement
 
 
 @pytest.mark.parametrize(

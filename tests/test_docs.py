@@ -5,13 +5,12 @@ import runpy
 import pytest
 
 from sgcore.graph_files import read_graphs
-from sgcore.json_files import read_records
+from sgcore.io.json_files import read_records
 from sgcore.lexicon import load_lexicon
 from sgcore.responses import ModelAnswer
-from sgeval.extractors.presets import check_parts
-from sgeval.extractors.settings import Settings
-from sgeval.presets import read_settings
-from sgeval.served.endpoint import Endpoint
+from sgeval.extractors.settings import Settings, check_parts
+from sgeval.models.extractor import read_settings
+from sgeval.models.served.endpoint import Endpoint
 from tests.manual import PAGES, blocks, text_of
 from tests.scenes import build_suite
 

@@ -8,7 +8,7 @@ from functools import cache
 import pytest
 
 from sgeval.cli import main
-from sgeval.packages import MODELS
+from sgeval.support.packages import MODELS
 from tests.manual import FENCE, PAGES, ROOT, blocks, text_of
 
 PACKAGES = ("sgcore", "extractors", "matching", "metrics", "benchmarks", "sgeval")

@@ -16,8 +16,8 @@ from PIL import Image
 
 from sgcore.errors import ModelError
 from sgeval.extractors.settings import Settings
-from sgeval.judges import DEFAULT_JUDGE
-from sgeval.packages import CORE, MODELS, failed_import
+from sgeval.judges.text import DEFAULT_JUDGE
+from sgeval.support.packages import CORE, MODELS, failed_import
 
 ROOT = Path(__file__).resolve().parents[1]
 ABSENT = "raise ModuleNotFoundError(\"No module named 'torch'\", name='torch')"

@@ -11,8 +11,8 @@ from PIL import Image
 from sgcore.fact_table import as_rows
 from sgcore.images import as_png
 from sgcore.run import RunFolder
-from sgeval.drawing.story import draw_shown
-from sgeval.stories.story import tell
+from sgeval.analysis.explanation import tell
+from sgeval.render.overlays import draw_shown
 from tests import runs, test_unig2u
 from tests.fakes import PAINTS, PLACES
 

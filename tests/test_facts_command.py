@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import sgeval as api
-from sgeval.drill.listing import short_ids
-from sgeval.drill.worst import worst_slices
+from sgeval.analysis.filters import short_ids
+from sgeval.analysis.slices import worst_slices
 from tests.tables import simulated
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

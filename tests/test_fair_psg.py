@@ -6,11 +6,10 @@ import pytest
 from PIL import Image
 
 from sgcore.errors import InputError, ModelError
+from sgcore.lexicon.vocabulary import CLASSES, PREDICATES
 from sgcore.protocols import Relation, Segment
-from sgcore.vocabulary import CLASSES, PREDICATES
 from sgeval.extractors.pipeline import Extractor
-from sgeval.extractors.relations.fair_psg import FairPsg
-from sgeval.extractors.relations.psg_scores import StoredRelations
+from sgeval.extractors.relations.fair_psg import FairPsg, StoredRelations
 from sgeval.extractors.scenes import Scene
 from sgeval.extractors.settings import Settings
 from tests.fakes import PLACES, BlockSegmenter, ScriptedVlm, believing, block, paint

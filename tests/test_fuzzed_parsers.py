@@ -10,18 +10,12 @@ from sgcore.lexicon import default_lexicon
 from sgcore.protocols import KINDS, JudgeRequest
 from sgeval.benchmarks.claims.reading import read_claim
 from sgeval.benchmarks.realunify import parsers as realunify
-from sgeval.benchmarks.unison import native_parsers as unison
-from sgeval.benchmarks.unison.operations import region_in
-from sgeval.benchmarks.unison.regions import mask_overlap, reference_box
-from sgeval.judges import prepare_judge
-from sgeval.metrics.parsers.box import read_box
-from sgeval.metrics.parsers.choice import read_choice
-from sgeval.metrics.parsers.label import read_label
-from sgeval.metrics.parsers.moves import MOVES, read_moves
-from sgeval.metrics.parsers.number import read_labelled_number, read_number
-from sgeval.metrics.parsers.rating import read_rating, read_ratings
-from sgeval.metrics.parsers.route import read_route
-from sgeval.metrics.parsers.yes_no import read_yes_no
+from sgeval.benchmarks.unison.native import box_numbers, edit_rating, mismatch_rating, option, picture_name, yes_no
+from sgeval.benchmarks.unison.regions import mask_overlap, reference_box, region_in
+from sgeval.judges.text import prepare_judge
+from sgeval.metrics.parsers.choice import read_choice, read_label, read_yes_no
+from sgeval.metrics.parsers.number import read_box, read_labelled_number, read_number, read_rating, read_ratings
+from sgeval.metrics.parsers.route import MOVES, read_moves, read_route
 
 pytestmark = pytest.mark.usefixtures("no_hang")
 
@@ -50,13 +44,13 @@ def test_our_parsers(reply):
 
 @given(REPLIES)
 def test_the_benchmarks_own_parsers(reply):
-    for parse in (realunify.native_verdict, realunify.native_letter, realunify.lmms_eval_letter, unison.yes_no):
+    for parse in (realunify.native_verdict, realunify.native_letter, realunify.lmms_eval_letter, yes_no):
         assert isinstance(parse(reply), str)
-    assert isinstance(unison.option(reply, OPTIONS), str)
-    assert 0 <= unison.edit_rating(reply) <= 1
-    assert 0 <= unison.mismatch_rating(reply) <= 1
+    assert isinstance(option(reply, OPTIONS), str)
+    assert 0 <= edit_rating(reply) <= 1
+    assert 0 <= mismatch_rating(reply) <= 1
     assert 0 <= (mask_overlap((0, 0, 500, 500), reply, (8, 8)) or 0) <= 1
-    for parse in (unison.box_numbers, unison.picture_name, region_in):
+    for parse in (box_numbers, picture_name, region_in):
         parse(reply)
     reference_box(reply, reply, (8, 8))
 

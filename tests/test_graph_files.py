@@ -5,7 +5,7 @@ import pytest
 
 from sgcore.errors import InputError
 from sgcore.graph_files import read_graphs
-from sgcore.json_files import write_records
+from sgcore.io.json_files import write_records
 from sgcore.masks import Rle
 
 CUP = {"id": "n1", "label": "cup"}

@@ -12,13 +12,13 @@ from sgcore.errors import ModelError
 from sgcore.graph_files import read_graphs
 from sgcore.lexicon import default_lexicon
 from sgcore.protocols import View
-from sgeval.backends.checkpoints import find_checkpoint
-from sgeval.backends.devices import choose_placement
-from sgeval.backends.locator import OwlLocator
 from sgeval.extractors.guided.pipeline import GuidedExtractor
 from sgeval.extractors.guided.plan import make_plan
 from sgeval.extractors.settings import Settings
-from sgeval.models import open_vlm
+from sgeval.models.local.checkpoints import find_checkpoint
+from sgeval.models.local.detectors import OwlLocator
+from sgeval.models.local.devices import choose_placement
+from sgeval.models.vlm import open_vlm
 from tests.graphs import write_lines
 from tests.guided_fakes import Thing, World
 from tests.mock_server import completion, prompt_of, serving

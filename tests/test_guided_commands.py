@@ -10,15 +10,15 @@ from sgcore.errors import InputError
 from sgcore.fact_table import as_rows
 from sgcore.graph_files import read_graphs
 from sgcore.lexicon import default_lexicon
-from sgcore.queries import JudgeAnswer
+from sgcore.protocols import JudgeAnswer
 from sgcore.run import RunFolder
 from sgeval import extract, load_run
 from sgeval.benchmarks.verdicts import yes_no_query
 from sgeval.extractors.pipeline import Extractor
 from sgeval.extractors.relations.proposals import GeometricRelations
 from sgeval.extractors.settings import Settings
-from sgeval.panel.graph_judge import GraphJudge
-from sgeval.presets import ReadyExtractor
+from sgeval.judges.image import GraphJudge
+from sgeval.models.extractor import ReadyExtractor
 from tests import fakes
 from tests.graphs import read_lines, write_lines
 from tests.guided_fakes import Thing, World
@@ -33,7 +33,7 @@ WANTED = reference(["teapot", "tray"], {0: ["red"], 1: ["green"]}, [(0, "on", 1)
 def world(sgeval, monkeypatch):
     """Drawing a is right, and b has a blue teapot."""
     world = World()
-    monkeypatch.setattr("sgeval.presets.prepare_extractor", world.ready)
+    monkeypatch.setattr("sgeval.models.extractor.prepare_extractor", world.ready)
     Path("outputs/images").mkdir(parents=True)
     for name, color in (("a", "red"), ("b", "blue")):
         world.paint(Thing("teapot", TOP, color), Thing("tray", BOTTOM, "green")).save(f"outputs/images/{name}.png")
@@ -196,7 +196,7 @@ def test_a_vocabulary_adds_objects_to_blind_graphs(sgeval, world, monkeypatch, n
         extractor = Extractor(fakes.BlockSegmenter(), GeometricRelations(settings), world, settings, world)
         return ReadyExtractor(extractor, settings, {})
 
-    monkeypatch.setattr("sgeval.presets.prepare_extractor", ready)
+    monkeypatch.setattr("sgeval.models.extractor.prepare_extractor", ready)
     Path("names.txt").write_text('"Teapot";\r\ncup;\r\n\r\nteacup;desk\r\n', encoding="utf-8-sig")
     image = Image.open(fakes.paint(Path("photo.png"), vase=None))
     image.paste(fakes.PAINTS["blue"], (100, 10, 140, 70))

@@ -9,11 +9,11 @@ import pytest
 from PIL import Image
 
 import sgeval as api
-from sgeval.examinees import Examinee
+from sgeval.analysis.results import Run
 from sgeval.metrics.estimates import estimate_metrics
-from sgeval.metrics.significance import FIRST_HIGHER, HANGS_ON_MISSING, TOO_FEW, UNCLEAR, compare_runs
+from sgeval.metrics.stats.significance import FIRST_HIGHER, HANGS_ON_MISSING, TOO_FEW, UNCLEAR, compare_runs
 from sgeval.metrics.summary import summarise
-from sgeval.results import Run
+from sgeval.models.under_test import Examinee
 from tests.fakes import ScriptedVlm
 from tests.graphs import graph, write_lines
 from tests.runs import CASES
@@ -44,7 +44,7 @@ class Mumbler(Honest):
 
 @pytest.fixture(autouse=True)
 def few_permutations(monkeypatch):
-    monkeypatch.setattr("sgeval.metrics.significance.PERMUTATIONS", 999)
+    monkeypatch.setattr("sgeval.metrics.stats.significance.PERMUTATIONS", 999)
 
 
 @pytest.fixture
@@ -203,7 +203,7 @@ def test_unisons_leaderboard_is_not_won_on_six_facts_nor_upset_by_box_scales(sge
 
 def test_strict_notices_the_length_limit(sgeval, suite, monkeypatch):
     monkeypatch.setattr(
-        "sgeval.examinees.prepare_examinee",
+        "sgeval.models.under_test.prepare_examinee",
         lambda name, device, dtype, tiling, limit, *_: Examinee(
             name, ScriptedVlm(None, ["No idea"]), limit, {"max_tokens": limit}
         ),

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sgcore.errors import InputError
-from sgcore.json_stream import read_members
+from sgcore.io.json_stream import read_members
 
 plain = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(max_size=5)
 documents = st.recursive(
@@ -18,7 +18,7 @@ documents = st.recursive(
 def test_any_chunk_size_reads_what_json_loads_does(tmp_path_factory, other, members, chunk, indent):
     path = tmp_path_factory.getbasetemp() / "streamed.json"
     path.write_text(json.dumps({"before": other, "wanted": members, "after": other}, indent=indent), "utf-16")
-    with patch("sgcore.json_stream._CHUNK", chunk):
+    with patch("sgcore.io.json_stream._CHUNK", chunk):
         assert [value for _, value in read_members(path, "wanted")] == members
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from sgcore.lexicon import default_lexicon
 from sgcore.protocols import JudgeRequest, Verdict
-from sgeval.metrics.judge import RulesThenModel
+from sgeval.metrics.judging.judge import RulesThenModel
 
 LIST_BREAKS = (", ", ". ", "\n", "\n- ", " / ", "; ", " ", " | ", " and ", "? ", "\u3001")
 

@@ -12,10 +12,9 @@ from PIL import ExifTags, Image
 
 from sgcore.graph_files import read_graphs
 from sgcore.images import digest_pixels, load_image
-from sgcore.protocols import Choice
-from sgcore.queries import JudgeAnswer
+from sgcore.protocols import Choice, JudgeAnswer
 from sgeval.benchmarks.verdicts import judged_side, mark_yes_no
-from sgeval.served.client import CallError
+from sgeval.models.served.client import CallError
 from tests.fakes import paint
 from tests.forked import ROOT, start
 from tests.mock_server import completion, images_of, serving

@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sgcore import limits
-from sgcore.bounded import BoundedDecoder
 from sgcore.errors import ImageError, InputError
 from sgcore.graph_files import read_graphs
 from sgcore.images import load_image
+from sgcore.io.text_files import BoundedDecoder
 from sgcore.salvage import Broken, salvage_entries
 from tests.fakes import paint
 from tests.forked import ROOT, last_words, start

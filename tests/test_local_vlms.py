@@ -9,7 +9,7 @@ from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from sgcore.errors import InputError, ModelError
 from sgcore.protocols import Choice, View
-from sgeval.backends.packed_pass import PackedPass
+from sgeval.models.local.packed_pass import PackedPass
 from tests.tiny_vlms import FAMILIES, PACKABLE, WINDOW, save_tiny_vlm
 from tests.vlm_cases import COLOR, IMAGES, VIEWS, YES_OR_NO, gap, image_passes, opened, watch
 
@@ -109,7 +109,7 @@ def test_a_packable_architecture_with_a_sliding_window_is_not_packed(tmp_path, m
     folder = save_tiny_vlm("qwen2_vl", tmp_path, use_sliding_window=True, sliding_window=WINDOW, max_window_layers=1)
     plain = opened(folder, packed=False).score(VIEWS)
     assert gap(opened(folder).score(VIEWS), plain) < 1e-3
-    monkeypatch.setattr("sgeval.backends.vlm.can_pack", lambda config: True)
+    monkeypatch.setattr("sgeval.models.local.vlm.can_pack", lambda config: True)
     assert gap(opened(folder).score(VIEWS), plain) > 0.01
 
 

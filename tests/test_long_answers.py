@@ -12,8 +12,8 @@ from sgcore.limits import TOO_LONG
 from sgcore.protocols import JudgeRequest
 from sgeval import load_run
 from sgeval.benchmarks.verdicts import about_text
-from sgeval.metrics.judge import RulesThenModel
-from sgeval.metrics.parsers.yes_no import read_yes_no
+from sgeval.metrics.judging.judge import RulesThenModel
+from sgeval.metrics.parsers.choice import read_yes_no
 from tests.graphs import graph, read_lines, write_lines
 from tests.mock_server import serving
 
@@ -84,7 +84,7 @@ def test_the_rules_read_a_looping_answer_in_linear_steps(loop, kind, gold):
 
 
 def test_an_answer_beyond_a_local_judges_context_scores_zero():
-    from sgeval.backends.text_judge import TextJudge
+    from sgeval.models.local.text_judge import TextJudge
 
     judge = TextJudge("judge", None)
     judge._tokenizer, judge._encode = SimpleNamespace(model_max_length=512), str.split

@@ -94,7 +94,7 @@ def test_a_stopped_repeat_leaves_a_finished_run_finished(sgeval, segmenter, monk
     build_suite(sgeval, 1)
     paint(Path("outputs/images/0.png"))
     sgeval("eval", "suite", "outputs", "-o", "run")
-    monkeypatch.setattr("sgeval.runs.write_table", raising(KeyboardInterrupt))
+    monkeypatch.setattr("sgeval.pipeline.score.write_table", raising(KeyboardInterrupt))
     assert "Interrupted" in sgeval("eval", "suite", "outputs", "-o", "run", status=1).stderr
     assert load_run("run").summary["metrics"]["g"]["value"] == 1
 

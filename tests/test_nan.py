@@ -12,11 +12,11 @@ import pytest
 
 import sgeval as api
 from sgcore.errors import InputError
-from sgcore.formats.networkx_graphs import from_networkx
+from sgcore.formats.node_link import from_networkx
 from sgcore.responses import ModelAnswer
-from sgeval.benchmarks.realunify.items import read_item
-from sgeval.benchmarks.table.cells import read_cells
-from sgeval.benchmarks.unison.dataset import Item
+from sgeval.benchmarks.realunify.data import read_item
+from sgeval.benchmarks.table.facts import read_cells
+from sgeval.benchmarks.unison.data import Item
 from tests.graphs import read_lines
 from tests.test_score_xtc import CASE as XTC
 from tests.test_unig2u import DIRECT
@@ -118,7 +118,7 @@ def test_benchmark_items():
     ],
 )
 def test_a_benchmarks_answers_score_as_null_ones_do(tmp_path, monkeypatch, benchmark, source, pattern, fields):
-    monkeypatch.setattr("sgeval.metrics.bootstrap.RESAMPLES", 20)
+    monkeypatch.setattr("sgeval.metrics.stats.bootstrap.RESAMPLES", 20)
     folder, found = shutil.copytree(source, tmp_path / "copy"), []
     for gap in (None, NAN):
         for path in folder.rglob(pattern):

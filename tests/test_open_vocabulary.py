@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from sgcore.lexicon import default_lexicon, load_lexicon
-from sgeval.backends.checkpoints import Checkpoint
-from sgeval.cache import cache_folder
-from sgeval.embeddings import CachedEmbedder
 from sgeval.matching.refined import RefinedMatcher
+from sgeval.models.cache import cache_folder
+from sgeval.models.embeddings import CachedEmbedder
+from sgeval.models.local.checkpoints import Checkpoint
 from tests.graphs import graph, write_lines
 
 
@@ -43,7 +43,7 @@ def test_the_same_label_beats_a_near_one():
 @pytest.fixture
 def encoder(monkeypatch):
     fake = AllAlike()
-    monkeypatch.setattr("sgeval.embeddings.find_checkpoint", lambda name: Checkpoint(name, name))
+    monkeypatch.setattr("sgeval.models.embeddings.find_checkpoint", lambda name: Checkpoint(name, name))
     monkeypatch.setattr(CachedEmbedder, "_model", fake)
     return fake
 

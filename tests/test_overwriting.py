@@ -7,7 +7,7 @@ import pytest
 
 from sgcore.protocols import Choice
 from sgeval.cli import main
-from sgeval.served.client import CallError
+from sgeval.models.served.client import CallError
 from tests.forked import contents
 from tests.graphs import graph, write_lines
 from tests.mock_server import serving
@@ -78,7 +78,7 @@ def test_a_stopped_merge_is_not_scored_and_can_be_repeated(sgeval, segmenter, mo
     build_suite(sgeval, 2)
     parts = shards(sgeval, 2, "run", "suite", "--model", TOY)
     with monkeypatch.context() as patch:
-        patch.setattr("sgeval.scaling.joining.write_records", raising(KeyboardInterrupt))
+        patch.setattr("sgeval.pipeline.merge.write_records", raising(KeyboardInterrupt))
         sgeval("merge", *parts, "-o", "joined", status=1)
     for command in (("eval", "suite", "joined", "-o", "run"), ("run", "suite", "--model", TOY, "-o", "joined")):
         assert "merge that was writing it did not finish" in sgeval(*command, status=2).stderr

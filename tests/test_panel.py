@@ -7,16 +7,14 @@ import pytest
 
 from sgcore.errors import InputError
 from sgcore.lexicon import default_lexicon
-from sgcore.protocols import Reply
-from sgcore.queries import JudgeQuery
+from sgcore.protocols import JudgeQuery, Reply
 from sgeval.benchmarks.pictures import PictureFinder
 from sgeval.benchmarks.verdicts import judged_side, mark_yes_no, yes_no_query
 from sgeval.extractors.settings import Settings
-from sgeval.panel.bench import Bench
-from sgeval.panel.graph_judge import GraphJudge
-from sgeval.panel.panel import open_panel
-from sgeval.panel.vlm_judge import VlmJudge
-from sgeval.scaling.workers import InProcess
+from sgeval.judges.image import GraphJudge, VlmJudge
+from sgeval.judges.runner import Bench
+from sgeval.models.workers.pool import InProcess
+from sgeval.pipeline.context import open_panel
 from tests.fakes import BlockSegmenter, paint, ready_extractor
 
 
@@ -98,7 +96,7 @@ def test_the_graph_answers_what_it_can_and_each_answer_names_its_judge(tmp_path)
 def test_the_graph_judge_falls_back_on_the_extractors_own_vlm(tmp_path, monkeypatch):
     ready = replace(ready_extractor(BlockSegmenter(), Settings()), models={"vlm": {"name": "m", "revision": "1"}})
     ready.extractor.vlm.replies = ["No."]
-    monkeypatch.setattr("sgeval.presets.prepare_extractor", lambda _: ready)
+    monkeypatch.setattr("sgeval.models.extractor.prepare_extractor", lambda _: ready)
     [answer] = open_panel("graph").judge.ask([yes_no_query("Is it art?", paint(tmp_path / "a.png"), {})])
     assert (answer.judge, answer.text) == ("m@1", "No.")
 

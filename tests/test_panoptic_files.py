@@ -5,10 +5,9 @@ import pytest
 from PIL import Image
 
 from sgcore.errors import InputError
+from sgcore.lexicon.vocabulary import CLASSES, STUFF, THINGS, plain_name
 from sgcore.masks import bounding_box
-from sgcore.vocabulary import CLASSES, STUFF, THINGS, plain_name
-from sgeval.extractors.segmentation.files import PanopticFiles
-from sgeval.extractors.segmentation.labels import check_classes, our_label
+from sgeval.extractors.segmentation.panoptic import PanopticFiles, check_classes, our_label
 from tests.fakes import PLACES, block
 
 SIZE = (200, 140)

@@ -1,10 +1,8 @@
 import pytest
 
-from sgcore.words import words
-from sgeval.metrics.parsers.choice import read_choice
-from sgeval.metrics.parsers.number import Number, read_number
-from sgeval.metrics.parsers.rating import read_rating, read_ratings
-from sgeval.metrics.parsers.yes_no import read_yes_no
+from sgcore.lexicon.words import words
+from sgeval.metrics.parsers.choice import read_choice, read_yes_no
+from sgeval.metrics.parsers.number import Number, read_number, read_rating, read_ratings
 
 OPTIONS = dict(zip("ABCDI", ("Left", "Left front", "a red car", "three", "Unsure"), strict=True))
 
@@ -106,7 +104,7 @@ def test_what_is_no_rating(reply):
 
 def test_a_runaway_reply_is_not_read_word_by_word(monkeypatch):
     lengths = []
-    for module in ("sgeval.metrics.rules.answers", "sgeval.metrics.parsers.number"):
+    for module in ("sgeval.metrics.judging.rules.answers", "sgeval.metrics.parsers.number"):
         monkeypatch.setattr(f"{module}.words", lambda text: lengths.append(len(text)) or words(text))
     filler = "so " * 50_000
     assert [read_number(filler + end) for end in ("7 or 7.0", "7 or 8", "7, hard to say", "")] == [

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from sgcore.errors import InputError
-from sgeval.extractors.plain_pickle import read_plain_pickle
+from sgeval.extractors.relations.plain_pickle import read_plain_pickle
 
 ARRAYS = [
     np.arange(6, dtype=np.float32).reshape(2, 3),

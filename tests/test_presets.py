@@ -6,10 +6,10 @@ import torch
 
 import sgeval as package
 from sgcore.errors import InputError
-from sgeval.backends.checkpoints import Checkpoint
-from sgeval.backends.devices import Placement
-from sgeval.models import ReadyVlm
-from sgeval.presets import prepare_extractor, read_settings
+from sgeval.models.extractor import prepare_extractor, read_settings
+from sgeval.models.local.checkpoints import Checkpoint
+from sgeval.models.local.devices import Placement
+from sgeval.models.vlm import ReadyVlm
 from tests.fakes import believing, paint
 from tests.test_fair_psg import model, stored  # noqa: F401
 from tests.test_panoptic_files import write_panoptic
@@ -23,8 +23,8 @@ def no_downloads(monkeypatch):
         name, served, _ = name.partition("@")
         return ReadyVlm(believing({}, 3), name, name, {} if served else {"dtype": dtype})
 
-    monkeypatch.setattr("sgeval.models.open_vlm", open_vlm)
-    monkeypatch.setattr("sgeval.backends.parts.find_checkpoint", lambda name: Checkpoint(name, name))
+    monkeypatch.setattr("sgeval.models.vlm.open_vlm", open_vlm)
+    monkeypatch.setattr("sgeval.models.local.parts.find_checkpoint", lambda name: Checkpoint(name, name))
 
 
 def prepared(**flags):
@@ -39,7 +39,7 @@ def test_auto_goes_by_the_device_and_says_so(monkeypatch, capsys, device, preset
     from sgeval.cli.options import announced_extractor
 
     placement = Placement(torch.device(device), torch.float16)
-    monkeypatch.setattr("sgeval.backends.devices.choose_placement", lambda *_: placement)
+    monkeypatch.setattr("sgeval.models.local.devices.choose_placement", lambda *_: placement)
     ready = announced_extractor(read_settings(None, {"preset": None, "imports": ()}))
     said = capsys.readouterr().err
     assert f"Preset {preset} (chosen by auto) on {device}" in said

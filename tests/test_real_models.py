@@ -15,12 +15,12 @@ from sgcore.images import load_image
 from sgcore.protocols import Choice, JudgeRequest, View
 from sgcore.run import RunFolder
 from sgeval import extract
-from sgeval.backends.checkpoints import find_checkpoint
-from sgeval.backends.devices import choose_placement
-from sgeval.backends.text_judge import TextJudge
-from sgeval.backends.vlm import LocalVlm
 from sgeval.extractors.settings import Settings
-from sgeval.judges import DEFAULT_JUDGE
+from sgeval.judges.text import DEFAULT_JUDGE
+from sgeval.models.local.checkpoints import find_checkpoint
+from sgeval.models.local.devices import choose_placement
+from sgeval.models.local.text_judge import TextJudge
+from sgeval.models.local.vlm import LocalVlm
 from tests.graphs import graph, read_lines, write_lines
 
 pytestmark = pytest.mark.models

@@ -13,9 +13,9 @@ import pytest
 from perf.harness import bundled_photo
 from sgcore.images import load_image
 from sgcore.protocols import Choice, View
-from sgeval.backends.checkpoints import find_checkpoint
 from sgeval.extractors.settings import Settings
-from sgeval.models import open_vlm
+from sgeval.models.local.checkpoints import find_checkpoint
+from sgeval.models.vlm import open_vlm
 from tests.graphs import graph, read_lines, write_lines
 
 pytestmark = pytest.mark.models

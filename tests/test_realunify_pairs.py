@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from sgcore.protocols import Reply
-from sgcore.query_suite import read_query_suite
-from sgeval.benchmarks.read_outs import read_out
+from sgcore.suite import read_query_suite
+from sgeval.benchmarks.verdicts import read_out
 from tests.fakes import PAINTS, PLACES, as_judge, paint
 from tests.test_realunify import facts, score, warned, write
 

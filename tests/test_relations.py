@@ -2,11 +2,10 @@ import pytest
 from PIL import Image
 
 from sgcore.protocols import Relation, Segment
+from sgeval.extractors.questions import Survey, Verifier
 from sgeval.extractors.relations.proposals import GeometricRelations
 from sgeval.extractors.relations.verification import apply_exclusivity, plan_checks
 from sgeval.extractors.settings import Settings
-from sgeval.extractors.survey import Survey
-from sgeval.extractors.verifier import Verifier
 from tests.fakes import believing, block
 
 IMAGE = Image.new("RGB", (200, 140))

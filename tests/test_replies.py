@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from sgeval import load_run, score
-from sgeval.benchmarks.unig2u.marking import mark_value
+from sgeval.benchmarks.unig2u.scoring import mark_value
 from sgeval.metrics.parsers.choice import read_choice
 from sgeval.metrics.parsers.number import read_labelled_number
 from sgeval.metrics.parsers.reply import read_reply

@@ -10,12 +10,9 @@ from PIL import Image
 
 import sgeval as library
 from sgcore.protocols import Segment
-from sgeval.models import ReadyVlm
-from sgeval.report.assets import Assets
-from sgeval.report.gallery import Gallery
-from sgeval.report.outlines import outline
-from sgeval.report.pool import Pool
-from sgeval.stories.pictures import Picture, Shown
+from sgeval.analysis.explanation import Picture, Shown
+from sgeval.models.vlm import ReadyVlm
+from sgeval.render.report.explorer import Assets, Gallery, Pool, outline
 from tests import fakes, runs, tables
 from tests.fakes import block
 
@@ -78,10 +75,12 @@ def test_the_demo_ends_by_writing_the_report(sgeval, monkeypatch):
         return [[Segment(label, block(*place, image.size), 0.9) for label, place in places.items()] for image in images]
 
     segmenter, answerer = SimpleNamespace(segment=segment), ReadyVlm(fakes.ScriptedVlm(None, ["Brown."]), "fake", "1")
-    monkeypatch.setattr("sgeval.presets.prepare_extractor", lambda settings: fakes.ready_extractor(segmenter, settings))
-    monkeypatch.setattr("sgeval.examinees.open_vlm", lambda *_, **__: answerer)
-    monkeypatch.setattr("sgeval.demo.walkthrough.DEFAULT_JUDGE", "rules")
-    monkeypatch.setattr("sgeval.report.writing.draw_plots", lambda *_: [])  # the browser tests draw them
+    monkeypatch.setattr(
+        "sgeval.models.extractor.prepare_extractor", lambda settings: fakes.ready_extractor(segmenter, settings)
+    )
+    monkeypatch.setattr("sgeval.models.under_test.open_vlm", lambda *_, **__: answerer)
+    monkeypatch.setattr("sgeval.cli.demo_steps.DEFAULT_JUDGE", "rules")
+    monkeypatch.setattr("sgeval.render.report.writing.draw_plots", lambda *_: [])  # the browser tests draw them
     assert "demo/report.html" in sgeval("demo", "-o", "demo").stdout.splitlines()[-1]
     assert "There is a spoon." in page("demo/report.html")
     assert page("demo/report.html").count("data:image/jpeg") >= 3

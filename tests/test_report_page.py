@@ -31,7 +31,9 @@ def site(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         patch.setenv("SGEVAL_CACHE", "off")
-        patch.setattr("sgeval.presets.prepare_extractor", lambda s: fakes.ready_extractor(fakes.BlockSegmenter(), s))
+        patch.setattr(
+            "sgeval.models.extractor.prepare_extractor", lambda s: fakes.ready_extractor(fakes.BlockSegmenter(), s)
+        )
         runs.evaluate(command, "after", a="blue", b="red", model=runs.MARKUP)
         runs.evaluate(command, "before", a="red", b=None)
         Path("after-outputs/images/b.png").unlink()

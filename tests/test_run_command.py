@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from sgeval.examinees import Examinee
+from sgeval.models.under_test import Examinee
 from tests.fakes import ScriptedVlm, paint
 from tests.graphs import graph, read_lines, write_lines
 
@@ -13,7 +13,8 @@ RUN = ("run", "suite", "-o", "outputs", "--model")
 @pytest.fixture(autouse=True)
 def suite(sgeval, monkeypatch):
     monkeypatch.setattr(
-        "sgeval.examinees.prepare_examinee", lambda name, *_: Examinee(name, ScriptedVlm(None, [name]), 8, {"seed": 1})
+        "sgeval.models.under_test.prepare_examinee",
+        lambda name, *_: Examinee(name, ScriptedVlm(None, [name]), 8, {"seed": 1}),
     )
     scenes = [
         graph({"c": ("cup", "red")}, graph_id=name).model_copy(update={"image": str(paint(Path(f"{name}.png")))})

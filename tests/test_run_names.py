@@ -4,8 +4,8 @@ from types import SimpleNamespace
 import pytest
 
 from sgcore.fact_table import as_rows
+from sgeval.analysis.comparable import display_names
 from sgeval.metrics.scores import with_classes
-from sgeval.run_names import display_names
 from tests.tables import GONE, table
 
 

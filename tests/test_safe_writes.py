@@ -2,10 +2,10 @@ import os
 
 import pytest
 
-from sgcore.atomic import atomic_write
 from sgcore.errors import InputError, SgevalError
 from sgcore.graph import Graph
-from sgcore.journal import Journal, read_journal
+from sgcore.io.atomic import atomic_write
+from sgcore.io.journal import Journal, read_journal
 from tests.graphs import graph
 
 

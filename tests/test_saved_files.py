@@ -9,14 +9,14 @@ from pathlib import Path
 
 import pytest
 
-from sgcore.csv_files import read_id, read_rows
 from sgcore.errors import InputError
 from sgcore.graph import Graph
 from sgcore.graph_files import image_path, read_graphs
 from sgcore.ids import item_finder
 from sgcore.images import find_images
-from sgcore.journal import Journal, read_journal
-from sgeval.matches.pairing import pair_by_id
+from sgcore.io.csv_files import read_id, read_rows
+from sgcore.io.journal import Journal, read_journal
+from sgeval.pipeline.match import pair_by_id
 from tests.fakes import paint
 from tests.graphs import read_lines, write_lines
 from tests.readers import READERS, SCENE

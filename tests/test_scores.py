@@ -7,10 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sgcore.errors import InputError
-from sgeval.metrics.attribution import attribute_losses
 from sgeval.metrics.estimates import break_down, estimate_all_views, estimate_metrics
 from sgeval.metrics.scores import OUTCOMES, count_facts
-from sgeval.metrics.summary import summarise
+from sgeval.metrics.summary import attribute_losses, summarise
 from tests.tables import GONE, table, values
 
 FIVE = [(1, 1), (0, 0), (1, 0), (0.6, 1), (1, None)]
@@ -19,7 +18,7 @@ rows = st.lists(
     st.tuples(score, score, st.sampled_from("abc"), st.integers(0, 3), st.booleans()), min_size=1, max_size=12
 )
 # The properties hold for any number of resamples, and drawing them is what takes the time.
-few_resamples = patch("sgeval.metrics.bootstrap.RESAMPLES", 20)
+few_resamples = patch("sgeval.metrics.stats.bootstrap.RESAMPLES", 20)
 
 
 def of(facts):

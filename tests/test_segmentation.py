@@ -3,10 +3,8 @@ import pytest
 from PIL import Image
 
 from sgeval.extractors.segmentation.composed import ComposedSegmenter
-from sgeval.extractors.segmentation.parts import Detection, MaskGuess
-from sgeval.extractors.segmentation.regions import number_regions
-from sgeval.extractors.segmentation.stuff import name_stuff
-from sgeval.extractors.segmentation.things import segment_things
+from sgeval.extractors.segmentation.stuff import name_stuff, number_regions
+from sgeval.extractors.segmentation.things import Detection, MaskGuess, segment_things
 from sgeval.extractors.settings import Settings
 from tests.fakes import block
 

@@ -8,11 +8,11 @@ import pytest
 from PIL import Image
 
 from sgcore.images import as_png
+from sgcore.lexicon.vocabulary import CLASSES
 from sgcore.protocols import Choice
-from sgcore.vocabulary import CLASSES
-from sgeval.served.client import CallError
-from sgeval.served.endpoint import Endpoint
-from sgeval.served.images import ServedPainter
+from sgeval.models.served.client import CallError
+from sgeval.models.served.endpoint import Endpoint
+from sgeval.models.served.images import ServedPainter
 from tests.fakes import paint
 from tests.graphs import read_lines
 from tests.mock_server import completion, prompt_of, serving

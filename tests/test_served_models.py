@@ -6,10 +6,10 @@ from PIL import Image
 
 from sgcore.errors import InputError, ModelError
 from sgcore.protocols import Choice, JudgeRequest, View
-from sgeval.models import open_vlm
-from sgeval.served.client import CallError
-from sgeval.served.endpoint import Endpoint
-from sgeval.served.grading import ChatJudge
+from sgeval.models.served.chat import ChatJudge
+from sgeval.models.served.client import CallError
+from sgeval.models.served.endpoint import Endpoint
+from sgeval.models.vlm import open_vlm
 from tests.mock_server import completion, images_of, prompt_of, serving
 
 RED = Image.new("RGB", (24, 16), "red")
@@ -80,7 +80,7 @@ def test_there_is_one_layer_of_retries():
 
 def test_the_server_says_how_long_to_wait(monkeypatch):
     waits = []
-    monkeypatch.setattr("sgeval.served.client.time.sleep", waits.append)
+    monkeypatch.setattr("sgeval.models.served.client.time.sleep", waits.append)
     gemini = [{"error": {"details": [{"retryDelay": "2.5s"}]}}]
     reply_to((429, {}, {"Retry-After": "7"}), (429, {}, {"retry-after-ms": "300"}), (429, gemini), "Hi")
     assert waits == [7, 0.3, 2.5]

@@ -68,7 +68,7 @@ def test_a_scoring_option_changes_the_signature(sgeval, segmenter, monkeypatch, 
             sgeval("--debug", *command.split(), *BASE[command], *flags, "-o", "new")
         return str(stopped.value)
 
-    for module in ("sgeval.evaluation", "sgeval.scoring.job"):
+    for module in ("sgeval.pipeline.evaluate", "sgeval.pipeline.score"):
         monkeypatch.setattr(f"{module}.check_free", stop)
     with serving(lambda body: "Yes") as server:
         changes = [

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from sgcore.protocols import Reply
-from sgeval.backends.checkpoints import Checkpoint
+from sgeval.models.local.checkpoints import Checkpoint
 from tests.fakes import paint
 from tests.forked import ROOT
 from tests.graphs import graph, read_lines, write_lines
@@ -151,8 +151,8 @@ def test_force_gets_past_a_local_models_cache(run, monkeypatch):
         word = Path("weights").read_text()
         return [Reply(word, raw=f"<answer>{word}</answer>")] * len(prompts)
 
-    monkeypatch.setattr("sgeval.backends.checkpoints.find_checkpoint", lambda name: Checkpoint(name, "1"))
-    monkeypatch.setattr("sgeval.backends.vlm.LocalVlm", lambda *_: SimpleNamespace(chat=chat))
+    monkeypatch.setattr("sgeval.models.local.checkpoints.find_checkpoint", lambda name: Checkpoint(name, "1"))
+    monkeypatch.setattr("sgeval.models.local.vlm.LocalVlm", lambda *_: SimpleNamespace(chat=chat))
     run("local")
     Path("weights").write_text("blue")
     assert "4 came from the cache" in run("local", output="copy").stdout

@@ -9,10 +9,9 @@ import pytest
 
 from sgcore.protocols import JudgeRequest, Verdict
 from sgeval import load_run
-from sgeval.backends.checkpoints import Checkpoint
-from sgeval.cache import ReplyCache
-from sgeval.cached_models import CachedJudge
-from sgeval.embeddings import CachedEmbedder
+from sgeval.models.cache import CachedJudge, ReplyCache
+from sgeval.models.embeddings import CachedEmbedder
+from sgeval.models.local.checkpoints import Checkpoint
 from tests.forked import ROOT, contents
 from tests.graphs import read_lines
 
@@ -90,7 +89,7 @@ def test_a_newer_version_is_refused_by_name(sgeval, name, file, command):
 
 def test_the_cache_answers_without_a_model(monkeypatch):
     monkeypatch.setenv("SGEVAL_CACHE", "cache")
-    monkeypatch.setattr("sgeval.embeddings.find_checkpoint", lambda name: Checkpoint(name, "1"))
+    monkeypatch.setattr("sgeval.models.embeddings.find_checkpoint", lambda name: Checkpoint(name, "1"))
     assert CachedJudge(None, ReplyCache("sample", 1)).judge(REQUEST) == Verdict(4, "sample", "4")
     assert CachedEmbedder("sample").embed(["cup"]).tolist() == [[0.5, -1]]
 

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 
 from sgcore.lexicon import default_lexicon
+from sgcore.lexicon.words import contains, words
 from sgcore.protocols import JudgeRequest
 from sgcore.suite import read_suite
-from sgcore.words import contains, words
 from sgeval.benchmarks.scenegraph.build import build_suite
-from sgeval.metrics.rules import settle
+from sgeval.metrics.judging.rules.settle import settle
 from tests.fakes import paint
 from tests.graphs import graph, graphs, write_lines
 

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from sgeval.metrics.estimates import estimate_metrics
-from sgeval.metrics.significance import compare_runs, holm
+from sgeval.metrics.stats.significance import compare_runs, holm
 from tests.tables import simulated, table, values
 
 

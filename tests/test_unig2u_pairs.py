@@ -106,7 +106,7 @@ class Judge:
 def test_an_outage_leaves_gaps_that_a_rerun_fills(sgeval, logs, monkeypatch):
     judge = Judge()
     ready = SimpleNamespace(vlm=judge, name="fake", signature="fake", record={"name": "fake"}, concurrency=1)
-    monkeypatch.setattr("sgeval.panel.image_judges.open_vlm", lambda *_: ready)
+    monkeypatch.setattr("sgeval.judges.image.open_vlm", lambda *_: ready)
     arguments, judge.is_down = [*logs, "--judge", "fake", "-o", "run"], True
     first = score(sgeval, *arguments, status=3)
     assert (first["facts"]["unscored"], first["native"]["ra"]) == (3, None)

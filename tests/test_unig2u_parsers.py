@@ -2,12 +2,11 @@
 
 import pytest
 
-from sgeval.benchmarks.unig2u.items import split_options
-from sgeval.benchmarks.unig2u.marking import mark_value
-from sgeval.metrics.parsers.label import read_label
-from sgeval.metrics.parsers.moves import read_moves
+from sgeval.benchmarks.unig2u.results import split_options
+from sgeval.benchmarks.unig2u.scoring import mark_value
+from sgeval.metrics.parsers.choice import read_label
 from sgeval.metrics.parsers.number import read_labelled_number
-from sgeval.metrics.parsers.route import read_route
+from sgeval.metrics.parsers.route import read_moves, read_route
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,20 @@ from pathlib import Path
 import pytest
 from PIL import Image, ImageDraw
 
-from sgeval.benchmarks.read_outs import bare_question
-from sgeval.benchmarks.unison import native_parsers as native
-from sgeval.benchmarks.unison.mismatches import careful_claims, merge, native_claims
-from sgeval.benchmarks.unison.operations import Edit, careful_edits, edit_type, sub_operations
-from sgeval.benchmarks.unison.prompts import read_edit
-from sgeval.benchmarks.unison.regions import changed_box, mask_overlap, placed
-from sgeval.metrics.parsers.box import read_box
+from sgeval.benchmarks.unison import native
+from sgeval.benchmarks.unison.edits import read_edit
+from sgeval.benchmarks.unison.me import careful_claims, merge, native_claims
+from sgeval.benchmarks.unison.regions import (
+    Edit,
+    careful_edits,
+    changed_box,
+    edit_type,
+    mask_overlap,
+    placed,
+    sub_operations,
+)
+from sgeval.benchmarks.verdicts import bare_question
+from sgeval.metrics.parsers.number import read_box
 
 PAIRS = json.loads((Path(__file__).parent / "cases/unison/expected.json").read_text())["parsers"]
 NATIVE = {

@@ -6,9 +6,9 @@ import pytest
 import torch
 
 from sgcore.errors import ModelError
-from sgeval.backends.chat import ChatEncoder
-from sgeval.backends.checkpoints import Checkpoint
-from sgeval.backends.prefetch import prefetched
+from sgeval.models.local.chat import ChatEncoder
+from sgeval.models.local.checkpoints import Checkpoint
+from sgeval.models.local.prefetch import prefetched
 from tests.tiny_vlms import FAMILIES
 from tests.vlm_cases import COLOR, IMAGES, VIEWS, gap, image_passes, opened, watch
 
@@ -54,7 +54,7 @@ def test_weights_that_do_not_fit_are_a_clear_error(tiny_vlm, monkeypatch):
 @pytest.mark.parametrize(("family", "wanted"), [("qwen3_vl", 3), ("llava", 2)])
 def test_the_next_image_is_prepared_during_a_pass(tiny_vlm, monkeypatch, family, wanted):
     """`wanted` is the first view that is prepared after the first batch is complete, at one view a batch."""
-    monkeypatch.setattr("sgeval.backends.packed_pass._BATCH_TOKENS", {False: 1})
+    monkeypatch.setattr("sgeval.models.local.packed_pass._BATCH_TOKENS", {False: 1})
     vlm = opened(tiny_vlm(family))
     vlm.score(VIEWS[:1])
     computing, prepared = threading.Event(), threading.Event()

@@ -2,13 +2,12 @@ import json
 
 import pytest
 
+from sgcore.io.text_files import packaged_table
 from sgcore.lexicon import default_lexicon
-from sgcore.tables import packaged_table
-from sgcore.vocabulary import CLASSES, PREDICATES, STUFF, SUPERCATEGORIES, THINGS, attribute_keys
-from sgcore.words import words
-from sgeval.extractors.attribute_keys import questions_for
-from sgeval.extractors.relations.geometry import Layout
-from sgeval.extractors.relations.proposals import plausible
+from sgcore.lexicon.vocabulary import CLASSES, PREDICATES, STUFF, SUPERCATEGORIES, THINGS, attribute_keys
+from sgcore.lexicon.words import words
+from sgeval.extractors.attributes import questions_for
+from sgeval.extractors.relations.proposals import Layout, plausible
 
 LEXICON = default_lexicon()
 

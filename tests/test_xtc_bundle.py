@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from sgeval import load_run
-from sgeval.examinees import Examinee
-from sgeval.suites import open_suite
+from sgeval.models.under_test import Examinee
+from sgeval.pipeline.build import open_suite
 from tests.fakes import ScriptedVlm, paint
 from tests.graphs import read_lines, write_lines
 from tests.test_score_xtc import CASE, edit_json, warned
@@ -30,7 +30,7 @@ def vlm(sgeval, segmenter, monkeypatch):
         paint(Path(f"bundle/images/{item:012}.jpg"))
         paint(Path(f"outputs/images/{item:012}.png"), cup="blue", vase="blue")
     reader = ColorReader(None)
-    monkeypatch.setattr("sgeval.examinees.prepare_examinee", lambda name, *_: Examinee(name, reader, 8, {}))
+    monkeypatch.setattr("sgeval.models.under_test.prepare_examinee", lambda name, *_: Examinee(name, reader, 8, {}))
     return reader
 
 

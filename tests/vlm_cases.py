@@ -4,9 +4,9 @@ import numpy as np
 from PIL import Image
 
 from sgcore.protocols import Choice, View
-from sgeval.backends.checkpoints import find_checkpoint
-from sgeval.backends.devices import choose_placement
-from sgeval.backends.vlm import LocalVlm
+from sgeval.models.local.checkpoints import find_checkpoint
+from sgeval.models.local.devices import choose_placement
+from sgeval.models.local.vlm import LocalVlm
 
 _noise = np.random.default_rng(0)
 IMAGES = [Image.fromarray(_noise.integers(0, 256, (*size, 3), np.uint8)) for size in [(48, 80), (96, 32), (32, 32)]]

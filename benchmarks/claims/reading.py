@@ -2,10 +2,10 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from sgcore.lexicon import Lexicon
-from sgcore.words import NEGATIONS, Phrase, words
+from sgcore.lexicon import Lexicon, default_lexicon
+from sgcore.lexicon.words import NEGATIONS, Phrase, words
 
 ClaimKind = Literal["object", "count", "attribute", "relation"]
 Bound = Literal["exactly", "at least", "at most", "about"]
@@ -146,3 +146,23 @@ def _thing(phrase: Phrase, lexicon: Lexicon) -> Thing | None:
     ):
         return None
     return Thing(phrase, tuple(values))
+
+
+# What a question is about, for the fact table.
+
+
+class Typed(NamedTuple):
+    """`kind` is object, count, attribute, relation or other. `cause` is what to blame if the drawing fails it."""
+
+    kind: str
+    label: str | None = None
+    predicate: str | None = None
+    cause: str = "wrong_drawing"
+
+
+def type_question(question: str, gold: bool = True) -> Typed:
+    claim = read_claim(question, default_lexicon())
+    if claim is None:
+        return Typed("other")
+    cause = f"wrong_{claim.kind}" if claim.kind != "object" else "missing_object" if gold else "extra_object"
+    return Typed(claim.kind, " ".join(claim.subject.name), " ".join(claim.predicate) or None, cause)

@@ -5,22 +5,25 @@ from dataclasses import dataclass
 
 from sgcore.fact_table import as_table
 from sgcore.facts import Fact
-from sgcore.queries import ImageJudge, ModelUnderTest
+from sgcore.protocols import ImageJudge, ModelUnderTest
 from sgeval.benchmarks.protocol import Origin, Scored
 from sgeval.benchmarks.realunify import CATEGORIES, DIRECT, NAME, STEP, UEG
-from sgeval.benchmarks.realunify.accuracy import accuracies, denominator_warnings, scopes
-from sgeval.benchmarks.realunify.choices import mark_choices
-from sgeval.benchmarks.realunify.edits import PROXY_TASK, WHY_PROXY
-from sgeval.benchmarks.realunify.faults import warn_of_choices, warn_of_polling
-from sgeval.benchmarks.realunify.files import ItemFile
-from sgeval.benchmarks.realunify.gap import measure_gap
-from sgeval.benchmarks.realunify.geu_facts import GeuFacts
-from sgeval.benchmarks.realunify.polling import poll
-from sgeval.benchmarks.realunify.report import accuracy_table, gap_table, items_csv, sources_table
-from sgeval.benchmarks.realunify.results import Results
-from sgeval.benchmarks.realunify.rewrites import FROM_REWRITE
-from sgeval.benchmarks.realunify.sheets import Sheet, Sheets
-from sgeval.benchmarks.realunify.ueg_facts import FROM_ANSWERS, ueg_facts
+from sgeval.benchmarks.realunify.data import ItemFile
+from sgeval.benchmarks.realunify.geu import PROXY_TASK, WHY_PROXY, GeuFacts, mark_choices
+from sgeval.benchmarks.realunify.native import (
+    accuracies,
+    accuracy_table,
+    denominator_warnings,
+    gap_table,
+    items_csv,
+    measure_gap,
+    scopes,
+    sources_table,
+    warn_of_choices,
+    warn_of_polling,
+)
+from sgeval.benchmarks.realunify.results import Results, Sheet, Sheets
+from sgeval.benchmarks.realunify.ueg import FROM_ANSWERS, FROM_REWRITE, poll, ueg_facts
 
 _U_SOURCES = {
     FROM_ANSWERS: "u is the model's answer to a text-only query",

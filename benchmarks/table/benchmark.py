@@ -11,10 +11,8 @@ from sgcore.protocols import KINDS, Judge, JudgeRequest
 from sgcore.wording import some_of
 from sgeval.benchmarks.protocol import Origin, Scored
 from sgeval.benchmarks.table import BENCHMARK
-from sgeval.benchmarks.table.cells import Cells
-from sgeval.benchmarks.table.doubts import doubtful_rows
-from sgeval.benchmarks.table.facts import TableFacts
-from sgeval.metrics.same_answer import compare_wrong_answers, means_the_same
+from sgeval.benchmarks.table.facts import Cells, TableFacts, doubtful_rows
+from sgeval.metrics.judging.judge import compare_wrong_answers, means_the_same
 
 # Our own exports have these, and they follow from the rest.
 _DERIVED = ("quadrant", "outcome")

@@ -1,24 +1,88 @@
 """A table's cells, checked and made into facts."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import get_args
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from sgcore.csv_files import ROUNDED_NUMBER
 from sgcore.errors import InputError
-from sgcore.fact_table import COLUMNS, SIDES, from_columns
+from sgcore.fact_table import COLUMNS, SIDES, from_columns, read_parquet
 from sgcore.facts import PASS_MARK, Pairing, Status
-from sgcore.hashing import fact_id
-from sgcore.ids import WHOLE_NUMBER
+from sgcore.ids import WHOLE_NUMBER, fact_id
+from sgcore.io.csv_files import ROUNDED_NUMBER, column_name, read_rows
 from sgcore.lexicon import Lexicon
+from sgcore.records import unless_nan
+from sgcore.wording import some_of
 from sgeval.benchmarks.table import BENCHMARK
-from sgeval.benchmarks.table.cells import Cells
-from sgeval.benchmarks.xtc.marks import NO_ANSWER
-from sgeval.benchmarks.xtc.rows import FAILED_CALL
+from sgeval.benchmarks.xtc.results import FAILED_CALL, NO_ANSWER
+
+# A CSV file, a Parquet file or a data frame, as columns of text.
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Every column as text, with null for an empty cell. `row` names a row by its position, as "line 7"."""
+
+    name: str
+    columns: pd.DataFrame
+    row: Callable[[int], str]
+
+
+def read_cells(source: Path | pd.DataFrame) -> Cells:
+    if isinstance(source, pd.DataFrame):
+        # A data frame has only NaN for an empty number, so a status column must say that it is meant.
+        named = [name for name in source.index.names if name is not None and name not in source]
+        frame = source.reset_index(named) if named else source
+        return _typed_cells("the data frame", ((str(name), _from_frame(column)) for name, column in frame.items()))
+    if source.is_file() and source.suffix.lower() in (".parquet", ".pq"):
+        stored = read_parquet(source)
+        return _typed_cells(str(source), zip(stored.column_names, stored.columns, strict=True))
+    lines, columns = list[int](), dict[str, list[str | None]]()
+    for place, row in read_rows(source, SIDES):
+        for name in row.keys() - columns.keys():
+            columns[name] = [None] * len(lines)
+        lines.append(int(place.rpartition(" ")[2]))
+        for name, cells in columns.items():
+            cells.append(normalize("NFC", row.get(name, "")) or None)
+    frame = pd.DataFrame({name: pd.array(columns.pop(name), dtype="string") for name in sorted(columns)})
+    return Cells(str(source), frame, lambda row: f"line {lines[row]}")
+
+
+def _from_frame(column: pd.Series) -> pa.Array:
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind == "f" and column_name(str(column.name)) in SIDES:
+        return pa.array(column.to_numpy(), from_pandas=False)
+    if column.dtype.kind == "f" and column_name(str(column.name)) == "model":
+        return pa.array(column)  # the number 1.0 is "1", as in a Parquet file
+    return pa.array(column.map(_as_text, na_action="ignore").astype("string"))
+
+
+def _as_text(value: object) -> str | None:
+    return None if unless_nan(value) is None else str(value)
+
+
+def _typed_cells(name: str, columns: Iterable[tuple[str, pa.Array]]) -> Cells:
+    texts = {}
+    for title, values in columns:
+        if column_name(title) in texts:
+            raise InputError(f"{name}: two columns are named {column_name(title)}. Rename one.")
+        with suppress(pa.ArrowException):  # images and lists are no part of a fact
+            if pa.types.is_floating(values.type) and column_name(title) not in SIDES:
+                values = pc.if_else(pc.is_finite(values), values, None)
+            text = values.cast(pa.string()).to_pandas().astype("string").str.strip()
+            texts[column_name(title)] = text.where(text != "")
+    if absent := [side for side in SIDES if side not in texts]:
+        raise InputError(f"{name}: has no {' and '.join(absent)} column (it has {some_of(list(texts))}). Rename them.")
+    return Cells(name, pd.DataFrame(texts), lambda row: f"row {row + 1}")
+
 
 _OTHER_NAMES = {"item": ("image_id", "image", "item_id", "scene", "scene_id"), "fact": ("fact_id",)}
 IDENTITY = ["task", "item", "kind", "statement", "question", "gold", "label", "key", "predicate"]
@@ -133,3 +197,76 @@ class TableFacts:
             cell = self.cells.columns[column].iloc[row] if column in names else None
             found = "empty" if pd.isna(cell) else repr(cell)
             raise InputError(f"{self.cells.name}, {self.cells.row(row)}: {column} is {found}. {remedy}")
+
+
+# Rows of a table that may be no facts of their own: repeats, and a spreadsheet's summaries.
+
+_DESCRIPTIONS = ["statement", "question", "gold", "label", "predicate"]
+_NAMES = ["model", "task", "item", "scene", "fact", "kind"]
+_SUMMARY = re.compile(
+    r"(?:(?:grand|sub|overall|macro|micro|weighted)[ _-]?)?"
+    r"(?:mean|average|avg|median|total|sum|summary|overall|all|std|stdev)\.?:?",
+    re.IGNORECASE,
+)
+# Half of the last digit of a mean that is shown to two decimals.
+_ROUNDING = 0.00501
+
+
+def doubtful_rows(facts: TableFacts, model: str) -> list[str]:
+    """Warnings. The rows still count, since only their author can tell."""
+    own = (facts.table["model"] == model).to_numpy()
+    given, scores = facts.given[own], facts.table.loc[own, list(SIDES)]
+    summaries = _named_as_summary(facts.given)[own] | _is_mean_of_the_rest(given, scores)
+    findings = (
+        (_repeats(given), "repeat earlier ones, and count again", "Remove them, or tell them apart in a fact column"),
+        (summaries, "look like summaries of the others, and count as facts", "If so, remove them"),
+    )
+    positions, warnings = np.flatnonzero(own), []
+    for rows, fault, remedy in findings:
+        if places := list(map(facts.cells.row, positions[rows.to_numpy(bool)])):
+            warnings.append(f"these rows {fault}: {some_of(places)}. {remedy}")
+    return warnings
+
+
+def _repeats(given: pd.DataFrame) -> pd.Series:
+    """An item may well have two facts with equal scores, so equal rows alone say little."""
+    repeats = pd.Series(False, index=given.index)
+    if "fact" in given:
+        return repeats
+    # The column with no name is a data frame's index.
+    cells = given.drop(columns=["", "unnamed:_0"], errors="ignore").fillna("")
+    if "item" in given:
+        identity = list(given.columns.intersection([*IDENTITY, "scene"]))
+        is_described = given[given.columns.intersection(_DESCRIPTIONS)].notna().any(axis=1)
+        repeats = cells.duplicated(identity) & is_described
+        if not cells.drop_duplicates().duplicated(identity).any():  # but for the copies, a row for each item
+            return repeats | cells.duplicated()
+    half = len(cells) // 2
+    if half > 1 and cells[:half].reset_index(drop=True).equals(cells[half:].reset_index(drop=True)):
+        repeats.iloc[half:] = True
+    return repeats
+
+
+def _named_as_summary(given: pd.DataFrame) -> pd.Series:
+    found = pd.Series(False, index=given.index)
+    for name in given:
+        if name in _NAMES or (name not in COLUMNS and "item" not in given):
+            words = [text for text in given[name].dropna().unique() if _SUMMARY.fullmatch(text)]
+            # A task that most rows are of may well be called "all".
+            if (rows := given[name].isin(words)).mean() <= 0.5:
+                found |= rows
+    return found
+
+
+def _is_mean_of_the_rest(given: pd.DataFrame, scores: pd.DataFrame) -> pd.Series:
+    """The last row, whatever it is called, if it has a score that no other has."""
+    found = pd.Series(False, index=given.index)
+    rest, last = scores[:-1], scores.iloc[-1].dropna()
+    is_alone = "item" not in given or (given["item"] == given["item"].iloc[-1]).sum() == 1
+    if (
+        len(rest) > 1
+        and is_alone
+        and any(0 < score < 1 and score not in rest[side].to_numpy() for side, score in last.items())
+    ):
+        found.iloc[-1] = bool(((rest.mean()[last.index] - last).abs() <= _ROUNDING).all())
+    return found

@@ -8,23 +8,56 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from sgcore.fact_table import as_table
-from sgcore.hashing import digest_file, digest_json
-from sgcore.queries import ImageJudge, ModelUnderTest
-from sgeval.benchmarks.protocol import Origin, Scored
-from sgeval.benchmarks.unig2u.display import figure_tables
-from sgeval.benchmarks.unig2u.drawings import Drawing, find_drawings
-from sgeval.benchmarks.unig2u.effects import count_effects, estimate_deltas, items_csv
-from sgeval.benchmarks.unig2u.extras import Extra, digest_extras
-from sgeval.benchmarks.unig2u.facts import draft_facts, measure_drawings, proxy_facts
-from sgeval.benchmarks.unig2u.rating_files import read_rating_files
-from sgeval.benchmarks.unig2u.rating_queries import judge_ratings
-from sgeval.benchmarks.unig2u.ratings import RA, Ratings
-from sgeval.benchmarks.unig2u.selection import Selection
-from sgeval.benchmarks.unig2u.sources import source_images
-from sgeval.benchmarks.unig2u.study import Study
-from sgeval.benchmarks.unig2u.tasks import DIRECT, GTA, NAME, REGIMES, Key, name_of
-from sgeval.benchmarks.unig2u.totals import OVERALL
-from sgeval.benchmarks.unig2u.tracing import trace_facts
+from sgcore.ids import digest_file, digest_json
+from sgcore.protocols import ImageJudge, ModelUnderTest
+from sgcore.run import Estimate, TextTable
+from sgcore.wording import as_score
+from sgeval.benchmarks.protocol import Figures, Origin, Scored
+from sgeval.benchmarks.unig2u.data import Extra, digest_extras
+from sgeval.benchmarks.unig2u.drawings import Drawing, find_drawings, source_images
+from sgeval.benchmarks.unig2u.facts import draft_facts, measure_drawings, proxy_facts, trace_facts
+from sgeval.benchmarks.unig2u.logs import Selection
+from sgeval.benchmarks.unig2u.native import DELTAS, OVERALL, key_of
+from sgeval.benchmarks.unig2u.ratings import RA, RATINGS, Ratings, judge_ratings, read_rating_files
+from sgeval.benchmarks.unig2u.study import EFFECTS, Study, count_effects, estimate_deltas, items_csv
+from sgeval.benchmarks.unig2u.tasks import DIRECT, GTA, NAME, REGIMES, RUNS, Key, name_of
+
+# The benchmark's own figures, as tables for people.
+
+_TITLES = dict(
+    zip((*RUNS, *DELTAS), ("Base", "Direct", "GtA", "Direct - base", "GtA - Direct", "GtA - base"), strict=True)
+)
+
+
+def figure_tables(
+    native: Figures, corrected: Figures, estimates: Mapping[str, Estimate], effects: Mapping[str, Mapping[str, int]]
+) -> list[TextTable]:
+    tables = [_totals("UniG2U, as logged (native)", native, _TITLES | {rating: rating.upper() for rating in RATINGS})]
+    if corrected != native:
+        tables.append(_totals("With the careful parsers (corrected)", corrected, _TITLES))
+    intervals = [
+        [_TITLES[delta], delta, *map(_with_interval, (estimates[delta], estimates[f"corrected/{delta}"]))]
+        for delta in DELTAS
+        if estimates[delta].value is not None
+    ]
+    counts = [[group, *(str(found[effect]) for effect in EFFECTS)] for group, found in effects.items()]
+    tables += [
+        TextTable(title="Paired 95% intervals", headers=["Delta", "Key", "Native", "Corrected"], rows=intervals),
+        TextTable(title="Items after drawing, as logged", headers=["Regime", *map(str.title, EFFECTS)], rows=counts),
+    ]
+    return [table for table in tables if table.rows]
+
+
+def _totals(title: str, figures: Figures, columns: Mapping[str, str]) -> TextTable:
+    groups = (OVERALL, *REGIMES)
+    shown = [name for name in columns if any(figures[key_of(name, group)] is not None for group in groups)]
+    rows = [[group, *(as_score(figures[key_of(name, group)]) for name in shown)] for group in groups if shown]
+    return TextTable(title=title, headers=["Regime", *(columns[name] for name in shown)], rows=rows)
+
+
+def _with_interval(estimate: Estimate) -> str:
+    return f"{as_score(estimate.value)} ({as_score(estimate.low)} to {as_score(estimate.high)})"
+
 
 ITEMS_FILE = "items.csv"
 

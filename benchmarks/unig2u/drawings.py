@@ -1,21 +1,52 @@
-"""The pictures that the model drew in its GtA run."""
+"""The images that the model was shown, and those that it generated in its GtA run."""
 
+import base64
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from mimetypes import guess_extension
 from pathlib import Path
 from typing import Any, Literal
 
-from sgcore.paths import as_path, files_under
+from sgcore.ids import digest_json
+from sgcore.io.paths import as_path, files_under
 from sgcore.records import unless_nan, whole_characters
 from sgcore.salvage import salvage_object
 from sgcore.wording import count_of
 from sgeval.benchmarks.pictures import PictureFinder
-from sgeval.benchmarks.unig2u.audit import listing
-from sgeval.benchmarks.unig2u.items import Item
-from sgeval.benchmarks.unig2u.samples import Sample
+from sgeval.benchmarks.unig2u.faults import listing
+from sgeval.benchmarks.unig2u.results import Item, Sample
 from sgeval.benchmarks.unig2u.tasks import GTA, Key, find_task, name_of
+
+# The pictures that the model was shown.
+
+
+def source_images(item: Item, scratch: Path) -> tuple[Path, ...]:
+    """Those of --data, or else those that newer logs embed, as files in `scratch`."""
+    if item.extra.images:
+        return tuple(item.extra.images)
+    embedded = embedded_images(item)
+    for name, content in embedded:
+        (scratch / name).write_bytes(content)
+    return tuple(scratch / name for name, _ in embedded)
+
+
+def embedded_images(item: Item) -> list[tuple[str, bytes]]:
+    """Each with a file name that comes from its content."""
+    media = next((sample.media for sample in item.samples.values() if sample.media), ())
+    parts = [entry.partition(",") for entry in media if entry.startswith("data:image/")]
+    try:
+        return [(digest_json(data)[:32] + _suffix(head), base64.b64decode(data)) for head, _, data in parts]
+    except ValueError:
+        return []
+
+
+def _suffix(head: str) -> str:
+    return guess_extension(head.removeprefix("data:").partition(";")[0]) or ""
+
+
+# The pictures that the model drew in its GtA run.
 
 _METADATA = re.compile(r"(\d+)_metadata\.json", re.IGNORECASE)
 # The run's working directory is usually one of these folders above its logs.

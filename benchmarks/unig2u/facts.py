@@ -1,21 +1,79 @@
-"""Atomic facts: u from the Direct answer, and g from the drawing."""
+"""Atomic facts: u from the Direct answer, and g from the generated image."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from sgcore.facts import Fact, Pairing, Side, are_both_wrong, pairing_of
-from sgcore.hashing import fact_id
-from sgcore.queries import ImageJudge, ModelUnderTest
-from sgeval.benchmarks.unig2u.constructions import construction_steps, step_read_back, steps_in_answers
-from sgeval.benchmarks.unig2u.drawings import Drawing
-from sgeval.benchmarks.unig2u.generation import Drawn, Request, read_drawings
-from sgeval.benchmarks.unig2u.items import Item
-from sgeval.benchmarks.unig2u.jigsaw import can_redraw, redraw
-from sgeval.benchmarks.unig2u.marking import Marks, Reading, part_names
-from sgeval.benchmarks.unig2u.ratings import HIGHEST, LOWEST
-from sgeval.benchmarks.unig2u.read_backs import ReadBack, plan_read_back
+from sgcore.ids import fact_id
+from sgcore.protocols import ImageJudge, JudgeQuery, ModelUnderTest
+from sgcore.traces import Trace, View
+from sgeval.benchmarks.unig2u.drawings import Drawing, embedded_images
+from sgeval.benchmarks.unig2u.generation import (
+    Drawn,
+    ReadBack,
+    Request,
+    can_redraw,
+    plan_read_back,
+    read_drawings,
+    redraw,
+)
+from sgeval.benchmarks.unig2u.ratings import HIGHEST, LOWEST, RATINGS
+from sgeval.benchmarks.unig2u.results import Item
+from sgeval.benchmarks.unig2u.scoring import Marks, Reading, part_names
 from sgeval.benchmarks.unig2u.tasks import DIRECT, NAME, Key
+from sgeval.benchmarks.verdicts import about_text, is_yes_or_no, judged_side, mark_yes_no
+from sgeval.metrics.parsers.reply import read_reply
+
+# Solid geometry: each step of the gold construction is a fact, sought in the drawing and in the Direct answer.
+
+_STEP_END = re.compile(r"[;\n\u3002\uff1b]|(?<!\d)\.(?=\s|\Z)|(?<=[A-Za-z_]\d)\.(?=\s|\Z)")
+_LONGEST_ANSWER = 20_000
+
+
+def construction_steps(item: Item) -> list[str]:
+    steps = (step.strip() for step in _STEP_END.split(item.extra.auxiliary_line_description or ""))
+    return list(dict.fromkeys(step for step in steps if any(map(str.isalpha, step))))
+
+
+def step_read_back(step: str) -> ReadBack:
+    def read(reply: str) -> Reading | None:
+        score = 0.0 if "not show" in reply.lower() else mark_yes_no(True)(reply)
+        return None if score is None else Reading(score, "yes" if score else "no")
+
+    return ReadBack(f"Has this step been carried out in the figure, yes or no? {step}", {}, read)
+
+
+def steps_in_answers(steps: Sequence[tuple[Item, str]], judge: ImageJudge) -> list[Side]:
+    answered = {
+        at: row.answer
+        for at, (item, _) in enumerate(steps)
+        if (row := item.samples.get(DIRECT)) and read_reply(row.answer).turn
+    }
+    answers = judge.ask([_query(*steps[at], read_reply(answer).turn) for at, answer in answered.items()])
+    sides = {
+        at: about_text(judged_side(reply, mark_yes_no(True), "wrong_answer"), said)
+        for (at, said), reply in zip(answered.items(), answers, strict=True)
+    }
+    is_judged = any(answer.asked for answer in answers)
+    unasked = Side.not_measured("it takes the Direct answer and a judge")
+    return [
+        sides.get(at) or (Side.no_output("no_answer") if is_judged and DIRECT in item.samples else unasked)
+        for at, (item, _) in enumerate(steps)
+    ]
+
+
+def _query(item: Item, step: str, answer: str) -> JudgeQuery:
+    prompt = (
+        f"A solution to a geometry problem:\n{answer[:_LONGEST_ANSWER]}\n\n"
+        f"Does the solution make this construction, in any words? {step}\nReply with one word: yes or no."
+    )
+    keys = {"kind": "step_in_answer", "task": item.task.name, "item": str(item.doc), "part": step}
+    return JudgeQuery(prompt, (), keys, is_yes_or_no, optional=True)
+
+
+# Atomic facts: u from the Direct answer, and g from the drawing.
 
 _KINDS = {"route": "offset", "times": "time", "moves": "move", "shape": "shape", "scene": "scene"}
 _CONSTRUCTION = "construction"
@@ -113,3 +171,31 @@ def proxy_facts(items: Sequence[Item], marks: Mapping[Key, Marks], ra: Mapping[K
             u = Side(status="scored", score=marks[item.key].score)
             facts.append(Draft(item, "the whole item", "item", "", u, None, "", Drawn(g)).finish(model, "proxy"))
     return facts
+
+
+# The pictures and the judge's queries behind each fact.
+
+_FOLDER = "pictures"
+
+
+def trace_facts(
+    facts: Sequence[Fact], drafts: Sequence[Draft], drawings: Mapping[Key, Drawing]
+) -> tuple[dict[str, Trace], dict[str, bytes]]:
+    """Also the source images that only the logs embed, as files for the run folder."""
+    files: dict[str, bytes] = {}
+    wholes: dict[tuple[str, str], Trace] = {}
+    traces = {}
+    for draft in drafts:
+        item = draft.item
+        name, keys = (item.task.name, str(item.doc)), {"task": item.task.name, "item": str(item.doc)}
+        frames = drawings[item.key].frames if item.key in drawings else ()
+        if name not in wholes:
+            embedded = {} if item.extra.images else {f"{_FOLDER}/{n}": content for n, content in embedded_images(item)}
+            files |= embedded
+            ratings = tuple(keys | {"kind": rating} for rating in RATINGS)
+            wholes[name] = Trace(View.of(*item.extra.images, *embedded), View.of(*frames), ratings)
+        step = draft.plan.step if isinstance(draft.plan, ReadBack) else None
+        if step is not None and frames and drawings[item.key].stepwise:
+            frames = frames[max(step - 1, 0) : step + 1]  # a move is read from the frames before and after it
+        traces[draft.fact] = Trace(wholes[name].reference, View.of(*frames), (keys | {"part": draft.part},))
+    return {fact.fact: traces.get(fact.fact) or wholes.get((fact.task, fact.item), Trace()) for fact in facts}, files

@@ -7,24 +7,21 @@ from pathlib import Path
 
 from sgcore.errors import InputError
 from sgcore.fact_table import as_table
-from sgcore.hashing import digest_file, digest_json
-from sgcore.queries import ImageJudge, ModelUnderTest
+from sgcore.ids import digest_file, digest_json
+from sgcore.protocols import ImageJudge, ModelUnderTest
 from sgcore.wording import as_file_name
 from sgeval.benchmarks.pictures import PictureFinder
 from sgeval.benchmarks.protocol import Origin, Scored
 from sgeval.benchmarks.unison import BENCHMARK, TASKS
-from sgeval.benchmarks.unison.dataset import TaskData, digest_data
-from sgeval.benchmarks.unison.docket import Docket
-from sgeval.benchmarks.unison.figures import TaskScores, eval_file, figure_table, flatten
+from sgeval.benchmarks.unison.context import Docket, Sitting
+from sgeval.benchmarks.unison.data import TaskData, digest_data
 from sgeval.benchmarks.unison.ggu import score_ggu
 from sgeval.benchmarks.unison.ic import score_ic
 from sgeval.benchmarks.unison.me import score_me
-from sgeval.benchmarks.unison.native_parsers import picture_name
+from sgeval.benchmarks.unison.native import TaskScores, eval_file, figure_table, flatten, picture_name
 from sgeval.benchmarks.unison.notes import Notes
 from sgeval.benchmarks.unison.regions import BoxScale
-from sgeval.benchmarks.unison.results import TaskResults
-from sgeval.benchmarks.unison.sitting import Sitting
-from sgeval.benchmarks.unison.survey import choose_scale, survey
+from sgeval.benchmarks.unison.results import TaskResults, choose_scale, survey
 from sgeval.benchmarks.unison.ugg import score_ugg
 
 _MAKING = {"IC": "draw", "GGU": "draw", "UGG": "edit", "ME": "edit"}

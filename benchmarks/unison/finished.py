@@ -10,15 +10,15 @@ from pydantic import AfterValidator, Field
 from sgcore.errors import InputError
 from sgcore.fact_table import as_table
 from sgcore.facts import Fact, Side
-from sgcore.hashing import digest_file, fact_id
-from sgcore.json_files import read_entries
+from sgcore.ids import digest_file, fact_id
+from sgcore.io.json_files import read_entries
 from sgcore.records import Row
-from sgeval.benchmarks.claims.kinds import Typed
+from sgeval.benchmarks.claims.reading import Typed
 from sgeval.benchmarks.protocol import Origin, Scored
 from sgeval.benchmarks.unison import BENCHMARK, TASKS
-from sgeval.benchmarks.unison.figures import NAMES, Scores, figure_table, flatten, mean
+from sgeval.benchmarks.unison.context import make_fact
+from sgeval.benchmarks.unison.native import NAMES, Scores, figure_table, flatten, mean
 from sgeval.benchmarks.unison.notes import Notes
-from sgeval.benchmarks.unison.sitting import make_fact
 
 # Published figures are rounded to 0.001, and the bound on IC adds up three of them.
 _ROUNDING = 0.0015

@@ -1,25 +1,109 @@
-"""Generation-Guided Understanding: a spatial question, answered with and without a drawing of its solution."""
+"""Generation-Guided Understanding: a spatial question, answered with and without an image of its solution."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
-from sgcore.facts import Fact, Side
-from sgcore.hashing import fact_id
-from sgcore.queries import ModelQuery
+from sgcore.facts import COPY_PASSES, Fact, Side, are_both_wrong
+from sgcore.ids import fact_id
+from sgcore.protocols import ModelQuery
 from sgcore.traces import View
-from sgeval.benchmarks.claims.kinds import Typed, type_question
-from sgeval.benchmarks.unison import native_parsers
-from sgeval.benchmarks.unison.dataset import Item, TaskData
-from sgeval.benchmarks.unison.docket import Verdict
-from sgeval.benchmarks.unison.figures import Scores, TaskScores, mean, mean_of_known
-from sgeval.benchmarks.unison.read_back import ReadBack, key_of, plan_read_back
+from sgeval.benchmarks.claims.reading import Typed, type_question
+from sgeval.benchmarks.unison.context import Sitting, Verdict, make_fact
+from sgeval.benchmarks.unison.data import Item, TaskData
+from sgeval.benchmarks.unison.native import Scores, TaskScores, mean, mean_of_known, option, picture_name, yes_no
 from sgeval.benchmarks.unison.results import Dialogue, TaskResults
-from sgeval.benchmarks.unison.sitting import Sitting, make_fact
-from sgeval.benchmarks.verdicts import yes_no_for_model
-from sgeval.metrics.parsers.choice import read_choice
-from sgeval.metrics.parsers.yes_no import read_yes_no
+from sgeval.benchmarks.verdicts import (
+    answered,
+    bare_question,
+    mark_choice,
+    read_back_query,
+    with_not_shown,
+    yes_no_for_model,
+)
+from sgeval.metrics.parsers.choice import read_choice, read_yes_no
+
+# A GGU item's answer as a fact: given by the model, and read by the judge from the drawing alone.
 
 TASK = "GGU"
+
+_NO_QUESTION = Side.not_measured("its question cannot be told apart from the puzzle")
+
+
+def key_of(item: Item) -> str:
+    return item.answer.strip().upper()
+
+
+@dataclass
+class ReadBack:
+    """`control` is the same query on the source picture: where it succeeds, a mere copy would pass."""
+
+    number: int
+    item: Item
+    reply: str
+    question: str | None
+    verdict: Verdict | None
+    control: Verdict | None
+
+    @property
+    def verdicts(self) -> tuple[Verdict | None, ...]:
+        return self.verdict, self.control
+
+    def fact(self, sitting: Sitting, can_judge: bool) -> Fact:
+        item, key, shown = self.item, key_of(self.item), with_not_shown(self.item.options)
+        chosen, mark = read_choice(self.reply, item.options), mark_choice(key, shown)
+        u = answered(self.reply, float(chosen == key))
+        if self.question is None:
+            g = _NO_QUESTION
+        elif self.verdict:
+            g = self.verdict.side(mark, "wrong_drawing")
+        else:
+            g = sitting.without_picture("draw", can_judge)
+        copied = self.control.side(mark, "wrong_drawing") if self.control else None
+        if copy_passes := bool(copied and copied.score):
+            sitting.notes.add(TASK, self.number, "the source picture gives the answer too (flag copy_passes)")
+        if copied and copied.status == "unscored":
+            sitting.failures[f"{TASK} {self.number} (copy control)"] = str(copied.reason)
+        return make_fact(
+            sitting.model,
+            TASK,
+            self.number,
+            Typed("relation" if item.category == "complex_relation" else "other"),
+            "derived",
+            g,
+            u,
+            fact=fact_id(TASK, str(self.number), "answer", item.description, item.question),
+            statement=f"{item.question} {item.options.get(key, key)}",
+            question=item.question,
+            gold=key,
+            same_answer=read_choice(g.answer or "", shown) == chosen if are_both_wrong(g, u) else None,
+            flag=COPY_PASSES if copy_passes else None,
+        )
+
+
+def plan_read_back(
+    sitting: Sitting,
+    number: int,
+    item: Item,
+    reply: str,
+    source: Path | None,
+    drawing: Path | None,
+    keys: dict[str, str | None],
+) -> ReadBack | None:
+    if not (item.options and key_of(item)):
+        return None
+    question = bare_question(item.question)
+
+    def ask(kind: str, picture: Path | None) -> Verdict | None:
+        if not (question and drawing and picture):
+            return None
+        named = keys | {"kind": kind, "question": question}
+        return sitting.docket.put(read_back_query(question, with_not_shown(item.options), picture, named))
+
+    return ReadBack(number, item, reply, question, ask("read_back", drawing), ask("copy_control", source))
+
+
+# Generation-Guided Understanding: a spatial question, answered with and without a drawing of its solution.
+
 Checks = tuple[tuple[str, str], ...]
 
 
@@ -82,7 +166,7 @@ def _plan_native(
 
 
 def _agrees(verdict: Verdict, answer: str) -> float | None:
-    return verdict.native(lambda reply: float(native_parsers.yes_no(reply) == answer))
+    return verdict.native(lambda reply: float(yes_no(reply) == answer))
 
 
 def _add_native(
@@ -93,7 +177,7 @@ def _add_native(
         scores.fail(number, "missing_options_or_answer")
         sitting.notes.add(TASK, number, "its input_data has no answer key or options, so native leaves it out")
         return
-    direct, guided = (native_parsers.option(dialogue.reply(step), item.options) for step in (0, 2))
+    direct, guided = (option(dialogue.reply(step), item.options) for step in (0, 2))
     gen = mean(_agrees(*asked) for asked in verdicts) if verdicts else 0.0
     further = {"category": item.category, "gt_answer": key, "direct_pred": direct, "guided_pred": guided}
     helped = float(guided == key)
@@ -106,7 +190,7 @@ def _add_native(
 def _guided(dialogue: Dialogue) -> str:
     """The released inference code has the model edit a picture at this step."""
     reply = dialogue.reply(2)
-    return "" if native_parsers.picture_name(reply) == reply.strip() else reply
+    return "" if picture_name(reply) == reply.strip() else reply
 
 
 def _plan(sitting: Sitting, number: int, dialogue: Dialogue, data: TaskData) -> _Plan:
@@ -138,7 +222,7 @@ def _for_model(plan: _Plan, check: _Check) -> ModelQuery:
 def _fact(sitting: Sitting, plan: _Plan, check: _Check, u: Side) -> Fact:
     typed = type_question(check.question, check.gold) if plan.item.category == "complex_relation" else Typed("other")
     g = sitting.drawn(check.verdict, check.gold, typed.cause)
-    if g.status == "scored" and native_parsers.yes_no(g.answer or "") != ("yes" if g.score == check.gold else "no"):
+    if g.status == "scored" and yes_no(g.answer or "") != ("yes" if g.score == check.gold else "no"):
         sitting.notes.add(TASK, plan.number, "native misreads a yes or no")
     about = {"statement": check.question, "question": check.question, "gold": "yes" if check.gold else "no"}
     fact = make_fact(sitting.model, TASK, plan.number, typed, "derived", g, u, fact=check.fact, **about)

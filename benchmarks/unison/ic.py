@@ -5,18 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sgcore.facts import Fact
-from sgcore.hashing import fact_id
+from sgcore.ids import fact_id
 from sgcore.traces import View
 from sgeval.benchmarks.claims.falsifying import false_variant
-from sgeval.benchmarks.claims.kinds import type_question
-from sgeval.benchmarks.unison import native_parsers
-from sgeval.benchmarks.unison.dataset import Item, TaskData
-from sgeval.benchmarks.unison.docket import Verdict
-from sgeval.benchmarks.unison.figures import Scores, TaskScores, mean, mean_of_known
+from sgeval.benchmarks.claims.reading import type_question
+from sgeval.benchmarks.unison.context import Sitting, Verdict, make_fact
+from sgeval.benchmarks.unison.data import Item, TaskData
+from sgeval.benchmarks.unison.native import Scores, TaskScores, mean, mean_of_known, yes_no
 from sgeval.benchmarks.unison.results import Call, Dialogue, TaskResults, last_picture_name
-from sgeval.benchmarks.unison.sitting import Sitting, make_fact
 from sgeval.benchmarks.verdicts import answered, yes_no_for_model
-from sgeval.metrics.parsers.yes_no import read_yes_no
+from sgeval.metrics.parsers.choice import read_yes_no
 
 TASK = "IC"
 
@@ -102,7 +100,7 @@ def _controls(sitting: Sitting, plan: _Plan, prompt: str, reference: Path) -> li
 
 
 def _is_yes(reply: str) -> float:
-    return float(native_parsers.yes_no(reply) == "yes")
+    return float(yes_no(reply) == "yes")
 
 
 def _add_native(sitting: Sitting, scores: TaskScores, plan: _Plan) -> None:

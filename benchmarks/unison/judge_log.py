@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from sgcore.queries import JudgeAnswer, JudgeQuery
+from sgcore.protocols import JudgeAnswer, JudgeQuery
 from sgcore.salvage import Broken, salvage_rows
-from sgeval.benchmarks.unison.operations import region_in
+from sgeval.benchmarks.unison.regions import region_in
 from sgeval.benchmarks.verdicts import Unrecorded
 
 # For each type of call: our name for it, and the columns of its question and of the picture judged.

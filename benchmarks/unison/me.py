@@ -1,30 +1,193 @@
 """Mutual Enhancement: one dialogue makes the annotated edits, and another says what is still to be edited."""
 
+import re
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import pairwise
 
 from sgcore.facts import Fact, Side
-from sgcore.hashing import fact_id
+from sgcore.ids import fact_id
 from sgcore.traces import View
-from sgeval.benchmarks.claims.kinds import Typed
-from sgeval.benchmarks.unison.dataset import Item, TaskData
-from sgeval.benchmarks.unison.edits import Ratings, is_misread, rate_edits
-from sgeval.benchmarks.unison.figures import TaskScores, averaged, mean_of_known
-from sgeval.benchmarks.unison.matches import Matches, best_of_each_edit, careful_f1, rate_claims
-from sgeval.benchmarks.unison.mismatches import careful_claims, is_all_clear, merge, native_claims
-from sgeval.benchmarks.unison.native_parsers import picture_name
-from sgeval.benchmarks.unison.operations import (
+from sgeval.benchmarks.claims.reading import Typed
+from sgeval.benchmarks.unison.context import NO_JUDGE_SIDE, Sitting, Verdict, make_fact
+from sgeval.benchmarks.unison.data import Item, TaskData
+from sgeval.benchmarks.unison.edits import Ratings, is_misread, mismatch_query, rate_edits, read_match
+from sgeval.benchmarks.unison.native import TaskScores, averaged, mean, mean_of_known, mismatch_rating, picture_name
+from sgeval.benchmarks.unison.regions import (
     Edit,
     careful_edits,
     is_list,
     native_edits,
     rescale_boxes,
+    size_of,
     sub_operations,
 )
-from sgeval.benchmarks.unison.regions import size_of
 from sgeval.benchmarks.unison.results import Dialogue, TaskResults
-from sgeval.benchmarks.unison.sitting import NO_JUDGE_SIDE, Sitting, make_fact
-from sgeval.benchmarks.verdicts import answered
+from sgeval.benchmarks.verdicts import about_text, answered
+from sgeval.metrics.parsers.text import final_text
+
+# The mismatches that a model claims in an ME dialogue.
+
+MOST_RATED = 30
+
+# Merging is quadratic. Claims beyond these limits, far more than a dialogue holds, merge only if they are equal.
+_MOST_COMPARED = 200
+_MOST_CHARACTERS_COMPARED = 40_000
+_SHORTEST = 3
+
+_LEADING_NO = re.compile(r"\Ano(?!\w)[\s.,:;]*+", re.IGNORECASE)
+_MARKER = re.compile(r"(?<!\w)(\d{1,2})\s*+[.)](?!\d)")
+_BEFORE_AN_ENTRY = re.compile(r"(?:\A|[:,.;\]\n])[ (]{0,3}\Z")
+_OPENS_WITH_YES = re.compile(r"\W{0,4}yes\b", re.IGNORECASE)
+_RESERVATION = re.compile(r"\b(?:but|however|except|although|though|apart from)\b|(?<!\w)1 ?[.)](?!\d)", re.IGNORECASE)
+_NOTHING_FOUND = re.compile(
+    r"(?:no[.,:;]? )?(?:(?:there (?:are|is)|i (?:see|find|found)) )?no (?:\w+ )?(?:mismatch|difference|discrepanc)\w*"
+    r"(?: (?:(?:were|was|are|is) )?(?:found|detected|remain\w*|left))?[.!]?",
+    re.IGNORECASE,
+)
+_WORD = re.compile(r"[a-z]{3,}")
+_IGNORED = frozenset(
+    _WORD.findall(
+        """all also and any appear appeared appears are been being between both but caption depict depicted depicts
+        describe described describes did difference differences discrepancies discrepancy does done each few for from
+        had has have her here him his however image images instead its less many mention mentioned mentions mismatch
+        mismatches more much not now one only our photo picture present say says scene seen she show showing shown
+        shows some state stated states still such text than that the their them then there these they this those very
+        visible was wear wearing wears were whereas which while with without worn you your"""
+    )
+)
+
+
+def native_claims(reply: str) -> list[str]:
+    text = _LEADING_NO.sub("", reply.strip())
+    return [] if text.lower() == "yes" else _pieces(text, list(_MARKER.finditer(text)))
+
+
+def is_all_clear(reply: str) -> bool:
+    text = final_text(reply)
+    return bool(_NOTHING_FOUND.fullmatch(text) or (_OPENS_WITH_YES.match(text) and not _RESERVATION.search(text)))
+
+
+def careful_claims(reply: str) -> list[str]:
+    """A number is a marker only where an entry can start, or if it is the next of its list."""
+    if is_all_clear(reply):
+        return []
+    text, markers = _LEADING_NO.sub("", final_text(reply)), list[re.Match[str]]()
+    for marker in _MARKER.finditer(text):
+        before = text[max(0, marker.start() - 5) : marker.start()]
+        is_next = int(marker[1]) == (int(markers[-1][1]) + 1 if markers else 1)
+        if _BEFORE_AN_ENTRY.search(before) or (is_next and (markers or not before.endswith("("))):
+            markers.append(marker)
+    return _pieces(text, markers)
+
+
+def _pieces(text: str, markers: list[re.Match[str]]) -> list[str]:
+    if markers:
+        cuts = pairwise([*(marker.start() for marker in markers), len(text)])
+        pieces = (_MARKER.sub("", text[start:end].strip().strip(",;").strip(), 1).strip() for start, end in cuts)
+        return [piece for piece in pieces if len(piece) >= _SHORTEST]
+    clauses = [clause for clause in map(str.strip, text.split(";")) if len(clause) >= _SHORTEST]
+    return clauses if len(clauses) > 1 else [text] if len(text) >= _SHORTEST else []
+
+
+def merge(claims: Iterable[str]) -> list[str]:
+    """Without those that say again what an earlier one said."""
+    distinct: dict[str, str] = {}
+    for claim in claims:
+        distinct.setdefault(claim.lower(), claim)
+    kept, earlier, characters = [], list[tuple[SequenceMatcher[str], frozenset[str]]](), 0
+    for number, (lowered, claim) in enumerate(distinct.items()):
+        characters += len(claim)
+        if number < _MOST_COMPARED and characters <= _MOST_CHARACTERS_COMPARED:
+            words = frozenset(_WORD.findall(lowered)) - _IGNORED
+            if any(_repeats(lowered, words, *other) for other in earlier):
+                continue
+            earlier.append((SequenceMatcher(None, "", lowered), words))
+        kept.append(claim)
+    return kept
+
+
+def _repeats(claim: str, words: frozenset[str], matcher: SequenceMatcher[str], others: frozenset[str]) -> bool:
+    if words and len(words & others) / len(words | others) >= 0.6:
+        return True
+    matcher.set_seq1(claim)
+    return all(ratio() > 0.85 for ratio in (matcher.real_quick_ratio, matcher.quick_ratio, matcher.ratio))
+
+
+# How well a model's claimed mismatches name the annotated edits.
+
+_LEAST_MATCH = 0.5
+
+
+def _gated(value: float | None) -> float | None:
+    return value if value is None or value >= _LEAST_MATCH else 0.0
+
+
+def _f1(precision: float | None, recall: float | None) -> float | None:
+    if precision is None or recall is None:
+        return None
+    return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
+
+
+def _best(sides: Sequence[Side]) -> Side:
+    """Where none matches, a rating that is lacking could have been the match."""
+    best = max(sides, key=lambda side: side.score or 0)
+    return best if best.score else next((side for side in sides if side.score is None), best)
+
+
+@dataclass
+class Matches:
+    """A row of verdicts for each claim that is rated, with one for each edit."""
+
+    claims: list[str]
+    rows: list[list[Verdict]]
+
+    @property
+    def is_heard(self) -> bool:
+        return all(verdict.is_heard for row in self.rows for verdict in row)
+
+    def native(self) -> tuple[float | None, dict[str, float | None]]:
+        """F1, and the further keys of the item's details."""
+        values = [[_gated(verdict.native(mismatch_rating)) or 0.0 for verdict in row] for row in self.rows]
+        of_claims, of_edits = list(map(max, values)), list(map(max, zip(*values, strict=True)))
+        precision, recall = mean(of_claims) or 0.0, mean(of_edits) or 0.0
+        judged: dict[str, float | None] = {
+            "understanding_precision": round(precision, 4),
+            "understanding_recall": round(recall, 4),
+            "n_extra_mismatch": of_claims.count(0),
+            "n_missed_op": of_edits.count(0),
+        }
+        counts = {"n_pred_mismatch": len(values), "n_gt_op": len(of_edits)}
+        counts["n_dropped_mismatch"] = len(self.claims) - len(values) if values else 0
+        if not self.is_heard:
+            return None, {**dict.fromkeys(judged), **counts}
+        return _f1(precision, recall), {**judged, **counts}
+
+    def sides(self) -> list[list[Side]]:
+        """Each answer is all of the model's claims: which one fits an edit is already the judge's opinion."""
+        said = "\n".join(self.claims)
+        return [
+            [about_text(verdict.side(lambda reply: _gated(read_match(reply)), "wrong_answer"), said) for verdict in row]
+            for row in self.rows
+        ]
+
+
+def best_of_each_edit(sides: list[list[Side]]) -> list[Side]:
+    return list(map(_best, zip(*sides, strict=True)))
+
+
+def careful_f1(sides: list[list[Side]]) -> float | None:
+    precision = mean_of_known(_best(row).score for row in sides)
+    return _f1(precision, mean_of_known(side.score for side in best_of_each_edit(sides)))
+
+
+def rate_claims(sitting: Sitting, number: int, claims: list[str], edits: Sequence[Edit], ours: bool) -> Matches:
+    keys = sitting.keys("ME", number, None)
+    rated = claims[:MOST_RATED] if edits else []
+    return Matches(claims, [[sitting.docket.put(mismatch_query(e, c, keys, ours)) for e in edits] for c in rated])
+
 
 TASK = "ME"
 

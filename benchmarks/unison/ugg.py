@@ -4,31 +4,30 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sgcore.facts import PASS_MARK, Fact, Side, are_both_wrong
-from sgcore.hashing import fact_id
+from sgcore.ids import fact_id
 from sgcore.masks import box_overlap
-from sgcore.protocols import Box
-from sgcore.queries import ModelQuery
+from sgcore.protocols import Box, ModelQuery
 from sgcore.traces import View
-from sgeval.benchmarks.claims.kinds import Typed
-from sgeval.benchmarks.unison.dataset import Item, TaskData
-from sgeval.benchmarks.unison.edits import NO_SOURCE, Ratings, is_misread, rate_edits
-from sgeval.benchmarks.unison.figures import TaskScores, averaged, mean_of_known
-from sgeval.benchmarks.unison.native_parsers import box_numbers, unless_missing
-from sgeval.benchmarks.unison.operations import careful_edits, native_edits, region_in
-from sgeval.benchmarks.unison.prompts import read_done
+from sgeval.benchmarks.claims.reading import Typed
+from sgeval.benchmarks.unison.context import Sitting, make_fact
+from sgeval.benchmarks.unison.data import Item, TaskData
+from sgeval.benchmarks.unison.edits import NO_SOURCE, Ratings, is_misread, rate_edits, read_done
+from sgeval.benchmarks.unison.native import TaskScores, averaged, box_numbers, mean_of_known, unless_missing
 from sgeval.benchmarks.unison.regions import (
     BoxScale,
+    careful_edits,
     changed_box,
     mask_overlap,
+    native_edits,
     placed,
     reference_box,
+    region_in,
     rescaled,
     size_of,
 )
 from sgeval.benchmarks.unison.results import Dialogue, TaskResults
-from sgeval.benchmarks.unison.sitting import Sitting, make_fact
 from sgeval.benchmarks.verdicts import answered, yes_no_for_model
-from sgeval.metrics.parsers.box import read_box
+from sgeval.metrics.parsers.number import read_box
 
 TASK = "UGG"
 

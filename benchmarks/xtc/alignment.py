@@ -1,15 +1,18 @@
 """What XTC-Bench's matcher found."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from sys import intern
+from typing import NamedTuple
 
 from pydantic import AliasPath, Field
 
-from sgcore.json_stream import read_members
+from sgcore.errors import InputError
+from sgcore.io.json_stream import read_members
 from sgcore.records import Row, Words
-from sgeval.benchmarks.xtc.image_names import image_key
+from sgeval.benchmarks.xtc.directory import image_key
+from sgeval.benchmarks.xtc.graphs import graph_files, read_described_graphs, reference_sources
 from sgeval.benchmarks.xtc.questions import Question
 
 
@@ -74,3 +77,37 @@ def read_edges(path: Path, wanted: Collection[tuple[str, str, str]]) -> dict[tup
                 if (ends := (scene, edge.source, edge.target)) in wanted:
                     found.setdefault(ends, []).append(edge.relation)
     return found
+
+
+# The share of the reference objects that XTC-Bench's matcher found.
+
+
+class NodeCounts(NamedTuple):
+    """`counted` leaves out the images that were never drawn, as XTC-Bench does. None is not known."""
+
+    matched: int | None = None
+    counted: int | None = None
+    total: int | None = None
+
+
+def count_nodes(alignment: Alignment, directory: Path) -> NodeCounts:
+    counts = NodeCounts(alignment.matched_nodes, alignment.reference_nodes)
+    try:
+        sources = reference_sources(directory)[:1]
+    except InputError:
+        return counts  # scoring needs no graphs; only the corrected node coverage does
+    skipped = graph_files(sources[0]).keys() - alignment.partners.keys() - alignment.crashed
+    graphs = read_described_graphs(sources, skipped).values()
+    return counts._replace(total=alignment.reference_nodes + sum(len(graph.nodes) for graph in graphs))
+
+
+def node_coverage(parts: Sequence[NodeCounts]) -> tuple[float | None, float | None]:
+    """Native and corrected, pooled over run directories."""
+    matched, counted, total = zip(*parts, strict=True)
+    return _share(matched, counted), _share(matched, total)
+
+
+def _share(parts: Sequence[int | None], wholes: Sequence[int | None]) -> float | None:
+    if None in parts or None in wholes or not any(wholes):
+        return None
+    return sum(filter(None, parts)) / sum(filter(None, wholes))

@@ -9,20 +9,19 @@ import pandas as pd
 
 from sgcore.errors import InputError
 from sgcore.graph import Graph
-from sgcore.hashing import digest_file, digest_json
+from sgcore.ids import digest_file, digest_json
+from sgcore.io.paths import locate
 from sgcore.lexicon import Lexicon
 from sgcore.match import Match
-from sgcore.paths import locate
 from sgcore.protocols import BatchJudge
 from sgcore.wording import count_of
 from sgeval.benchmarks.protocol import Origin, Scored
 from sgeval.benchmarks.xtc import BENCHMARK
-from sgeval.benchmarks.xtc.coverage import node_coverage
+from sgeval.benchmarks.xtc.alignment import node_coverage
 from sgeval.benchmarks.xtc.directory import QUESTIONS, RunDirectory, is_bundle, judge_of
 from sgeval.benchmarks.xtc.finished import Finished, read_finished, score_files
 from sgeval.benchmarks.xtc.native import native_metrics, native_of_table, native_table
-from sgeval.benchmarks.xtc.question_files import read_questions, recover_questions
-from sgeval.benchmarks.xtc.questions import Questions, data_signature
+from sgeval.benchmarks.xtc.questions import Questions, data_signature, read_questions, recover_questions
 from sgeval.benchmarks.xtc.rescoring import input_files, reference_files, rescore
 from sgeval.matching.refined import RefinedMatcher
 

@@ -7,19 +7,17 @@ from pydantic import AliasChoices, Field
 
 from sgcore.errors import InputError
 from sgcore.graph import Graph
-from sgcore.hashing import digest_file
+from sgcore.ids import digest_file
 from sgcore.images import find_images
-from sgcore.json_files import read_entries
-from sgcore.paths import locate
+from sgcore.io.json_files import read_entries
+from sgcore.io.paths import locate
 from sgcore.records import Row, Words
 from sgcore.suite import Prompt, Suite, SuiteFact
 from sgcore.wording import some_of
 from sgeval.benchmarks.xtc import BENCHMARK
-from sgeval.benchmarks.xtc.directory import QUESTIONS
+from sgeval.benchmarks.xtc.directory import QUESTIONS, by_image, image_key
 from sgeval.benchmarks.xtc.graphs import read_described_graphs, reference_sources
-from sgeval.benchmarks.xtc.image_names import by_image, image_key
-from sgeval.benchmarks.xtc.question_files import read_questions
-from sgeval.benchmarks.xtc.questions import Question, Questions
+from sgeval.benchmarks.xtc.questions import Question, Questions, read_questions
 
 _PROMPTS = "6_prompt_generation/prompts.json"
 # XTC-Bench rewrites these in reference answers only, so that a faithful drawing would be marked wrong.

@@ -1,12 +1,14 @@
 """Where an XTC-Bench run directory keeps what."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from sgcore.errors import InputError
-from sgcore.json_files import read_entries
-from sgcore.paths import files_under, listed, locate
+from sgcore.io.json_files import read_entries
+from sgcore.io.paths import files_under, listed, locate
 from sgcore.wording import some_of
 
 QUESTIONS = "vqa_questions/generated_questions.json"
@@ -103,3 +105,26 @@ def judge_of(scores: Path) -> str:
     summary = locate(scores.parent, scores.stem.replace("scored", "metrics", 1) + ".json")
     entries = [entry for _, entry in read_entries(summary)] if summary.is_file() else []
     return next((str(e["judge_model"]) for e in entries if isinstance(e, dict) and e.get("judge_model")), "unstated")
+
+
+# The many names that XTC-Bench's files give one image.
+
+_NUMBERED_FILE = re.compile(r"0*(\d+)(?:\.\w+)?")
+
+
+@lru_cache(maxsize=4096)
+def image_key(name: str) -> str:
+    """One id for 101, "101", "101.jpg" and "images/000000000101.jpg"."""
+    name = name.strip().replace("\\", "/").rpartition("/")[2]
+    numbered = _NUMBERED_FILE.fullmatch(name)
+    return numbered[1] if numbered else re.sub(r"\.(jpe?g|png|webp)$", "", name, flags=re.IGNORECASE)
+
+
+def by_image(files: Iterable[Path], prefix: str = "") -> dict[str, Path]:
+    """Files that are named after images."""
+    found: dict[str, Path] = {}
+    for file in files:
+        item = image_key(file.stem[len(prefix) :])
+        if found.setdefault(item, file) != file:
+            raise InputError(f"{found[item]} and {file} are both of image {item}. Keep one of them.")
+    return found

@@ -1,4 +1,4 @@
-"""One model's finished run: facts from the marks that XTC-Bench's judge gave."""
+"""One model's finished run: facts from the scores that XTC-Bench's judge gave."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -7,25 +7,79 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from sgcore.bulk import shared
 from sgcore.errors import InputError
 from sgcore.fact_table import from_columns, side_columns
 from sgcore.lexicon import Lexicon
+from sgcore.lexicon.vocabulary import plain_name
+from sgcore.match import REVERSED
 from sgcore.protocols import Judge, JudgeRequest
+from sgcore.records import shared
 from sgcore.traces import Trace
-from sgcore.vocabulary import plain_name
 from sgcore.wording import count_of, some_of
-from sgeval.benchmarks.xtc import BENCHMARK, marks
-from sgeval.benchmarks.xtc.alignment import Alignment, read_alignment
-from sgeval.benchmarks.xtc.coverage import NodeCounts, count_nodes
+from sgeval.benchmarks.xtc import BENCHMARK
+from sgeval.benchmarks.xtc.alignment import Alignment, NodeCounts, count_nodes, read_alignment, read_edges
 from sgeval.benchmarks.xtc.directory import GENERATION, UNDERSTANDING, RunDirectory
-from sgeval.benchmarks.xtc.faults import generation_warnings
-from sgeval.benchmarks.xtc.marks import MarkedSide
-from sgeval.benchmarks.xtc.pictures import views_of
+from sgeval.benchmarks.xtc.graphs import views_of
 from sgeval.benchmarks.xtc.questions import Question, Questions
-from sgeval.benchmarks.xtc.reversals import find_reversed
-from sgeval.benchmarks.xtc.rows import Mark, join, read_rows
-from sgeval.metrics.same_answer import compare_wrong_answers, means_the_same
+from sgeval.benchmarks.xtc.results import (
+    NOT_MEASURED,
+    Mark,
+    MarkedSide,
+    found_no_object,
+    generation_side,
+    is_matched,
+    join,
+    read_rows,
+    understanding_side,
+)
+from sgeval.metrics.judging.judge import compare_wrong_answers, means_the_same
+
+# Warnings that count the generation marks which each of XTC-Bench's known faults touches.
+
+
+def generation_warnings(
+    facts: list[Question], table: pd.DataFrame, as_judged: pd.DataFrame, alignment: Alignment | None
+) -> list[str]:
+    unmatched = np.flatnonzero(~as_judged["matched"])
+    undrawn = table.loc[table["g_cause"] == "no_image", "item"]
+    counted = {
+        "in images with no predicted graph score g = 0": len(undrawn),
+        "whose objects are unmatched have a generation mark above 0; native keeps it": (
+            as_judged["g"].iloc[unmatched] > 0
+        ).sum(),
+        "would pass as matched in XTC-Bench's scripts, where a predicted id can stand for a reference id": sum(
+            alignment.seems_to_hold(facts[n]) for n in unmatched if alignment
+        ),
+        "are multiple choice, for which XTC-Bench marks a drawn predicate against a letter; --rescore does not": sum(
+            bool(question.options) for question in facts
+        ),
+    }
+    warnings = [f"{count_of(int(count), 'fact')} {text}" for text, count in counted.items() if count]
+    if alignment is None:
+        warnings.append("there is no scene_graphs_matched.json, so matched facts are told by their lookup paths")
+    return warnings
+
+
+# Reversed relations. XTC-Bench looks only from subject to object, so they pass for absent ones.
+
+
+def find_reversed(
+    facts: list[Question], g: list[MarkedSide], alignment: Alignment, path: Path, lexicon: Lexicon
+) -> None:
+    """Replaces their sides in `g`. `path` holds the flattened graphs."""
+    backwards = {}
+    for n, side in enumerate(g):
+        if side.cause == "missing_relation" and alignment.holds(facts[n]):
+            subject, target = (alignment.partners[facts[n].item][node] for node in facts[n].nodes)
+            backwards[n] = facts[n].item, target, subject
+    edges, known = read_edges(path, set(backwards.values())), lexicon.predicates
+    for n, ends in backwards.items():
+        for predicate in edges.get(ends, ()):
+            if any(known.grade(known.concept(gold), known.concept(predicate)) for gold in facts[n].predicates):
+                g[n] = g[n]._replace(cause="reversed_relation", answer=predicate + REVERSED)
+
+
+# One model's finished run: facts from the marks that XTC-Bench's judge gave.
 
 
 @dataclass(frozen=True)
@@ -57,17 +111,17 @@ def read_finished(
     drawn = _read_marks(g_file, questions, "G", warnings)
     answered = _read_marks(u_file, questions, "U", warnings)
     alignment = read_alignment(directory.alignment(model)) if directory.alignment(model).is_file() else None
-    matched = [marks.is_matched(question, mark, alignment) for question, mark in zip(facts, drawn, strict=True)]
+    matched = [is_matched(question, mark, alignment) for question, mark in zip(facts, drawn, strict=True)]
     g = [
-        shared(marks.generation_side(question, mark, holds, alignment, lexicon)) if g_file else marks.NOT_MEASURED
+        shared(generation_side(question, mark, holds, alignment, lexicon)) if g_file else NOT_MEASURED
         for question, mark, holds in zip(facts, drawn, matched, strict=True)
     ]
-    u = [shared(marks.understanding_side(mark)) if u_file else marks.NOT_MEASURED for mark in answered]
+    u = [shared(understanding_side(mark)) if u_file else NOT_MEASURED for mark in answered]
     if alignment:
         find_reversed(facts, g, alignment, directory.flattened_graphs(model), lexicon)
         if not directory.flattened_graphs(model).is_file():
             warnings.append("there is no scene_graphs_for_matching.json, so reversed relations count as missing")
-        if stale := sum(holds and marks.found_no_object(m) for m, holds in zip(drawn, matched, strict=True) if m):
+        if stale := sum(holds and found_no_object(m) for m, holds in zip(drawn, matched, strict=True) if m):
             warnings.append(
                 f"{count_of(stale, 'generation row')} found no object where scene_graphs_matched.json has one. "
                 "The two files are of different runs: look the answers up again, or pass --rescore"

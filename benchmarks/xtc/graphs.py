@@ -1,6 +1,7 @@
 """The graphs of a run directory, with their attributes."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +9,12 @@ from sgcore.errors import InputError
 from sgcore.formats.xtc import without_commentary
 from sgcore.graph import Graph, Node
 from sgcore.graph_files import read_graphs
-from sgcore.json_files import read_entries
-from sgcore.paths import first_file, listed
+from sgcore.images import IMAGE_SUFFIXES
+from sgcore.io.json_files import read_entries
+from sgcore.io.paths import first_file, listed
 from sgcore.records import Row, Text
-from sgeval.benchmarks.xtc.directory import DRAWN_GRAPHS, GENERATION
-from sgeval.benchmarks.xtc.image_names import by_image, image_key
+from sgcore.traces import View
+from sgeval.benchmarks.xtc.directory import DRAWN_GRAPHS, GENERATION, RunDirectory, by_image, image_key
 
 _GRAPH_NAMES = ("scene-graph-description_", "scene-graph_")
 
@@ -75,3 +77,29 @@ def read_described_graphs(sources: list[Path], items: Collection[str] | None = N
         if items is None or item in items
         for graph in read_graphs(path, "xtc")
     }
+
+
+# Where a run directory keeps each scene's pictures, graphs and masks. None of them is opened.
+
+
+def views_of(directory: RunDirectory, model: str) -> Callable[[str], tuple[View, View]]:
+    """From an item to its reference and its drawing."""
+    home = directory.path
+    reference = _views(
+        home / "images", home / "1_segmentation_gt", home / "4_graph_merge_gt", home / "sg_with_attributes"
+    )
+    drawn = _views(
+        home / "7_images" / model,
+        home / "8_segmentation_pt" / model,
+        home / DRAWN_GRAPHS / model,
+        home / GENERATION / model / "injected_pred",
+    )
+    return cache(lambda item: (reference(item), drawn(item)))
+
+
+def _views(images: Path, segments: Path, bare: Path, described: Path) -> Callable[[str], View]:
+    deeper = (path for holder in (*listed(images), images) for path in listed(holder))
+    pictures = {image_key(path.stem): path for path in deeper if path.suffix.lower() in IMAGE_SUFFIXES}
+    masks = {image_key(path.stem.removeprefix("seg_")): path for path in listed(segments, "seg_*.png")}
+    graphs = graph_files(bare) | graph_files(described)
+    return lambda item: View((pictures[item],) if item in pictures else (), graphs.get(item), masks.get(item))

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from sgcore.errors import InputError
+from sgcore.io.paths import listed
 from sgcore.lexicon import Lexicon
-from sgcore.paths import listed
 from sgcore.protocols import BatchJudge
 from sgcore.responses import ModelAnswer
 from sgcore.wording import some_of
@@ -12,10 +12,15 @@ from sgeval.benchmarks.protocol import Scored
 from sgeval.benchmarks.scenegraph.scoring import score_suite
 from sgeval.benchmarks.xtc.bundle import as_suite
 from sgeval.benchmarks.xtc.directory import DRAWN_GRAPHS, GENERATION, UNDERSTANDING, RunDirectory
-from sgeval.benchmarks.xtc.graphs import drawing_sources, graph_files, read_described_graphs, reference_sources
-from sgeval.benchmarks.xtc.pictures import views_of
+from sgeval.benchmarks.xtc.graphs import (
+    drawing_sources,
+    graph_files,
+    read_described_graphs,
+    reference_sources,
+    views_of,
+)
 from sgeval.benchmarks.xtc.questions import Questions
-from sgeval.benchmarks.xtc.rows import join, read_chunk_rows, read_rows
+from sgeval.benchmarks.xtc.results import join, read_chunk_rows, read_rows
 
 
 def _answer_files(directory: RunDirectory, model: str) -> list[Path]:

@@ -9,8 +9,8 @@ from PIL.Image import Image
 
 from sgcore.protocols import Box, Choice, Floats
 from sgeval.extractors import views
+from sgeval.extractors.questions import Shot, Survey
 from sgeval.extractors.settings import Settings
-from sgeval.extractors.survey import Shot, Survey
 
 
 @dataclass(frozen=True)

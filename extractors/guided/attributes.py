@@ -9,12 +9,11 @@ from scipy.special import softmax
 
 from sgcore.facts import PASS_GRADE
 from sgcore.graph import NO_KEY, Check
-from sgcore.lexicon.values import DARK_SHADES, LIGHT_SHADES
+from sgcore.io.text_files import packaged_table
+from sgcore.lexicon.concepts import DARK_SHADES, LIGHT_SHADES
+from sgcore.lexicon.words import words
 from sgcore.protocols import Choice, Floats, Vlm
-from sgcore.tables import packaged_table
-from sgcore.words import words
-from sgeval.extractors.attribute_keys import COLOR_KEY, COLORS, KEYS, TEXT_TOKENS, question_about, text_in
-from sgeval.extractors.colors import color_shares
+from sgeval.extractors.attributes import COLOR_KEY, COLORS, KEYS, TEXT_TOKENS, color_shares, question_about, text_in
 from sgeval.extractors.guided.asking import Asker, Question
 from sgeval.extractors.guided.objects import Found
 from sgeval.extractors.guided.plan import Plan, without_negation

@@ -5,7 +5,7 @@ from math import hypot, sqrt
 from typing import NamedTuple
 
 from sgcore.protocols import Box
-from sgeval.extractors.relations.geometry import ramp
+from sgeval.extractors.relations.proposals import ramp
 
 
 class Placed(NamedTuple):

@@ -11,15 +11,14 @@ from scipy.special import expit, logit, softmax
 from sgcore.facts import TOP_GRADE
 from sgcore.graph import Check
 from sgcore.lexicon.concepts import NEAR_GRADE
+from sgcore.lexicon.vocabulary import plain_name
 from sgcore.masks import box_overlap
 from sgcore.protocols import Box, Choice, Floats
-from sgcore.vocabulary import plain_name
 from sgeval.extractors.guided.asking import Asker, Question
 from sgeval.extractors.guided.layouts import area, share_inside
-from sgeval.extractors.guided.names import PEOPLE, Names
-from sgeval.extractors.guided.plan import Plan
-from sgeval.extractors.segmentation.parts import Detection, Locator
-from sgeval.extractors.survey import Shot
+from sgeval.extractors.guided.plan import PEOPLE, Names, Plan
+from sgeval.extractors.questions import Shot
+from sgeval.extractors.segmentation.things import Detection, Locator
 
 
 class _Weights(NamedTuple):

@@ -12,9 +12,9 @@ from sgeval.extractors.guided.attributes import AttributeReader
 from sgeval.extractors.guided.objects import WEAKEST_DETECTION, Candidate, Found, ObjectSearch
 from sgeval.extractors.guided.plan import Plan, color_plan
 from sgeval.extractors.guided.relations import RelationReader
-from sgeval.extractors.segmentation.parts import Detector, Locator
+from sgeval.extractors.questions import Survey
+from sgeval.extractors.segmentation.things import Detector, Locator
 from sgeval.extractors.settings import Settings
-from sgeval.extractors.survey import Survey
 from sgeval.extractors.views import shrunk
 
 # Raise this with any change to the code that alters what is extracted: stored graphs are resumed by it.

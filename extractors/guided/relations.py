@@ -9,15 +9,14 @@ from typing import Any
 from scipy.special import softmax
 
 from sgcore.graph import Check, Edge
+from sgcore.io.text_files import packaged_table
 from sgcore.lexicon import Lexicon
+from sgcore.lexicon.words import Phrase, words
 from sgcore.protocols import Choice
-from sgcore.tables import packaged_table
-from sgcore.words import Phrase, words
 from sgeval.extractors.guided.asking import Asker, Question
 from sgeval.extractors.guided.layouts import LAYOUTS, Layout, Placed, beside, larger, union
-from sgeval.extractors.guided.names import Names
 from sgeval.extractors.guided.objects import Found
-from sgeval.extractors.guided.plan import Plan, relation_identity, without_negation
+from sgeval.extractors.guided.plan import Names, Plan, relation_identity, without_negation
 
 _TABLE = packaged_table("sgeval.extractors", "guided")["relations"]
 _AGENTS, _OTHERS = ("a person", "an animal"), ("a place", "a plant", "an object", "food")

@@ -7,14 +7,13 @@ from PIL.Image import Image
 from sgcore.facts import TOP_GRADE
 from sgcore.graph import Graph, Node
 from sgcore.lexicon import default_lexicon
+from sgcore.lexicon.vocabulary import CLASSES
 from sgcore.masks import box_overlap
 from sgcore.protocols import Vlm
-from sgcore.vocabulary import CLASSES
-from sgeval.extractors.attribute_keys import COLOR_KEY
-from sgeval.extractors.guided.names import Names
+from sgeval.extractors.attributes import COLOR_KEY
 from sgeval.extractors.guided.pipeline import GuidedExtractor, rescaling
-from sgeval.extractors.guided.plan import color_plan
-from sgeval.extractors.segmentation.parts import Detection, Locator
+from sgeval.extractors.guided.plan import Names, color_plan
+from sgeval.extractors.segmentation.things import Detection, Locator
 from sgeval.extractors.settings import Settings
 
 # No reference says how many there are.

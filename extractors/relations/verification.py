@@ -1,8 +1,4 @@
-"""Verifying candidate relations with a VLM.
-
-A small VLM says yes to most statements about objects that it can see, so one yes proves little. A candidate is
-measured against what the VLM says, of the same view, about rival predicates, the reversed pair and a false control.
-"""
+"""Verifying candidate relations with a VLM."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -14,10 +10,15 @@ from scipy import ndimage
 from scipy.special import expit, logit
 
 from sgcore.lexicon import default_lexicon
+from sgcore.lexicon.vocabulary import STUFF, plain_name
 from sgcore.protocols import Choice, Relation
-from sgcore.vocabulary import STUFF, plain_name
-from sgeval.extractors.survey import Shot, Survey
-from sgeval.extractors.verifier import Verifier
+from sgeval.extractors.questions import Shot, Survey, Verifier
+from sgeval.extractors.views import OBJECT_COLOR, SUBJECT_COLOR
+
+# Verifying candidate relations with a VLM.
+#
+# A small VLM says yes to most statements about objects that it can see, so one yes proves little. A candidate is
+# measured against what the VLM says, of the same view, about rival predicates, the reversed pair and a false control.
 
 EXCLUSIVE = frozenset(("carrying", "holding", "wearing", "eating", "drinking", "riding", "driving"))
 
@@ -115,3 +116,29 @@ def apply_exclusivity(relations: Sequence[Relation]) -> list[Relation]:
     return [
         relation for relation in relations if relation.predicate not in EXCLUSIVE or best[relation.target] is relation
     ]
+
+
+# XTC-Bench's verification, for a large VLM: one plain question about a pair that is marked with boxes.
+
+
+class MarkedCheck:
+    """One candidate. If the VLM says yes, it keeps the score that the relation model gave it."""
+
+    def __init__(self, survey: Survey, candidate: Relation) -> None:
+        self._survey = survey
+        self._candidate = candidate
+        ends = candidate.source, candidate.target
+        subject, target = (plain_name(survey.segments[end].label) for end in ends)
+        self._shot = Shot("marked", ends)
+        self._question = Choice(
+            f"A {SUBJECT_COLOR} box marks the {subject}, and a {OBJECT_COLOR} box marks the {target}. "
+            f"Is the {subject} in the {SUBJECT_COLOR} box {candidate.predicate} the {target} in the {OBJECT_COLOR} box?"
+        )
+        survey.ask(self._shot, [self._question])
+
+    def winner(self, threshold: float) -> Relation | None:
+        return self._candidate if expit(self._survey.log_odds(self._shot, self._question)) > threshold else None
+
+
+def plan_marked_checks(survey: Survey, candidates: Sequence[Relation]) -> list[MarkedCheck]:
+    return [MarkedCheck(survey, candidate) for candidate in candidates]

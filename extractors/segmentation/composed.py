@@ -8,10 +8,8 @@ from PIL.Image import Image
 
 from sgcore.lexicon import default_lexicon
 from sgcore.protocols import Segment
-from sgeval.extractors.segmentation.parts import Detector, Masker, MaskPrompter, Namer
-from sgeval.extractors.segmentation.regions import number_regions
-from sgeval.extractors.segmentation.stuff import name_stuff
-from sgeval.extractors.segmentation.things import segment_things
+from sgeval.extractors.segmentation.stuff import name_stuff, number_regions
+from sgeval.extractors.segmentation.things import Detector, Masker, MaskPrompter, Namer, segment_things
 from sgeval.extractors.settings import Settings
 
 

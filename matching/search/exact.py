@@ -1,6 +1,7 @@
 """Branch and bound. It proves an assignment the best, or stops at the budget with the best that it has seen."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -8,10 +9,87 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from sgeval.matching.gains import FACT
-from sgeval.matching.problem import Ints, Problem, hungarian
-from sgeval.matching.search.bound import Bound, Flags, comparisons
-from sgeval.matching.search.budget import Budget
+from sgeval.matching.problem import FACT, Ints, Problem, hungarian
+
+# Work is counted, never timed, so that a result repeats on any machine.
+
+# What one step costs before it has touched a single array element.
+_STEP = 15_000
+
+
+@dataclass
+class Budget:
+    """In array elements. What a share spends is also spent by the budget that it came from."""
+
+    left: int
+    parent: "Budget | None" = None
+
+    def spend(self, elements: int) -> None:
+        self.left -= elements + _STEP
+        if self.parent:
+            self.parent.spend(elements)
+
+    def share(self, most: int) -> "Budget":
+        return Budget(min(most, self.left), self)
+
+    @property
+    def spent(self) -> bool:
+        return self.left <= 0
+
+
+# The most that each pairing could gain, once some rows are decided.
+
+Flags = NDArray[np.bool_]
+
+
+def comparisons(problem: Problem) -> int:
+    """The size of the table that a bound needs."""
+    return len(problem.wanted.first) * len(problem.offered.first)
+
+
+class Bound:
+    """Each link is credited with the best counterpart that is still open to it, whatever the other links take."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        wanted, offered = problem.wanted, problem.offered
+        allowed = problem.node_gain > 0
+        gain = problem.link_gain[wanted.kind][:, offered.kind]
+        possible = (gain > 0) & allowed[wanted.first][:, offered.first] & allowed[wanted.second][:, offered.second]
+        ours, theirs = np.nonzero(possible)
+        width = allowed.shape[1]
+        # A term is one wanted pair laid on one offered pair. Its ends are cells of the flattened gain matrix.
+        self._gain = gain[ours, theirs]
+        self._rows = wanted.first[ours], wanted.second[ours]
+        self._cells = self._rows[0] * width + offered.first[theirs], self._rows[1] * width + offered.second[theirs]
+        self._groupings = [
+            self._grouped(ours * width + offered.first[theirs]),
+            self._grouped(theirs * len(allowed) + self._rows[0]),
+        ]
+        self.cost = 4 * (len(ours) + allowed.size)
+
+    def _grouped(self, keys: Ints) -> tuple[Ints, Ints, Ints]:
+        """The order that sorts the terms by key, where each group starts in it, and each group's cell."""
+        order = np.argsort(keys, kind="stable")
+        starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+        return order, starts, self._cells[0][order[starts]]
+
+    def doubled(self, open_cells: Flags, decided: Flags) -> NDArray[np.float64]:
+        """Twice the bound of each cell: a link is shared by its ends, unless one is decided and the other takes all."""
+        total = 2.0 * self._problem.node_gain.ravel()
+        if len(self._gain):
+            flat = open_cells.ravel()
+            share = 1 + decided[self._rows[1]].view(np.int8) - decided[self._rows[0]].view(np.int8)
+            gain = self._gain * (share * (flat[self._cells[0]] & flat[self._cells[1]]))
+            # Links pair off one to one, so the tighter of the two sides' counts holds.
+            total += np.minimum(
+                *(
+                    np.bincount(cells, np.maximum.reduceat(gain[order], starts), len(total))
+                    for order, starts, cells in self._groupings
+                )
+            )
+        return total.reshape(open_cells.shape) * open_cells
+
 
 # The cells that are still open, and the rows that are decided.
 _State = tuple[Flags, Flags]

@@ -1,11 +1,14 @@
-"""The option that a reply chooses."""
+"""The option, label, or yes or no that a reply chooses."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-from sgcore.words import words
-from sgeval.metrics.parsers.text import final_text
-from sgeval.metrics.rules.answers import read_answer
+from sgcore.lexicon.words import NEGATIONS, Phrase, words
+from sgeval.metrics.judging.rules.answers import read_answer
+from sgeval.metrics.parsers.number import stated_answer
+from sgeval.metrics.parsers.text import final_text, shrugs_near
+
+# The option that a reply chooses.
 
 # A letter that stands alone, and is no part of "3D", "I'm", "A-frame" or "e.g.".
 _LETTER = re.compile(r"(?<![^\W_])(?<!\w['.-])[A-Za-z](?![^\W_]|['.-][^\W_])")
@@ -79,3 +82,78 @@ def _by_text(text: str, options: Mapping[str, str]) -> str | None:
             chosen |= {letter for phrase, letter in fitting if phrase == fitting[0][0]}
         start += len(fitting[0][0]) if fitting else 1
     return chosen.pop() if len(chosen) == 1 and not answer.shrugs else None
+
+
+# Yes or no.
+
+_STATED = re.compile(r"\b(?:answer|verdict)[\"']? ?(?:is|would be|[:=])[\s:\"'(\[]{0,4}(yes|no)\b(?![-'/]| or\b)")
+_WORD = re.compile(r"(?<![\w'-])(yes|no)(?![\w'-])")
+_BOTH = re.compile(r"\b(?:yes ?(?:/|or|and|nor) ?no|no ?(?:/|or|and|nor) ?yes)\b")
+_UNSURE = re.compile(r"\b(?:maybe|perhaps|possibly|not|neither|whether)[\s,]{1,3}\Z")
+# "No" before a noun is an adjective: "no doubt", "no way to tell".
+_ENDS_CLAUSE = re.compile(r"\s{0,2}(?:\Z|[^\w\s]|\n)| (?:it|there|the|this|that|they|he|she|i|a|an|because|since)\b")
+# In "No, I cannot tell", the no is a refusal to answer.
+_REFUSAL = re.compile(
+    r"\W{1,4}(?:i|it|this|that)(?: (?:cannot|can't|can not|(?:am|is) (?:unable|impossible) to)"
+    r" (?:tell|say|answer|determine|be determined)| (?:do not|don't) know|(?: am|'m) (?:not sure|unsure))\b"
+)
+_YES_NO_WINDOW = 16
+
+
+def read_yes_no(reply: str) -> bool | None:
+    """The last stated answer wins; failing that, the opening word; failing that, the only yes or no in the text."""
+    text = _BOTH.sub("either", re.sub(r"\bnope\b", "no", final_text(reply).casefold()))
+    if stated := _STATED.findall(text):
+        return bool(stated[-1] == "yes")
+    found = [
+        word
+        for word in _WORD.finditer(text)
+        if (word[0] == "yes" or _ENDS_CLAUSE.match(text, word.end()))
+        and not (word[0] == "no" and _REFUSAL.match(text, word.end()))
+        and not _UNSURE.search(text[max(0, word.start() - _YES_NO_WINDOW) : word.start()])
+    ]
+    if found and not any(map(str.isalnum, text[: found[0].start()])):
+        return found[0][0] == "yes"
+    if len({word[0] for word in found}) != 1 or shrugs_near(text, found[-1].start()):
+        return None
+    return found[0][0] == "yes"
+
+
+# The class or the name that a reply gives.
+
+_ENTRY_END = re.compile(r"[,;\n]")
+_ASIDE = re.compile(r",? (?:with|at|because|since) | \(")
+_COPULA = re.compile(r" (?:is|was|are|were):? ")
+_DESCRIBES = re.compile(r"(?:the|it|that|this|in|according|based)\b", re.IGNORECASE)
+_LONGEST_SENTENCE = 300
+_SHORTEST_LIST = 3
+_LONGEST_NAME = 2
+
+
+def read_label(reply: str, labels: Iterable[str]) -> str | None:
+    """The one label that is asserted in whole words. A reply that lists names has chosen none, known or not."""
+    text = stated_answer(reply)
+    lengths = [len(entry.split()) for entry in _ENTRY_END.split(text) if entry.strip()]
+    if len(lengths) >= _SHORTEST_LIST and max(lengths) <= _LONGEST_NAME:
+        return None
+    answer, phrases = read_answer(text), {words(label): label for label in labels}
+    named = {
+        phrases[phrase]
+        for length in set(map(len, phrases))
+        for start, denied in enumerate(answer.denied)
+        if not denied and (phrase := answer.words[start : start + length]) in phrases
+    }
+    return named.pop() if len(named) == 1 and not answer.shrugs else None
+
+
+def read_name(reply: str, question: str) -> Phrase:
+    """What one sentence offers as the name: "The city that leads is Oslo", "Oslo is first" or "Oslo leads"."""
+    text = stated_answer(reply, question)
+    if len(text) > _LONGEST_SENTENCE or "\n" in text or ". " in text or NEGATIONS.intersection(words(text)):
+        return ()
+    *subject, complement = _COPULA.split(text)
+    if subject:
+        return words(_ASIDE.split(complement)[0] if _DESCRIBES.match(text) else subject[0])
+    asked, said = set(words(question)), words(text)
+    end = next((place for place, word in enumerate(said) if place and word in asked), len(said))
+    return () if "or" in said else said[:end]

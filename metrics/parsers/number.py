@@ -1,11 +1,14 @@
-"""The number that a reply gives."""
+"""The number, rating or box that a reply gives."""
 
 import re
 from typing import NamedTuple
 
-from sgcore.words import words
+from sgcore.lexicon.words import words
+from sgcore.protocols import Box
 from sgeval.metrics.parsers.reply import read_reply
 from sgeval.metrics.parsers.text import final_text, shrugs_near
+
+# The number that a reply gives.
 
 NUMBER = r"-?(?:\d{1,3}(?:,\d{3}){1,6}|\d{1,18}|(?=\.\d))(?:\.\d{1,18})?(?!\d)"
 
@@ -81,3 +84,71 @@ def read_labelled_number(reply: str, label: str) -> float | None:
 
 def _value(digits: str) -> float:
     return float(digits.replace(",", ""))
+
+
+# Marks on a small scale, such as 1 to 5.
+
+_RATING = r"(-?\d{1,9}(?:\.\d{1,9})?)(?: ?(?:/|out of) ?(\d{1,9}))?"
+_BARE = re.compile(rf"[\s\"'(\[]{{0,4}}{_RATING}[\s\"')\].]{{0,4}}")
+# A mark ends its line or its clause: "Reasoning: 1 object changed" holds none.
+_LABELLED = re.compile(
+    rf"[:=] ?[\"'(\[]?{_RATING}(?=[\"')\]]?\.?(?: ?[,;}}|(]| - |\n|\Z|(?<=\.) | [A-Za-z ]{{1,40}}:))"
+)
+_FAILURE = re.compile(r"\W{0,4}(?:error|exception|traceback)\b", re.IGNORECASE)
+_NAMES_A_MARK = re.compile(r"score|rating|mark|grade", re.IGNORECASE)
+_RATING_WINDOW = 40
+
+
+def read_ratings(reply: str, count: int, lowest: int = 1, highest: int = 5) -> list[float] | None:
+    """Exactly `count` marks, each after a colon, or one mark alone. One that is off the scale spoils the reply."""
+    text = final_text(reply, in_parts=count > 1)
+    if _FAILURE.match(text):
+        return None
+    bare = _BARE.fullmatch(text)
+    found = [bare] if bare else list(_LABELLED.finditer(text))
+    if len(found) > count:
+        labels = (text[max(0, mark.start() - _RATING_WINDOW) : mark.start()].rpartition("\n")[2] for mark in found)
+        found = [mark for mark, label in zip(found, labels, strict=True) if _NAMES_A_MARK.search(label.split(",")[-1])]
+    fits = all(lowest <= float(mark[1]) <= highest and mark[2] in (None, str(highest)) for mark in found)
+    return [float(mark[1]) for mark in found] if fits and len(found) == count else None
+
+
+def read_rating(reply: str, lowest: int = 1, highest: int = 5) -> float | None:
+    marks = read_ratings(reply, 1, lowest, highest)
+    return marks[0] if marks else None
+
+
+# The box that a reply gives.
+
+# Digits inside a word, as in "x1" or "bbox_2d", are no coordinate.
+_COORDINATE = r"(?<![\w.])-?(?:\d{1,9}(?:\.\d{1,20})?|\.\d{1,20})(?!\.?\d)(?:px)?"
+_NAMED = re.compile(
+    rf"\b(x_?(?:[12]|min|max)|y_?(?:[12]|min|max)|left|top|right|bottom)[\"']? ?[:=] ?[\"']?({_COORDINATE})"
+)
+_CORNERS = (("x1", "xmin", "left"), ("y1", "ymin", "top"), ("x2", "xmax", "right"), ("y2", "ymax", "bottom"))
+_TOKEN = re.compile(r"<(?:loc|bin)_?(\d{1,9})>")
+_BETWEEN = r"(?:[\s,;\"']{1,8}|[)\]][\s,-]{0,3}(?:(?:to|and) )?[(\[])"
+_RUN = re.compile(rf"{_COORDINATE}(?:{_BETWEEN}{_COORDINATE})*+")
+_ONE = re.compile(_COORDINATE)
+_ANNOUNCED = re.compile(r"\b(?:final|answer)\b\D{0,40}\Z")
+_BOX_WINDOW = 48
+
+
+def read_box(reply: str) -> Box | None:
+    """Left, top, right and bottom, on the reply's own scale. Of several boxes, only one called the answer counts."""
+    text = _TOKEN.sub(r" \1 ", final_text(reply).casefold())
+    runs = [(run.start(), _ONE.findall(run[0])) for run in _RUN.finditer(text)]
+    listed = [(start, numbers) for start, numbers in runs if len(numbers) == 4]
+    stated = [numbers for start, numbers in listed if _ANNOUNCED.search(text[max(0, start - _BOX_WINDOW) : start])]
+    candidates = stated[-1:] or [numbers for _, numbers in listed] or [_by_name(text)]
+    boxes = {tuple(float(number.removesuffix("px")) for number in numbers) for numbers in candidates}
+    if len(boxes) != 1 or len(box := boxes.pop()) != 4:
+        return None
+    left, top, right, bottom = box
+    return (left, top, right, bottom) if left < right and top < bottom else None
+
+
+def _by_name(text: str) -> list[str]:
+    named = [(name.replace("_", ""), number) for name, number in _NAMED.findall(text)]
+    corners = [{number for name, number in named if name in names} for names in _CORNERS]
+    return [corner.pop() for corner in corners] if all(len(corner) == 1 for corner in corners) else []

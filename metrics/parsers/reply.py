@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple, Self
 
 from pydantic import ConfigDict, StringConstraints, model_validator
 
-from sgcore.hashing import digest_json
+from sgcore.ids import digest_json
 from sgcore.records import Record
 
 # Raise this with any change to what this module or a parser reads from a reply. It is in the signature.

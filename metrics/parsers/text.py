@@ -1,8 +1,8 @@
 """What every parser removes first."""
 
 from sgcore.limits import ANSWER
+from sgeval.metrics.judging.rules.answers import read_answer
 from sgeval.metrics.parsers.reply import read_reply
-from sgeval.metrics.rules.answers import read_answer
 
 _MARKUP = str.maketrans({"*": None, "`": None, "$": None, "\u2019": "'", "\uff1a": ":", "\uff08": "(", "\uff09": ")"})
 _REACH = 2000

@@ -1,8 +1,7 @@
 """COCO's panoptic annotations: objects, with no attributes or relations."""
 
 from sgcore.errors import InputError
-from sgcore.formats.reading import Drafts, Fields, Layout, Sized, Source, corners, first_of
-from sgcore.formats.segment_masks import add_masks
+from sgcore.formats.reading import Drafts, Fields, Layout, Sized, Source, add_masks, corners, first_of
 from sgcore.protocols import Box
 from sgcore.records import Text
 

@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 
-from sgcore.csv_files import read_id, read_rows
 from sgcore.errors import InputError
 from sgcore.formats.reading import Drafts, Fields, Source
+from sgcore.io.csv_files import read_id, read_rows
 
 SUFFIXES = (".csv", ".tsv")
 

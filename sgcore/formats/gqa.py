@@ -2,7 +2,7 @@
 
 from sgcore.errors import InputError
 from sgcore.formats.reading import Drafts, Fields, Layout, Placed, Sized, Source, as_object, pick
-from sgcore.paths import as_path
+from sgcore.io.paths import as_path
 from sgcore.protocols import Box
 from sgcore.records import Text, WordList
 

@@ -5,8 +5,8 @@ import json
 import re
 
 from sgcore.errors import InputError
-from sgcore.formats.notes import Notes
 from sgcore.graph import Graph
+from sgcore.wording import Notes
 
 _NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]|\xef\xbf[\xbe\xbf]")
 
@@ -15,7 +15,7 @@ def write(graph: Graph, notes: Notes) -> bytes:
     # networkx takes a while to import, and no other format needs it.
     from networkx import write_graphml_xml
 
-    from sgcore.formats.networkx_graphs import to_networkx
+    from sgcore.formats.node_link import to_networkx
 
     network = to_networkx(graph)
     parts = [network.graph, *network.nodes.values(), *network.edges.values()]

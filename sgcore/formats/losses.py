@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
-from sgcore.formats.notes import Notes
 from sgcore.graph import Graph
+from sgcore.wording import Notes
 
 _HOLDS: dict[str, Callable[[Graph], bool]] = {
     "masks": lambda graph: any(node.mask for node in graph.nodes),

@@ -7,14 +7,13 @@ from typing import Any, Literal
 
 from sgcore.errors import InputError
 from sgcore.formats.losses import note_losses
-from sgcore.formats.notes import Notes
-from sgcore.formats.reading import Drafts, Fields, Layout, Sized, Source, corners, first_of, grown, pick
-from sgcore.formats.segment_masks import add_masks
+from sgcore.formats.reading import Drafts, Fields, Layout, Sized, Source, add_masks, corners, first_of, grown, pick
 from sgcore.graph import Graph
-from sgcore.json_files import read_entries
+from sgcore.io.json_files import read_entries
+from sgcore.lexicon.vocabulary import CLASSES, PREDICATES, STUFF, THINGS
 from sgcore.protocols import Box
 from sgcore.records import Text
-from sgcore.vocabulary import CLASSES, PREDICATES, STUFF, THINGS
+from sgcore.wording import Notes
 
 _LARGEST_ID = 2**24 - 1
 

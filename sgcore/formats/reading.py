@@ -5,13 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 from pydantic import ConfigDict, model_validator
 
 from sgcore.errors import InputError
-from sgcore.formats.notes import Notes
-from sgcore.paths import as_path, first_file
+from sgcore.images import read_segment_ids
+from sgcore.io.paths import as_path, first_file
+from sgcore.masks import Rle
 from sgcore.protocols import Box
 from sgcore.records import Record
+from sgcore.wording import Notes
 
 T = TypeVar("T")
 
@@ -95,3 +98,22 @@ def as_object(entry: object, place: str) -> Fields:
     if not isinstance(entry, dict):
         raise InputError(f"{place}: this entry is {entry!r:.60}. Input should be a JSON object.")
     return entry
+
+
+# Giving nodes their masks from a panoptic PNG.
+
+
+def add_masks(nodes: Sequence[Fields], name: str | None, folders: Sequence[str], source: Source, graph_id: str) -> None:
+    if not name or not nodes or (source.masks_of is not None and graph_id not in source.masks_of):
+        return
+    path = first_file(*(source.path.parent / folder / as_path(name) for folder in folders))
+    if path is None:
+        source.notes.add(f"{source.path}: read without masks, as the panoptic PNGs were not found", graph_id)
+        return
+    # Column order spares the encoder a copy for each segment.
+    segments = np.asfortranarray(read_segment_ids(path))
+    for node in nodes:
+        if node["id"].isdecimal() and (mask := segments == int(node["id"])).any():
+            node["mask"] = Rle.from_mask(mask)
+        else:
+            source.notes.add(f"{source.path}: a segment has no pixel in its PNG, and so no mask", graph_id)

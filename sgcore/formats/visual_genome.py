@@ -8,11 +8,11 @@ from typing import Any
 from pydantic import AliasChoices, Field, field_validator
 
 from sgcore.errors import InputError
-from sgcore.formats.notes import Notes
 from sgcore.formats.reading import Drafts, Fields, Layout, Placed, Sized, Source, first_of
-from sgcore.json_files import read_entries
-from sgcore.paths import locate
+from sgcore.io.json_files import read_entries
+from sgcore.io.paths import locate
 from sgcore.records import Text, WordList
+from sgcore.wording import Notes
 
 # In the order in which they are joined: the first to describe an object gives its name and box.
 PARTS = ("scene_graphs.json", "objects.json", "attributes.json", "relationships.json", "region_graphs.json")

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from sgcore.errors import InputError
 from sgcore.formats.reading import Drafts, Fields, Layout, Sized, Source, as_object, first_of, pick
-from sgcore.json_files import read_entries
-from sgcore.paths import as_path, listed, locate
+from sgcore.io.json_files import read_entries
+from sgcore.io.paths import as_path, listed, locate
 from sgcore.protocols import Box
 
 WORD_FILES = ("objects.json", "predicates.json")

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import islice, product
 
 from sgcore.errors import InputError
-from sgcore.formats.notes import Notes
 from sgcore.formats.reading import Drafts, Fields, Layout, Sized, Source, grown
 from sgcore.limits import EDGES
 from sgcore.protocols import Box
 from sgcore.records import Text
+from sgcore.wording import Notes
 
 _COMMENTARY = "visual_reasoning"
 

@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 
 from sgcore.formats.losses import note_losses
-from sgcore.formats.notes import Notes
 from sgcore.formats.reading import Fields, grown
 from sgcore.graph import Graph, Group, Node
-from sgcore.vocabulary import CLASSES
+from sgcore.lexicon.vocabulary import CLASSES
+from sgcore.wording import Notes
 
 _CATEGORIES = {label: index for index, label in enumerate(CLASSES)}
 

@@ -6,13 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from sgcore.errors import InputError
-from sgcore.hashing import digest_json
-from sgcore.lexicon.concepts import Concepts, Labels
+from sgcore.ids import digest_json
+from sgcore.io.text_files import packaged_table
+from sgcore.lexicon.concepts import Concepts, Labels, Predicates, Values
 from sgcore.lexicon.extensions import extended
-from sgcore.lexicon.predicates import Predicates
-from sgcore.lexicon.values import Values
-from sgcore.tables import packaged_table
-from sgcore.words import words
+from sgcore.lexicon.words import words
 
 
 class Lexicon:

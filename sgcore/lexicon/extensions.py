@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field
 
+from sgcore.io.text_files import read_toml
 from sgcore.records import Record, Text
-from sgcore.tables import read_toml
 
 _Groups = list[Annotated[list[Text], Field(min_length=2)]]
 

@@ -1,1 +1,1 @@
-"""Measuring the evaluator against labels that people gave."""
+"""Checking sgeval against labels that people gave."""

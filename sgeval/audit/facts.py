@@ -1,5 +1,6 @@
-"""The whole evaluator against human graphs: each photo is taken for a drawing of its own graph, and of false ones."""
+"""The whole evaluator against human graphs: each photo is scored against its own graph, and against false ones."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -9,28 +10,78 @@ from PIL.Image import Image
 
 from sgcore.errors import InputError
 from sgcore.facts import PASS_GRADE, PASS_MARK, Side
-from sgcore.graph import Graph
+from sgcore.graph import Edge, Graph
 from sgcore.graph_files import read_graphs
+from sgcore.ids import digest_json
 from sgcore.lexicon import Lexicon
+from sgcore.lexicon.words import Phrase
 from sgcore.protocols import KINDS
 from sgcore.suite import SuiteFact
-from sgeval.audit.controls import colors_in, swapped, without_sides
-from sgeval.audit.findings import Findings, sign, warn_of_few
-from sgeval.audit.passes import work_through
-from sgeval.audit.photos import photos_by_path
-from sgeval.audit.sampling import Sample
+from sgeval.audit.findings import Findings, Sample, sign, warn_of_few
+from sgeval.audit.images import photos_by_path, work_through
 from sgeval.benchmarks.scenegraph.build import build_suite
-from sgeval.benchmarks.scenegraph.generation import DrawnFacts
-from sgeval.benchmarks.scenegraph.sides import is_about_sides
-from sgeval.cache import ReplyCache
+from sgeval.benchmarks.scenegraph.generation import DrawnFacts, is_about_sides
 from sgeval.extractors import views
+from sgeval.extractors.attributes import COLORS
+from sgeval.extractors.coverage import Reach
 from sgeval.extractors.guided.pipeline import GuidedExtractor
 from sgeval.extractors.guided.plan import make_plan
-from sgeval.extractors.reach import Reach
+from sgeval.extractors.guided.relations import read_rule
 from sgeval.matching.refined import RefinedMatcher
-from sgeval.metrics.bootstrap import estimate_ratios
-from sgeval.metrics.means import ratio
-from sgeval.presets import ReadyExtractor
+from sgeval.metrics.stats.bootstrap import estimate_ratios, ratio
+from sgeval.models.cache import ReplyCache
+from sgeval.models.extractor import ReadyExtractor
+
+# Human graphs made false on purpose. An evaluator that accepts them is led by its reference.
+
+
+def without_sides(graph: Graph, lexicon: Lexicon) -> Graph:
+    """Data sets derive left and right from their boxes, and list so many that they would outweigh the rest."""
+    return graph.model_copy(update={"edges": [e for e in graph.edges if not is_about_sides(e.relation, lexicon)]})
+
+
+def colors_in(texts: list[str], lexicon: Lexicon) -> list[str]:
+    values = lexicon.values
+    return [value for text in texts for value in values.stated(text) if values.is_color(values.concept(value))]
+
+
+def swapped(graph: Graph, lexicon: Lexicon) -> Graph:
+    """Its only attributes are wrong colours, and its only relations run the wrong way."""
+    names = {node.id: lexicon.labels.lineage(lexicon.labels.concept(node.label))[-1] for node in graph.nodes}
+
+    def hue(color: str) -> Phrase:
+        return lexicon.values.lineage(lexicon.values.concept(color))[-1]
+
+    hues = defaultdict[Phrase, set[Phrase]](set)
+    for node in graph.nodes:
+        hues[names[node.id]] |= {hue(c) for texts in node.attributes.values() for c in colors_in(texts, lexicon)}
+    in_photo, nodes = set().union(*hues.values()), []
+    for node in graph.nodes:
+        # Another object's colour is the harder test. A namesake's would be true.
+        wrong = [color for color in COLORS if hue(color) not in hues[names[node.id]]]
+        wrong.sort(key=lambda color: (hue(color) not in in_photo, digest_json([graph.id, node.id, color])))
+        counts = {key: len(colors_in(texts, lexicon)) for key, texts in node.attributes.items()}
+        attributes = {key: wrong[:count] for key, count in counts.items() if count}
+        nodes.append(node.model_copy(update={"attributes": attributes, "attribute_scores": {}}))
+    predicates, edges = lexicon.predicates, without_sides(graph, lexicon).edges
+    true = {(names[e.source], predicates.concept(e.relation), names[e.target]) for e in edges}
+    backwards = [
+        Edge(source=edge.target, target=edge.source, relation=edge.relation)
+        for edge in edges
+        if _has_direction(edge.relation, lexicon)
+        and (names[edge.target], predicates.concept(edge.relation), names[edge.source]) not in true
+    ]
+    return graph.model_copy(update={"nodes": nodes, "edges": backwards})
+
+
+def _has_direction(predicate: str, lexicon: Lexicon) -> bool:
+    """ "Near" and "against" are as true either way round."""
+    rule, predicates = read_rule(predicate, lexicon), lexicon.predicates
+    is_mutual = any(map(predicates.is_symmetric, predicates.lineage(predicates.concept(predicate))))
+    return not is_mutual and bool(rule.options or rule.layout.predicate)
+
+
+# The whole evaluator against human graphs: each photo is taken for a drawing of its own graph, and of false ones.
 
 TITLES = {
     "scored": "Facts that get a score",

@@ -6,20 +6,18 @@ from typing import Any
 from PIL.Image import Image
 
 from sgcore.errors import InputError
-from sgcore.hashing import digest_file
+from sgcore.ids import digest_file
+from sgcore.io.paths import listed
+from sgcore.lexicon.vocabulary import THINGS
 from sgcore.masks import Rle, resize_mask
-from sgcore.paths import listed
 from sgcore.protocols import Segment
-from sgcore.vocabulary import THINGS
 from sgcore.wording import some_of
-from sgeval.audit.findings import Findings, sign, warn_of_few
-from sgeval.audit.passes import work_through
-from sgeval.audit.photos import photos_by_stem
-from sgeval.audit.sampling import Sample
-from sgeval.cache import ReplyCache
-from sgeval.extractors.segmentation.files import PanopticFiles
+from sgeval.audit.findings import Findings, Sample, sign, warn_of_few
+from sgeval.audit.images import photos_by_stem, work_through
+from sgeval.extractors.segmentation.panoptic import PanopticFiles
 from sgeval.metrics.panoptic import estimate_quality, tally
-from sgeval.presets import ReadyExtractor
+from sgeval.models.cache import ReplyCache
+from sgeval.models.extractor import ReadyExtractor
 
 TITLES = {
     **{f"{key}_{of}": f"{key.upper()}, {of}" for of in ("things", "stuff", "all") for key in ("pq", "sq", "rq")},

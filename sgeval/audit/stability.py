@@ -10,7 +10,7 @@ from PIL import Image
 from sgcore.errors import InputError
 from sgcore.facts import Side
 from sgcore.graph import Graph
-from sgcore.hashing import digest_file
+from sgcore.ids import digest_file
 from sgcore.images import load_image
 from sgcore.lexicon import default_lexicon
 from sgcore.protocols import KINDS
@@ -18,15 +18,13 @@ from sgcore.run import Estimate
 from sgcore.suite import Suite
 from sgcore.wording import some_of
 from sgeval.audit.findings import Findings, sign, warn_of_few
-from sgeval.audit.passes import Pass, work_through
-from sgeval.benchmarks.scenegraph.build import build_suite
-from sgeval.benchmarks.scenegraph.firm import firm_part
+from sgeval.audit.images import Pass, work_through
+from sgeval.benchmarks.scenegraph.build import build_suite, firm_part
 from sgeval.benchmarks.scenegraph.scoring import score_suite
-from sgeval.extracting import graph_cache
 from sgeval.matching.refined import RefinedMatcher
 from sgeval.metrics.estimates import estimate_mean
-from sgeval.metrics.judge import RulesThenModel
-from sgeval.presets import ReadyExtractor
+from sgeval.metrics.judging.judge import RulesThenModel
+from sgeval.models.extractor import ReadyExtractor, graph_cache
 
 _SUBJECTS = {"ceiling": "a copy", "floor": "other photos"}
 TITLES = {

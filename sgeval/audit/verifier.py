@@ -1,24 +1,88 @@
 """The verifier against true and false statements about photos."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 from PIL import Image
 
+from sgcore.errors import InputError
+from sgcore.io.json_files import read_entries
+from sgcore.io.paths import as_path, files_under
 from sgcore.protocols import View, Vlm
+from sgcore.records import Row, Text
 from sgcore.run import Estimate
-from sgeval.audit.findings import Findings, sign, warn_of_few
-from sgeval.audit.passes import work_through
-from sgeval.audit.photos import photos_by_stem
-from sgeval.audit.sampling import Sample
-from sgeval.audit.statements import Pair, read_pairs
-from sgeval.cache import ReplyCache
+from sgeval.audit.findings import Findings, Sample, sign, warn_of_few
+from sgeval.audit.images import photos_by_stem, work_through
 from sgeval.extractors.pipeline import REVISION
-from sgeval.extractors.verifier import Verifier
+from sgeval.extractors.questions import Verifier
 from sgeval.extractors.views import GREY
-from sgeval.metrics.discrimination import Contrast, estimate_preference, estimate_yes_rates
-from sgeval.models import ReadyVlm
+from sgeval.metrics.stats.discrimination import Contrast, estimate_preference, estimate_yes_rates
+from sgeval.models.cache import ReplyCache
+from sgeval.models.vlm import ReadyVlm
+
+# True and false statements about photos, from the files of VL-CheckList and BLA.
+
+_CHECKLIST_GROUPS = ("relation", "attribute", "object")
+
+
+class Pair(NamedTuple):
+    """`photo` is a file's stem."""
+
+    photo: str
+    group: str
+    true: str
+    false: str
+
+
+class _Phrases(Row):
+    POS: list[Text]
+    NEG: list[Text]
+
+
+class _Captions(Row):
+    True1: Text
+    True2: Text
+    False1: Text
+    False2: Text
+
+
+class _BlaItem(Row):
+    image_id: Text
+    caption_group: list[_Captions]
+
+
+def read_pairs(data: Path) -> list[Pair]:
+    """Of a file, or of every JSON file under a folder."""
+    files = files_under(data, "*.json") if data.is_dir() else [data]
+    pairs = [pair for file in files for place, entry in read_entries(file) for pair in _pairs_of(entry, file, place)]
+    if not pairs:
+        raise InputError(f"{data}: holds no statements. Pass a JSON file of VL-CheckList or BLA, or a folder of them.")
+    return pairs
+
+
+def _pairs_of(entry: object, file: Path, place: str) -> Iterator[Pair]:
+    match entry:
+        case [str(photo), dict(fields)]:
+            phrases = _Phrases.parse(fields, place)
+            # VL-CheckList tells the kind of a file by its folder alone.
+            folders = (part.lower() for part in reversed(file.absolute().parts[-4:]))
+            group = next((name for name in folders if name in _CHECKLIST_GROUPS), "other")
+            for true, false in product(phrases.POS, phrases.NEG):
+                yield Pair(as_path(photo).stem, group, true, false)
+        case {"caption_group": _}:
+            item = _BlaItem.parse(entry, place)
+            for said in item.caption_group:
+                for true, false in product((said.True1, said.True2), (said.False1, said.False2)):
+                    yield Pair(item.image_id, "bla", true, false)
+        case _:
+            raise InputError(
+                f'{place}: is neither VL-CheckList\'s [image, {{"POS": ..., "NEG": ...}}] nor an item of BLA, with a '
+                "caption_group. Pass their files, or a folder that holds no other JSON."
+            )
+
 
 _MEASURES = {
     "pair_accuracy": "True statement preferred",

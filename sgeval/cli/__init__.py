@@ -3,26 +3,7 @@
 import click
 
 from sgcore import __version__
-from sgeval.cli import (
-    audit,
-    build,
-    compare,
-    convert,
-    correlate,
-    demo,
-    doctor,
-    evaluate,
-    explain,
-    extract,
-    facts,
-    match,
-    merge,
-    plot,
-    report,
-    review,
-    run,
-    score,
-)
+from sgeval.cli import audits, graphs, pipeline, results, score, setup
 from sgeval.cli.endings import Commands
 
 
@@ -41,6 +22,10 @@ def main(debug: bool) -> None:
     """
 
 
-_PIPELINE = (demo, extract, match, convert, build, run, evaluate, merge, score)
-for _module in (*_PIPELINE, facts, explain, compare, correlate, plot, report, review, audit, doctor):
-    main.add_command(_module.command)
+for _command in (
+    *(setup.demo_command, graphs.extract_command, graphs.match_command, graphs.convert_command),
+    *(pipeline.build_command, pipeline.run_command, pipeline.evaluate_command, pipeline.merge_command, score.command),
+    *(results.facts_command, results.explain_command, results.compare_command, results.correlate_command),
+    *(results.plot_command, results.report_command, audits.review_command, audits.audit, setup.doctor_command),
+):
+    main.add_command(_command)

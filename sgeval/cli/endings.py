@@ -11,7 +11,7 @@ import click
 
 from sgcore.errors import SgevalError
 from sgcore.limits import LIMITS
-from sgeval.packages import failed_import, summary_of_error
+from sgeval.support.packages import failed_import, summary_of_error
 
 UNEXPECTED = "sgeval failed unexpectedly"
 

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from sgeval.overwriting import check_picture_folder, check_view
+from sgeval.support.overwriting import check_picture_folder, check_view
 
 if TYPE_CHECKING:
-    from sgeval.extracting import Extractors
     from sgeval.extractors.settings import Settings
+    from sgeval.models.extractor import Extractors
+    from sgeval.pipeline.shards import Shard
+
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -111,7 +113,7 @@ def extractor_options(command: F) -> F:
 
 
 def announced_extractor(settings: "Settings") -> "Extractors":
-    from sgeval.extracting import open_extractors
+    from sgeval.models.extractor import open_extractors
 
     ready = open_extractors(settings)
     announce(settings, ready.settings, ready.models.values())
@@ -120,13 +122,13 @@ def announced_extractor(settings: "Settings") -> "Extractors":
 
 def with_markers(config: Path | None) -> None:
     """Until the command ends."""
-    from sgeval.final_answers import markers_of
+    from sgeval.support.final_answers import markers_of
 
     click.get_current_context().with_resource(markers_of(config))
 
 
 def announce(given: "Settings", placed: "Settings", models: Iterable[Mapping[str, str]]) -> None:
-    from sgeval.console import note
+    from sgeval.support.console import note
 
     chosen = f"Preset {placed.preset}" + (" (chosen by auto)" if given.preset == "auto" else "")
     chosen += ", guided," * (placed.extraction == "guided")
@@ -138,7 +140,7 @@ def print_json(document: object) -> None:
 
 
 def exit_if_failed(failures: Mapping[str, str]) -> None:
-    from sgeval.console import note
+    from sgeval.support.console import note
 
     for name, message in islice(failures.items(), _MOST_FAILURES_SHOWN):
         note(f"failed: {name}: {message}", "red")
@@ -146,3 +148,35 @@ def exit_if_failed(failures: Mapping[str, str]) -> None:
         note(f"... and {len(failures) - _MOST_FAILURES_SHOWN} more, which --json lists.", "red")
     if failures:
         raise click.exceptions.Exit(SOME_FAILED)
+
+
+# The options that spread a job out, or only count its calls.
+
+
+def _read_shard(context: click.Context, option: click.Parameter, text: str | None) -> "Shard | None":
+    if text is None:
+        return None
+    from sgeval.pipeline.shards import Shard
+
+    return Shard.read(text)
+
+
+shard = click.option("--shard", metavar="I/N", callback=_read_shard, help="Do part I of N, from 0; see sgeval merge.")
+ray = click.option(
+    "--ray",
+    is_flag=False,
+    flag_value="local",
+    metavar="[ADDRESS]",
+    help="Run the models on Ray actors, one for each GPU: on this machine, or on the cluster at ADDRESS.",
+)
+dry_run = click.option("--dry-run", is_flag=True, help="Count what would be asked of models, and write nothing.")
+
+
+def show_calls(calls: Mapping[str, int], as_json: bool) -> None:
+    from sgeval.support.console import say
+
+    if as_json:
+        print_json({"calls": calls})
+    else:
+        counts = ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in calls.items())
+        say(f"Left to do: {counts}. What the cache holds will cost nothing.")

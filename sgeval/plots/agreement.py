@@ -12,6 +12,7 @@ from matplotlib.patches import Patch
 
 from sgcore.protocols import Floats
 from sgcore.run import Estimate
+from sgeval.analysis.summary import TITLES
 from sgeval.metrics.estimates import estimate_mean
 from sgeval.metrics.scores import is_paired
 from sgeval.plots.chart import Chart
@@ -29,7 +30,6 @@ from sgeval.plots.entries import (
 from sgeval.plots.panels import colour_bar
 from sgeval.plots.scatter import WHOLE, Point, Scatter
 from sgeval.plots.style import COLUMN, FAINT, MUTED, RED, SHADE, tidy
-from sgeval.summary_tables import TITLES
 
 _DASHED = (0, (4, 2.5))
 _WARM = "#fdeedd"

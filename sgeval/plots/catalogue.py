@@ -9,14 +9,16 @@ from typing import Any
 import matplotlib.style
 from matplotlib.figure import Figure
 
-from sgcore.atomic import atomic_write
 from sgcore.errors import InputError
-from sgeval.plot_kinds import CAPTIONS
-from sgeval.plots import agreement, confusions, correlations, pairs, protocols, shares, slices
+from sgcore.io.atomic import atomic_write
+from sgeval.analysis.results import Run
+from sgeval.plots import agreement, confusions, correlations, protocols, slices
 from sgeval.plots.chart import Chart
+from sgeval.plots.confusions import joint
 from sgeval.plots.entries import cautions, choose, measured
+from sgeval.plots.kinds import CAPTIONS
+from sgeval.plots.slices import outcomes
 from sgeval.plots.style import styled
-from sgeval.results import Run
 
 __all__ = ["CAPTIONS", "applicable", "chart", "figure", "format_of", "save"]
 
@@ -25,11 +27,11 @@ _BUILDERS: dict[str, Callable[..., Chart]] = {
     "consistency": agreement.consistency,
     "tradeoff": agreement.tradeoff,
     "hallucination": agreement.hallucination,
-    "outcomes": shares.outcomes,
+    "outcomes": outcomes,
     "breakdown": slices.breakdown,
     "causes": slices.causes,
     "confusion": confusions.confusion,
-    "joint": pairs.joint,
+    "joint": joint,
     "synergy": protocols.synergy,
     "correlation": correlations.correlation,
 }

@@ -6,11 +6,80 @@ from dataclasses import dataclass, field
 import matplotlib.style
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.legend import Legend
+from matplotlib.transforms import Bbox, IdentityTransform
 
-from sgeval.plots.footer import Footer
-from sgeval.plots.style import LARGE, plain, styled, wrapped
+from sgeval.plots.style import LARGE, MUTED, NORMAL, POINTS, SMALL, plain, room_of, styled, width_of, wrapped
+
+# The legend and the notes, which follow the axis labels wherever a layout puts them.
+
+_GAP = 4
+_HANDLE = 3 * NORMAL
+
+
+class Footer(Artist):
+    """It asks a layout for height only: a wide note must not squeeze the plot."""
+
+    zorder = -1  # drawn first, to place the legend and the notes before they are
+
+    def __init__(self, ax: Axes, legend: Mapping[str, Artist], notes: Sequence[str]) -> None:
+        super().__init__()
+        self.set_clip_on(False)
+        self._ax, self._notes = ax, list(map(plain, notes))
+        self._legend = _legend(ax, legend) if legend else None
+        self._text = ax.text(0, 0, "", transform=IdentityTransform(), va="top", size=SMALL, color=MUTED)
+        self._text.set(in_layout=False, linespacing=1.3)
+
+    def get_tightbbox(self, renderer: RendererBase | None = None) -> Bbox:
+        ax, scale = self._ax, self._ax.figure.dpi / POINTS
+        labelled = [ax.bbox, *(child.get_tightbbox(renderer) for child in ax.child_axes)]
+        labelled += [axis.get_tightbbox(renderer) for axis in (ax.xaxis, ax.yaxis) if ax.axison]
+        frame = Bbox.union([box for box in labelled if box is not None])
+        bottom = frame.y0
+        if self._legend:
+            width = self._legend.get_window_extent(renderer).width
+            left = max(frame.x0, min((ax.bbox.x0 + ax.bbox.x1 - width) / 2, frame.x1 - width))
+            self._legend.set_bbox_to_anchor((left, bottom - _GAP * scale), IdentityTransform())
+            bottom = self._legend.get_window_extent(renderer).y0
+        if self._notes:
+            room = frame.width / scale // 8 * 8  # in steps, or each pass of a layout would break the lines anew
+            self._text.set_text("\n".join(wrapped(note, room, SMALL) for note in self._notes))
+            self._text.set_position((frame.x0, bottom - _GAP * scale))
+            bottom = self._text.get_window_extent(renderer).y0
+        return Bbox.from_extents(ax.bbox.x0, bottom, ax.bbox.x1, ax.bbox.y0)
+
+    def draw(self, renderer: RendererBase) -> None:
+        self.get_tightbbox(renderer)
+
+
+def _legend(ax: Axes, entries: Mapping[str, Artist]) -> Legend:
+    room = room_of(ax) - 4 * _GAP
+    widths = [width_of(label) + _HANDLE for label in entries]
+
+    def fits(rows: int) -> bool:
+        return sum(max(widths[at : at + rows]) for at in range(0, len(widths), rows)) <= room
+
+    rows = next(filter(fits, range(1, len(widths))), len(widths))
+    legend = ax.legend(
+        list(entries.values()),
+        list(entries),
+        loc="upper left",
+        ncols=-(-len(widths) // rows),
+        fontsize=NORMAL,
+        frameon=False,
+        borderpad=0,
+        borderaxespad=0,
+        handlelength=1.4,
+        handletextpad=0.5,
+        columnspacing=1.1,
+        labelspacing=0.3,
+    )
+    legend.set_in_layout(False)
+    return legend
+
 
 _DPI = 150
 # Room for labels and notes at the first try. What they leave over is then cut off.

@@ -10,15 +10,14 @@ from matplotlib.colors import Normalize
 
 from sgcore.errors import InputError
 from sgcore.wording import count_of
-from sgeval.benchmarks.unig2u.correlations import spearman
-from sgeval.benchmarks.unig2u.profiles import profiles_of_run
+from sgeval.analysis.leaderboard import FEW_POINTS, FEWEST_POINTS
+from sgeval.analysis.summary import HEADLINE, TITLES
+from sgeval.benchmarks.unig2u.correlations import profiles_of_run, spearman
 from sgeval.benchmarks.unig2u.tasks import NAME, TASKS
 from sgeval.metrics.scores import fact_scores
 from sgeval.plots.chart import Chart
 from sgeval.plots.entries import MARK, XTC, Entry, Measured, choose, published_entries, require_pairs, source_note
 from sgeval.plots.heat import HeatMap, heat_maps
-from sgeval.ranking.standings import FEW_POINTS, FEWEST_POINTS
-from sgeval.summary_tables import HEADLINE, TITLES
 
 _LONGEST_HEADING = 12
 

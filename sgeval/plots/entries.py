@@ -7,15 +7,14 @@ from functools import cached_property
 import pandas as pd
 
 from sgcore.errors import InputError
+from sgcore.io.text_files import packaged_table
 from sgcore.run import Estimate, Summary
-from sgcore.tables import packaged_table
 from sgcore.wording import some_of
-from sgeval.metrics.bootstrap import FEW_SCENES
-from sgeval.metrics.bounds import bound_scores
+from sgeval.analysis.comparable import display_names, markings
+from sgeval.analysis.results import Run
+from sgeval.metrics.stats.bootstrap import FEW_SCENES
+from sgeval.metrics.stats.significance import bound_scores
 from sgeval.plots.style import shortened
-from sgeval.ranking.marking import markings
-from sgeval.results import Run
-from sgeval.run_names import display_names
 
 XTC = "xtc"
 MARK = "†"

@@ -8,9 +8,9 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from sgeval.analysis.results import Run
 from sgeval.api import PathLike, load_run
 from sgeval.plots import catalogue
-from sgeval.results import Run
 
 Runs = Run | PathLike | Iterable[Run | PathLike]
 

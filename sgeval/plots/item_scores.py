@@ -10,7 +10,7 @@ import pandas as pd
 from sgcore.errors import InputError
 from sgcore.run import Estimate
 from sgeval.benchmarks.realunify import PROTOCOLS
-from sgeval.benchmarks.unison.figures import NAMES
+from sgeval.benchmarks.unison.native import NAMES
 from sgeval.metrics.estimates import estimate_mean
 from sgeval.plots.entries import Measured
 

@@ -6,10 +6,10 @@ from math import isclose
 from sgcore.errors import InputError
 from sgcore.run import Estimate
 from sgeval.benchmarks.realunify import PROTOCOLS
+from sgeval.benchmarks.unig2u.native import DELTAS, OVERALL, key_of
 from sgeval.benchmarks.unig2u.tasks import REGIMES, RUNS
-from sgeval.benchmarks.unig2u.totals import DELTAS, OVERALL, key_of
 from sgeval.benchmarks.unison import TASKS
-from sgeval.benchmarks.unison.figures import NAMES
+from sgeval.benchmarks.unison.native import NAMES
 from sgeval.plots.chart import Chart
 from sgeval.plots.entries import Entry, Measured, choose, interval_note, published_entries, require, source_note
 from sgeval.plots.item_scores import item_estimates

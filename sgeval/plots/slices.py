@@ -1,19 +1,38 @@
-"""Where a score comes from: the kinds of fact, and the causes of failure."""
+"""Where a score comes from: the kinds of fact, the causes of failure, and the outcomes."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 
 from sgcore.errors import InputError
 from sgcore.fact_table import SIDES
 from sgcore.run import Estimate
 from sgcore.wording import count_of
+from sgeval.analysis.summary import HEADLINE, TITLES
 from sgeval.benchmarks.unig2u.tasks import NAME, TASKS
 from sgeval.metrics.estimates import GROUPINGS, break_down
-from sgeval.metrics.scores import is_proxy
+from sgeval.metrics.scores import OUTCOMES, UNCOMPARED, is_proxy
 from sgeval.plots.chart import Chart
-from sgeval.plots.entries import XTC, Measured, choose, interval_note, published_entries, require, source_note
-from sgeval.plots.rows import Panel, in_rows
-from sgeval.summary_tables import HEADLINE, TITLES
+from sgeval.plots.entries import (
+    XTC,
+    Entry,
+    Measured,
+    choose,
+    interval_note,
+    published_entries,
+    require,
+    require_pairs,
+    source_note,
+)
+from sgeval.plots.rows import Panel, in_rows, label_rows, row_height, row_labels
+from sgeval.plots.style import BLUE, COLUMN, INK, ORANGE, PINK, RED, SKY, SMALL, tidy
+
+# Where a score comes from: the kinds of fact, and the causes of failure.
 
 _SIDES = {"g": "Drawing", "u": "Answer"}
 _FAMILIES = ("object", "attribute", "relation")
@@ -111,3 +130,54 @@ def causes(runs: Sequence[Measured], metric: str | None = None, top: int | None 
     whole = f"A run's costs add up to 1 \u2212 {title}."
     notes = [whole if len(shown) == len(totals) else f"The {len(shown)} dearest of {len(totals)} causes."]
     return in_rows(panels, list(_SIDES.values()), [*notes, *interval_note(runs)], runs, bars=True)
+
+
+# The outcomes of Semantic Agreement, as a bar for each model.
+
+_PARTS = {
+    "same_correct": ("Both right", BLUE),
+    "same_wrong": ("Wrong alike", SKY),
+    UNCOMPARED: ("Both wrong, not compared", PINK),
+    "different_wrong": ("Wrong differently", RED),
+    "one_sided": ("One right", ORANGE),
+    "missing": ("No response", "#dcdcdc"),
+}
+_NARROWEST_LABELLED = 0.085
+_ROUNDING = 1e-9
+
+
+def outcomes(runs: Sequence[Measured], published: bool = False) -> Chart:
+    require_pairs(runs)
+    entries = [*runs, *(published_entries(XTC) if published else ())]
+    shares = [_shares(entry) for entry in entries]
+    labels = row_labels([entry.name for entry in entries])
+    parts = [part for part in _PARTS if part != UNCOMPARED or any(found[part] for found in shares)]
+    agreeing = {row: entry["sa"] for row, entry in enumerate(runs) if entry["sa"].low is not None}
+
+    def draw(ax: Axes) -> None:
+        tidy(ax, "Share of paired facts (%)")
+        label_rows(ax, labels)
+        ax.set_xlim(0, 100)
+        for row, found in enumerate(shares):
+            widths = 100 * np.array([found[part] for part in parts])
+            for part, start, width in zip(parts, widths.cumsum() - widths, widths, strict=True):
+                colour = _PARTS[part][1]
+                ax.barh(row - 0.08, width, 0.62, start, color=colour, ec="white", lw=0.4)
+                if found[part] >= _NARROWEST_LABELLED:
+                    ink = "white" if colour in (BLUE, RED) else INK
+                    ax.text(start + width / 2, row - 0.05, f"{width:.0f}", ha="center", va="center", size=SMALL, c=ink)
+        for row, sa in agreeing.items():
+            ends = 100 * np.array([sa.low, sa.value, sa.high])
+            ax.plot(ends, [row + 0.36] * 3, color=INK, marker="^", markevery=[1], ms=2.2, solid_capstyle="butt")
+
+    legend: dict[str, Artist] = {_PARTS[part][0]: Patch(color=_PARTS[part][1]) for part in parts}
+    if agreeing:
+        legend["SA"] = Line2D([], [], color=INK, marker="^", ms=2.2, lw=0.8)
+    notes = interval_note(runs) * bool(agreeing) + [source_note(XTC)] * published
+    return Chart(draw, COLUMN, lambda _: max(row_height(labels, 16), 0.35), legend, notes)
+
+
+def _shares(entry: Entry) -> dict[str, float]:
+    known = {name: entry[f"outcome/{name}"].value or 0 for name in OUTCOMES}
+    rest = 0 if entry.has("outcome/same_wrong") else 1 - sum(known.values())
+    return known | {UNCOMPARED: rest if rest > _ROUNDING else 0}

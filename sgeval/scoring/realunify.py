@@ -7,8 +7,8 @@ from typing import Any
 from sgcore.errors import InputError
 from sgeval.benchmarks.realunify.benchmark import RealUnify
 from sgeval.benchmarks.realunify.results import Results
-from sgeval.panel.panel import open_panel
-from sgeval.scoring.job import ScoringJob, only_source
+from sgeval.pipeline.context import open_panel
+from sgeval.pipeline.score import ScoringJob, only_source
 
 
 def open_job(

@@ -7,9 +7,9 @@ import pandas as pd
 
 from sgcore.lexicon import load_lexicon
 from sgeval.benchmarks.table.benchmark import ScoreTable
-from sgeval.benchmarks.table.cells import read_cells
-from sgeval.judges import RULES_ONLY, prepare_judge
-from sgeval.scoring.job import ScoringJob, only_source
+from sgeval.benchmarks.table.facts import read_cells
+from sgeval.judges.text import RULES_ONLY, prepare_judge
+from sgeval.pipeline.score import ScoringJob, only_source
 
 
 def open_job(

@@ -7,12 +7,12 @@ from typing import Any
 
 from sgcore.errors import InputError
 from sgeval.benchmarks.unig2u.benchmark import UniG2U
-from sgeval.benchmarks.unig2u.extras import read_extras
-from sgeval.benchmarks.unig2u.rating_files import find_rating_files
-from sgeval.benchmarks.unig2u.selection import select_logs
+from sgeval.benchmarks.unig2u.data import read_extras
+from sgeval.benchmarks.unig2u.logs import select_logs
+from sgeval.benchmarks.unig2u.ratings import find_rating_files
 from sgeval.benchmarks.unig2u.tasks import BASE, DIRECT, GTA
-from sgeval.panel.panel import open_panel
-from sgeval.scoring.job import ScoringJob
+from sgeval.pipeline.context import open_panel
+from sgeval.pipeline.score import ScoringJob
 
 Given = str | PathLike[str] | None
 

@@ -6,18 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from sgcore.errors import InputError
-from sgcore.queries import NO_JUDGE
+from sgcore.protocols import NO_JUDGE
 from sgeval.benchmarks.unison.benchmark import Unison
-from sgeval.benchmarks.unison.dataset import read_data
+from sgeval.benchmarks.unison.data import read_data
 from sgeval.benchmarks.unison.finished import FinishedUnison
 from sgeval.benchmarks.unison.judge_log import JudgeLog
 from sgeval.benchmarks.unison.regions import BoxScale
 from sgeval.benchmarks.unison.results import read_results
-from sgeval.panel.bench import Bench
-from sgeval.panel.panel import open_panel
-from sgeval.panel.recorded import RECORDED
-from sgeval.scaling.workers import InProcess
-from sgeval.scoring.job import ScoringJob, only_source
+from sgeval.judges.recorded import RECORDED
+from sgeval.judges.runner import Bench
+from sgeval.models.workers.pool import InProcess
+from sgeval.pipeline.context import open_panel
+from sgeval.pipeline.score import ScoringJob, only_source
 
 _SCALES: dict[str, BoxScale] = {"pixel": "pixel", "pixels": "pixel", "1000": "1000", "relative": "1000", "1": "1"}
 

@@ -7,8 +7,8 @@ from sgcore.lexicon import load_lexicon
 from sgcore.responses import check_ask_about
 from sgeval.benchmarks.xtc.benchmark import XtcBench
 from sgeval.benchmarks.xtc.directory import open_directories
-from sgeval.judges import DEFAULT_JUDGE, RULES_ONLY, prepare_judge
-from sgeval.scoring.job import ScoringJob
+from sgeval.judges.text import DEFAULT_JUDGE, RULES_ONLY, prepare_judge
+from sgeval.pipeline.score import ScoringJob
 
 
 def open_job(

@@ -7,11 +7,10 @@ from math import ceil, floor
 import numpy as np
 
 from sgcore.graph import Graph, Node
+from sgcore.lexicon.vocabulary import STUFF
 from sgcore.masks import bounding_box, box_overlap
 from sgcore.protocols import Box, Mask, Relation, Segment
-from sgcore.vocabulary import STUFF
-from sgeval.audit.relations.labels import LabelledScene, Triple
-from sgeval.audit.relations.mapping import are_alike
+from sgeval.audit.relations.labels import LabelledScene, Triple, are_alike
 from sgeval.extractors.relations.proposals import GeometricRelations, rank_rivals
 from sgeval.extractors.settings import Settings
 

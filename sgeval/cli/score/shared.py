@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sgeval.cli import options, scale
+from sgeval.cli import options
 
 if TYPE_CHECKING:
-    from sgeval.scoring.job import ScoringJob
+    from sgeval.pipeline.score import ScoringJob
 
 output = click.option("-o", "--output", type=options.FOLDER, help="The run folder; several models get one each in it.")
 
@@ -33,7 +33,7 @@ _PANEL_OPTIONS = (
     options.extraction,
     options.device,
     options.dtype,
-    scale.dry_run,
+    options.dry_run,
 )
 
 
@@ -42,12 +42,12 @@ def scalable(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def on_ray(ray: str | None, **arguments: Any) -> None:
-        from sgeval.scaling.ray_cluster import connected
+        from sgeval.models.workers.ray_cluster import connected
 
         with connected(ray):
             command(**arguments)
 
-    return scale.ray(on_ray)
+    return options.ray(on_ray)
 
 
 def panel_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -66,12 +66,12 @@ def panel_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def report(job: "ScoringJob", wanted: tuple[str, ...], output: Path | None, force: bool, as_json: bool) -> None:
     from sgcore.run import RunFolder, Summary
-    from sgeval.console import say, warn
-    from sgeval.run_display import show_summary
+    from sgeval.render.runs import show_summary
+    from sgeval.support.console import say, warn
 
     models, summaries, failures = job.choose(wanted), [], dict[str, str]()
     if job.panel and job.panel.judge.is_dry:
-        scale.show_calls(job.count_calls(models, output), as_json)
+        options.show_calls(job.count_calls(models, output), as_json)
         return
     for run in job.run(models, output, force):
         summaries.append(run.summary)

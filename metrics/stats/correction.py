@@ -1,0 +1,90 @@
+"""Our scores against a person's labels: their agreement, and the correction."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import stdtrit
+
+from sgcore.protocols import Floats, Mask
+from sgcore.run import Estimate
+from sgeval.metrics.estimates import ChanceAgreement, beyond_chance
+from sgeval.metrics.scores import agreement, pair_scores
+from sgeval.metrics.stats.bootstrap import (
+    UPPER,
+    Codes,
+    SceneMeans,
+    Weighting,
+    allow_for_unseen,
+    estimate_statistic,
+    ratio,
+)
+
+# Prediction-powered inference: our score over all facts, plus its mean error on a sample that a person marked.
+
+SIDES_OF = {"g": ("g",), "u": ("u",), "ccta": ("g", "u"), "aw_ccta": ("g", "u")}
+
+
+def correct_metrics(
+    ours: Mapping[str, ArrayLike], doubtful: Mapping[str, Mask], marks: Mapping[str, Floats]
+) -> dict[str, Estimate]:
+    """`ours` is `fact_scores`. By side, `marks` has the person's score or NaN, and `doubtful` says where we can err."""
+    theirs = {side: np.where(doubtful[side], marks[side], ours[side]) for side in doubtful}
+    theirs |= pair_scores(theirs["g"], theirs["u"])
+    metrics = {}
+    for name, sides in SIDES_OF.items():
+        scores = np.asarray(ours[name])
+        judged = {side: doubtful[side] & ~np.isnan(scores) for side in sides}
+        # With no mark on one side, only the pairs that lack that output would be known, and they are no sample.
+        if any(rows.any() and np.isnan(marks[side][rows]).all() for side, rows in judged.items()):
+            metrics[name] = Estimate()
+        else:
+            either = np.logical_or.reduce(list(judged.values()))
+            metrics[name] = correct_mean(scores, theirs[name], either, np.asarray(ours["scene"]))
+    return metrics
+
+
+def correct_mean(ours: Floats, theirs: Floats, doubtful: Mask, scenes: Codes) -> Estimate:
+    """`ours` is NaN for a fact outside the mean. The variance is the jackknife's, leaving out one scene at a time."""
+    counted = ~np.isnan(ours)
+    ours, errors, doubtful, scenes = ours[counted], (theirs - ours)[counted], doubtful[counted], scenes[counted]
+    marked = doubtful & ~np.isnan(errors)
+    if not counted.any() or (doubtful.any() and not marked.any()):
+        return Estimate()
+    parts = np.ones(len(ours)), ours, doubtful, marked, np.where(marked, errors, 0)
+    sums = np.array([np.bincount(scenes, part) for part in parts], dtype=float)
+    sums = sums[:, sums[0] > 0]
+    totals = sums.sum(axis=1, keepdims=True)
+    value = float(np.clip(_corrected(totals)[0], 0, 1))
+    marks_by_scene = sums[3][sums[3] > 0]
+    seen = len(marks_by_scene) or sums.shape[1]
+    if seen < 2:
+        return Estimate(value=value)
+    left_out = _corrected(totals - sums)
+    # A sample can miss rare errors altogether, and its spread then says that there are none. So, as in Agresti and
+    # Coull's interval, the variance allows for unseen ones: one on a single fact, and one on a whole scene's.
+    unseen = np.array([1 / marked.sum(), np.square(marks_by_scene / marked.sum()).sum()] if marked.any() else [])
+    variance = (len(left_out) - 1) * left_out.var() + np.square(doubtful.mean() * unseen).sum()
+    margin = float(stdtrit(seen - 1, UPPER) * np.sqrt(variance))
+    return allow_for_unseen(value, max(value - margin, 0), min(value + margin, 1), sums.shape[1], (0, 1))
+
+
+def _corrected(sums: Floats) -> Floats:
+    facts, scores, doubtful, marked, errors = sums
+    return ratio(scores + doubtful * np.nan_to_num(ratio(errors, marked)), facts)
+
+
+# How far two raters of the same things agree beyond chance.
+
+
+def estimate_kappa(first: Floats, second: Floats, scenes: Sequence[str]) -> Estimate:
+    """Cohen's kappa, with linear weights where marks lie between 0 and 1."""
+    present, codes = np.unique(scenes, return_inverse=True)
+    weighting = Weighting(codes, len(present))
+    observed = SceneMeans({"agreement": agreement(first, second)}, weighting)
+    expected = ChanceAgreement(first, second, np.zeros_like(codes), weighting)
+    kappa = estimate_statistic(
+        lambda draws: beyond_chance(observed(draws)["agreement"], expected(draws)), len(present), (-1, 1)
+    )
+    # Against a rater who never varies, kappa is 0 in every draw, which would pass for certainty.
+    return kappa if min(len(np.unique(marks)) for marks in (first, second)) > 1 else Estimate(value=kappa.value)

@@ -1,0 +1,134 @@
+"""Reading and writing JSON, whether a file holds one object, a list, or one object a line."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+from sgcore.errors import InputError
+from sgcore.io.atomic import atomic_write
+from sgcore.io.text_files import BoundedDecoder, OnLongLine, open_text, refuse_line
+from sgcore.records import Record
+
+R = TypeVar("R", bound=Record)
+
+_SPACE = re.compile(r"[\s\ufeff]*")  # joining files with cat leaves byte-order marks between entries
+
+
+def past_space(text: str, position: int) -> int:
+    return _SPACE.match(text, position).end()  # type: ignore[union-attr]
+
+
+def parse_entries(text: str, path: Path, first_line: int = 1) -> Iterator[tuple[str, Any]]:
+    """Each entry, with its place in the file for error messages."""
+    line, counted, position = first_line, 0, 0
+    while (start := past_space(text, position)) < len(text):
+        line += text.count("\n", counted, start)
+        counted = start
+        try:
+            value, position = _DECODER.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            # In JSON Lines, an entry that was cut short is only noticed at the start of a later line.
+            noticed = first_line + error.lineno - 1
+            begun = f", in the entry that starts on line {line}" if noticed != line else ""
+            raise InputError(
+                f"{path}, line {noticed}, column {error.colno}: not valid JSON ({error.msg}{begun}). "
+                "Mend or remove that entry."
+            ) from None
+        except _RepeatedKeyError as error:
+            raise InputError(
+                f"{path}, line {line}: {error}{_where_repeated(text, start)}. Mend or remove that entry."
+            ) from None
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path}, line {line}: {error}. Mend or remove that entry.") from None
+        if isinstance(value, list):
+            yield from ((f"{path}, entry {number}", entry) for number, entry in enumerate(value, 1))
+        else:
+            yield f"{path}, line {line}", value
+
+
+class _RepeatedKeyError(ValueError):
+    pass
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        [(name, _)] = Counter(name for name, _ in pairs).most_common(1)
+        raise _RepeatedKeyError(f"the key {name!r} appears twice")
+    return fields
+
+
+def _where_repeated(text: str, start: int) -> str:
+    """The keys that lead to a repeated one: in a file that is one big object, its line says little."""
+
+    def search(value: object) -> list[str] | None:
+        if not isinstance(value, tuple | list):
+            return None
+        children = value if isinstance(value, tuple) else tuple(enumerate(value))
+        for key, child in children:
+            if (below := search(child)) is not None:
+                return [f"[{key!r}]", *below]
+        return [] if len(dict(children)) < len(children) else None
+
+    try:
+        keys = search(json.JSONDecoder(object_pairs_hook=tuple).raw_decode(text, start)[0])
+    except (ValueError, RecursionError):
+        return ""
+    return f" in {''.join(keys)}" if keys else ""
+
+
+_DECODER = BoundedDecoder(object_pairs_hook=_without_repeats)
+
+
+def read_entries(path: Path, on_long_line: OnLongLine = refuse_line) -> Iterator[tuple[str, Any]]:
+    """Holds one line at a time, for as long as each line is whole JSON."""
+    name = str(path)
+    with open_text(path, on_long_line=on_long_line) as lines:
+        for number, line in enumerate(lines, 1):
+            if (entry := _whole_object(line)) is not None:
+                yield f"{name}, line {number}", entry
+                continue
+            try:
+                entries: Iterable[tuple[str, Any]] = list(parse_entries(line, path, number))
+            except InputError:  # an entry of several lines, or else a fault that is met again
+                entries = parse_entries(line + lines.read(), path, number)
+            yield from entries
+
+
+def _whole_object(line: str) -> Any:
+    """The usual line, at half the cost of the general case."""
+    try:
+        entry, end = _DECODER.raw_decode(line) if line.startswith("{") else (None, 0)
+    except (ValueError, RecursionError):
+        return None
+    return None if line[end:].strip() else entry
+
+
+def read_records(path: Path, kind: type[R]) -> list[R]:
+    return [kind.parse(entry, place) for place, entry in read_entries(path)]
+
+
+def read_record(path: Path, kind: type[R]) -> R:
+    records = read_records(path, kind)
+    if len(records) != 1:
+        raise InputError(
+            f"{path}: holds {len(records)} entries where one is needed. Check that this is the right file."
+        )
+    return records[0]
+
+
+def as_line(record: Record) -> bytes:
+    return record.model_dump_json(exclude_none=True).encode() + b"\n"
+
+
+def write_records(path: Path, records: Iterable[Record]) -> None:
+    with atomic_write(path) as file:
+        file.writelines(map(as_line, records))
+
+
+def write_record(path: Path, record: Record) -> None:
+    with atomic_write(path) as file:
+        file.write(record.model_dump_json(indent=2).encode() + b"\n")

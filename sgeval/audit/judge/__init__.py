@@ -1,1 +1,0 @@
-"""The judge of answers, against verdicts that people gave."""

@@ -1,0 +1,1 @@
+"""Correcting a run with a sample that a person labels."""

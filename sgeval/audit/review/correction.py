@@ -1,0 +1,116 @@
+"""What a person's marks say of a run: how far we agree with them, and the scores that they would have given."""
+
+import numpy as np
+from pydantic import NonNegativeInt
+
+from sgcore.fact_table import SIDES
+from sgcore.facts import PASS_MARK
+from sgcore.ids import digest_json
+from sgcore.protocols import Mask
+from sgcore.records import Record, Text
+from sgcore.run import Estimate
+from sgcore.wording import as_score, count_of
+from sgeval.analysis.summary import TITLES, as_interval
+from sgeval.audit.review.labels import COLUMNS, Marks, Reviewable
+from sgeval.metrics.estimates import estimate_mean, estimate_metrics
+from sgeval.metrics.scores import fact_scores
+from sgeval.metrics.stats.bootstrap import FEW_SCENES
+from sgeval.metrics.stats.correction import SIDES_OF, correct_metrics, estimate_kappa
+from sgeval.support.console import say, show_table
+from sgeval.support.signatures import with_our_intervals
+
+_FEW_MARKS = 50
+_COMPARED = {"": SIDES, "g/": ("g",), "u/": ("u",)}
+_COMPARISONS = ("agreement", "kappa", "too_strict", "too_lenient")
+
+
+class Review(Record):
+    """`metrics` has the corrected scores and the agreement. `uncorrected` has the run's own scores."""
+
+    format: str = "sgeval-review/1"
+    signature: Text
+    counts: dict[str, NonNegativeInt]
+    metrics: dict[str, Estimate]
+    uncorrected: dict[str, Estimate]
+    warnings: list[str]
+
+
+def correct_run(run: Reviewable, marks: Marks) -> Review:
+    marked = {side: ~np.isnan(scores) for side, scores in marks.scores.items()}
+    either = marked["g"] | marked["u"]
+    metrics, plain = correct_metrics(fact_scores(run.table), run.doubtful, marks.scores), estimate_metrics(run.table)
+    for prefix, sides in _COMPARED.items():
+        metrics |= {prefix + name: value for name, value in _compare(run, marks, {s: marked[s] for s in sides}).items()}
+    counts = {
+        "sampled": len({row for rows in marks.samples.values() for row in rows}),
+        "marked": int(either.sum()),
+        **{f"{side}_marked": int(marked[side].sum()) for side in SIDES},
+        "passed_over": marks.passed_over(run),
+        "scenes": run.table["scene"][either].nunique(),
+    }
+    digest = digest_json([np.nan_to_num(marks.scores[side], nan=-1).tolist() for side in SIDES])[:12]
+    lacking = [name for name in SIDES_OF if metrics[name].value is None and plain[name].value is not None]
+    return Review(
+        signature=f"{with_our_intervals(run.signature)}|marks:{digest}",
+        counts=counts,
+        metrics=metrics,
+        uncorrected={name: plain[name] for name in SIDES_OF},
+        warnings=_cautions(counts, lacking),
+    )
+
+
+def _compare(run: Reviewable, marks: Marks, marked: dict[str, Mask]) -> dict[str, Estimate]:
+    """Of pass or fail, on the marked sides. The two kinds of disagreement are shares of all these."""
+    ours, theirs = (
+        np.concatenate([np.asarray(scores[side])[rows] >= PASS_MARK for side, rows in marked.items()]).astype(float)
+        for scores in (run.table, marks.scores)
+    )
+    if not len(ours):
+        return dict.fromkeys(_COMPARISONS, Estimate())
+    scenes = [scene for rows in marked.values() for scene in run.table["scene"][rows]]
+    return {
+        "agreement": estimate_mean((ours == theirs).astype(float), None, scenes),
+        "kappa": estimate_kappa(ours, theirs, scenes),
+        "too_strict": estimate_mean((ours < theirs).astype(float), None, scenes),
+        "too_lenient": estimate_mean((ours > theirs).astype(float), None, scenes),
+    }
+
+
+def _cautions(counts: dict[str, int], lacking: list[str]) -> list[str]:
+    warnings = []
+    if counts["passed_over"]:
+        warnings.append(
+            f"passed over before the last mark: {count_of(counts['passed_over'], 'side')}. "
+            "The correction assumes that our errors on those are like the rest"
+        )
+    if lacking:
+        warnings.append(f"no correction of {', '.join(TITLES[name] for name in lacking)}: none of its facts is marked")
+    fewest = min(counts[f"{side}_marked"] for side in SIDES if counts[f"{side}_marked"])
+    if fewest < _FEW_MARKS or counts["scenes"] < FEW_SCENES:
+        warnings.append(
+            f"with {count_of(fewest, 'mark')} on a side, in {count_of(counts['scenes'], 'scene')}, "
+            f"the intervals are only a rough guide: they need {_FEW_MARKS} marks in {FEW_SCENES} scenes"
+        )
+    return warnings
+
+
+def show_review(review: Review) -> None:
+    def cells(estimate: Estimate) -> tuple[str, str]:
+        return as_score(estimate.value), as_interval(estimate)
+
+    counts = review.counts
+    show_table(
+        ("Metric", "Ours", "95% interval", "Corrected", "95% interval"),
+        [(TITLES[name], *cells(plain), *cells(review.metrics[name])) for name, plain in review.uncorrected.items()],
+    )
+    rows = []
+    for prefix, sides in _COMPARED.items():
+        agreement, kappa, *faults = (review.metrics[prefix + name] for name in _COMPARISONS)
+        title = " and ".join(f"{COLUMNS[side]}s" for side in sides).capitalize()
+        marked = str(sum(counts[f"{side}_marked"] for side in sides))
+        rows.append((title, marked, *cells(agreement), *cells(kappa), *(as_score(fault.value) for fault in faults)))
+    show_table(("Marks on", "Number", "Agreement", "95%", "Kappa", "95%", "Too strict", "Too lenient"), rows)
+    say(
+        f"{counts['marked']} of {counts['sampled']} sampled facts are marked, in {count_of(counts['scenes'], 'scene')}."
+    )
+    say(f"Signature: {review.signature}", "dim")

@@ -1,0 +1,102 @@
+"""The marking sheet. Only what `_card` lists reaches the page, so that nothing of our verdict can."""
+
+import base64
+import io
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader
+from PIL import Image
+
+from sgcore.errors import InputError
+from sgcore.fact_table import as_rows
+from sgcore.io.atomic import atomic_write
+from sgcore.wording import count_of
+from sgeval.analysis.explanation import Picture, Shown, Story, tell
+from sgeval.audit.review.labels import COLUMNS, ID_PREFIX, Reviewable, SheetName
+from sgeval.render.overlays import draw_shown
+
+_DRAWING_SIDE = 768
+_REFERENCE_SIDE = 480
+_QUALITY = 85
+
+
+@dataclass(frozen=True)
+class WrittenSheet:
+    facts: int
+    warnings: list[str]
+
+
+@dataclass
+class _Album:
+    """Each different picture is stored once, and cards give its number."""
+
+    numbers: dict[str, int] = field(default_factory=dict)
+    _plain: dict[Picture, int | None] = field(default_factory=dict)
+
+    def plain(self, picture: Picture, side: int) -> int | None:
+        if picture not in self._plain:
+            image = picture.load()
+            self._plain[picture] = None if isinstance(image, str) else self._add(image, side)
+        return self._plain[picture]
+
+    def reference(self, shown: Shown) -> int | None:
+        """With the fact's own objects marked, which says which of several alike is meant."""
+        if not shown.marks:
+            return self.plain(shown.picture, _REFERENCE_SIDE)
+        path = shown.picture.path
+        return self._add(draw_shown(shown, _REFERENCE_SIDE), _REFERENCE_SIDE) if path and path.is_file() else None
+
+    def _add(self, image: Image.Image, side: int) -> int:
+        file = io.BytesIO()
+        image.thumbnail((side, side))
+        image.save(file, format="JPEG", quality=_QUALITY)
+        address = "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()
+        return self.numbers.setdefault(address, len(self.numbers))
+
+
+def _card(story: Story, asks_drawing: bool, asks_answer: bool, album: _Album) -> dict[str, object]:
+    """The drawing goes in bare: its marks are our match, and `g_answer` is what our models saw in it."""
+    row = story.row
+    drawings = [album.plain(shown.picture, _DRAWING_SIDE) for shown in story.generated] if asks_drawing else []
+    return {
+        "id": ID_PREFIX + row["fact"],
+        **{name: row[name] for name in ("statement", "question", "gold")},
+        "reference": [number for shown in story.reference if (number := album.reference(shown)) is not None],
+        COLUMNS["g"]: drawings if drawings and None not in drawings else None,
+        COLUMNS["u"]: (row["u_answer"] or None) if asks_answer else None,
+    }
+
+
+def write_sheet(run: Reviewable, output: Path, seed: int, size: int) -> WrittenSheet:
+    rows, album = run.draw(seed, size), _Album()
+    stories = tell(run.path, as_rows(run.table.iloc[rows]))
+    cards = [
+        _card(story, run.doubtful["g"][row], run.doubtful["u"][row], album)
+        for row, story in zip(rows, stories, strict=True)
+    ]
+    warnings = [f"the run has only {count_of(len(rows), 'fact')} to mark"] if len(rows) < size else []
+    for side, column in COLUMNS.items():
+        if lost := sum(run.doubtful[side][row] and not card[column] for row, card in zip(rows, cards, strict=True)):
+            warnings.append(
+                f"the {column} of {count_of(lost, 'fact')} cannot be marked: the run does not record it, or its "
+                "file is gone. Put moved images back, or score the run again"
+            )
+    cards = [card for card in cards if any(card[column] for column in COLUMNS.values())]
+    if not cards:
+        raise InputError(
+            f"{run.path}: neither the drawings nor the answers of its facts can be found. "
+            "Put the images back where they were, or score the run again."
+        )
+    sheet = {
+        "name": str(SheetName(run.key, seed, len(rows))),
+        # Without the size, so that a longer sheet starts with the marks of a shorter one.
+        "storage": f"sgeval-marks/1:{run.key}:{seed}",
+        "file": f"{output.stem}.csv",
+        "cards": cards,
+        "pictures": list(album.numbers),
+    }
+    page = Environment(loader=PackageLoader("sgeval.audit.review"), autoescape=True).get_template("sheet.html")
+    with atomic_write(output) as file:
+        file.write(page.render(sheet=sheet).encode())
+    return WrittenSheet(len(cards), warnings)

@@ -1,1 +1,0 @@
-"""Real models behind the protocols of `sgcore`. All but `checkpoints` and `packing` import torch."""

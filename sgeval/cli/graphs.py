@@ -1,0 +1,211 @@
+"""The commands on graphs: extract, match and convert."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sgcore.formats.names import READABLE, WRITABLE
+from sgeval.cli import options
+
+if TYPE_CHECKING:
+    from sgeval.pipeline.shards import Shard
+
+
+@click.command("extract")
+@click.argument("images", nargs=-1, required=True, type=options.EXISTING, metavar="IMAGE_OR_DIR...")
+@click.option("-o", "--output", required=True, type=options.FILE, help="The graph file, one graph a line.")
+@click.option(
+    "--reference",
+    type=options.EXISTING,
+    metavar="GRAPHS",
+    help="Look only for the facts of each image's graph in here.",
+)
+@options.lexicon
+@options.overlay
+@options.extractor_options
+@options.ray
+@options.shard
+@options.dry_run
+@options.force
+@options.as_json
+def extract_command(
+    images: tuple[Path, ...],
+    output: Path,
+    reference: Path | None,
+    lexicon_files: tuple[Path, ...],
+    overlay: Path | None,
+    config: Path | None,
+    ray: str | None,
+    shard: "Shard | None",
+    dry_run: bool,
+    force: bool,
+    as_json: bool,
+    **flags: Any,
+) -> None:
+    """Turn images into scene graphs.
+
+    Graphs are written as they finish, and a rerun skips the finished images.
+
+    \b
+    Examples:
+      sgeval extract photos/ -o graphs.jsonl --overlay overlays/
+      sgeval extract outputs/images/ --reference graphs.jsonl -o drawn.jsonl
+    """
+    from sgeval.models.extractor import read_settings
+    from sgeval.models.workers.ray_cluster import connected
+    from sgeval.pipeline.extract import ExtractionJob, images_to_extract, plans_for, recorded_in_graphs
+    from sgeval.pipeline.shards import ShardMark
+    from sgeval.support.console import say, warn
+
+    every = images_to_extract(images, overlay)
+    own = shard.pick(every) if shard else every
+    found = {name: path for name, path in every.items() if name in own}
+    plans = plans_for(found, reference, lexicon_files, output)
+    settings = read_settings(config, flags, bool(reference), recorded_in_graphs(output))
+    with connected(ray):
+        ready = options.announced_extractor(settings)
+        job = ExtractionJob(found, output, ready, overlay, plans)
+        if dry_run:
+            options.show_calls({"images_to_extract": job.count_waiting()}, as_json)
+            return
+        mark = ShardMark(output, "graphs", shard, every, ready.fingerprint, force)
+        report = job.run(force, mark.begin)
+    failures = report.unreadable | report.failed
+    mark.finish(failures)
+    for warning in report.warnings:
+        warn(warning)
+    if as_json:
+        counts = {"images": len(found), "extracted": report.extracted, "skipped": report.skipped}
+        options.print_json({"output": str(output), **counts, "empty": report.empty, "failures": failures})
+    else:
+        say(f"{output}: {report.extracted} extracted, {report.skipped} already there, {len(failures)} failed.")
+    options.exit_if_failed(failures)
+
+
+@click.command("match")
+@click.argument("reference", type=options.EXISTING)
+@click.argument("generated", type=options.EXISTING)
+@click.option("-o", "--output", type=options.FILE, help="Write the matches here, one reference graph a line.")
+@click.option(
+    "--method",
+    type=click.Choice(["refined", "xtc"]),
+    default="refined",
+    help="refined (the default) preserves the most facts; xtc is XTC-Bench's matcher as published.",
+)
+@click.option(
+    "--from",
+    "forms",
+    type=click.Choice(READABLE),
+    multiple=True,
+    help="The format of both inputs or, given twice, of each. By default it is detected.",
+)
+@options.lexicon
+@click.option(
+    "--embedder",
+    metavar="MODEL",
+    help="For labels that the lexicon lacks (default: sentence-transformers/all-MiniLM-L6-v2), or 'none'.",
+)
+@click.option("--overlay", type=options.OVERLAY_FOLDER, help="Draw each pair side by side, into this folder.")
+@options.force
+@options.as_json
+def match_command(
+    reference: Path,
+    generated: Path,
+    output: Path | None,
+    method: str,
+    forms: tuple[str, ...],
+    lexicon_files: tuple[Path, ...],
+    embedder: str | None,
+    overlay: Path | None,
+    force: bool,
+    as_json: bool,
+) -> None:
+    """Align graphs, and show what was matched, missed and invented.
+
+    Graphs are paired by id; two single graphs are a pair whatever their ids.
+
+    \b
+    Example:
+      sgeval match reference.jsonl generated.jsonl -o matches.jsonl
+    """
+    import sys
+    from contextlib import nullcontext
+    from tempfile import TemporaryFile
+
+    from sgcore.errors import InputError
+    from sgcore.io.atomic import atomic_write
+    from sgcore.io.json_files import as_line
+    from sgcore.lexicon import load_lexicon
+    from sgeval.models.embeddings import embedder_named
+    from sgeval.pipeline.match import MatchJob, Source
+    from sgeval.render.matches import MOST_PAIRS_SHOWN, show_comparison, write_document
+    from sgeval.support.console import warn
+
+    if len(forms) > 2:
+        raise click.UsageError("Give --from once for both inputs, or twice.")
+    if output and {reference.resolve(), generated.resolve()} & {output.resolve(), output.resolve().parent}:
+        raise InputError(f"{output}: is an input, or lies among the input graphs. Write the matches elsewhere.")
+    job = MatchJob(
+        Source(reference, forms[0] if forms else None),
+        Source(generated, forms[-1] if forms else None),
+        method,
+        load_lexicon(lexicon_files),
+        embedder_named(embedder),
+        overlay,
+    )
+    first_matches = []
+    with TemporaryFile() as listed:
+        with atomic_write(output, force) if output else nullcontext() as file:
+            for number, match in enumerate(job.matches()):
+                if number < MOST_PAIRS_SHOWN:
+                    first_matches.append(match)
+                line = as_line(match) if file or as_json else b""
+                if file:
+                    file.write(line)
+                if as_json:
+                    listed.write(b"," + line if number else line)
+        comparison = job.comparison()
+        for warning in comparison.warnings:
+            warn(warning)
+        if as_json:
+            write_document(comparison, listed, sys.stdout.buffer)
+        else:
+            show_comparison(comparison, first_matches)
+
+
+@click.command("convert")
+@click.argument("source", type=options.EXISTING, metavar="INPUT")
+@click.option("-o", "--output", required=True, type=click.Path(path_type=Path), help="The file, or folder, to write.")
+@click.option("--from", "form", type=click.Choice(READABLE), help="The input's format; by default it is detected.")
+@click.option("--to", "target", type=click.Choice(WRITABLE), help="By default sgeval, or graphml for a .graphml file.")
+@click.option("--root", type=options.EXISTING_FOLDER, help="Where image paths start from; by default, the input.")
+@options.force
+@options.as_json
+def convert_command(
+    source: Path, output: Path, form: str | None, target: str | None, root: Path | None, force: bool, as_json: bool
+) -> None:
+    """Convert graphs from one format to another.
+
+    With xtc, node-link and graphml, an output with no extension is a folder that gets a file for each graph.
+
+    \b
+    Examples:
+      sgeval convert val_sceneGraphs.json -o graphs.jsonl
+      sgeval convert graphs.jsonl --to xtc -o scene_graphs/
+    """
+    from sgcore.formats.conversion import convert
+    from sgcore.wording import count_of
+    from sgeval.support.console import say, warn
+
+    target = target or ("graphml" if output.suffix.lower() == ".graphml" else "sgeval")
+    report = convert(source, output, form, target, root, force)
+    for warning in report.warnings:
+        warn(warning)
+    found = ", ".join(report.formats)
+    if as_json:
+        counts = {"graphs": report.graphs, "nodes": report.nodes, "edges": report.edges}
+        options.print_json({"output": str(output), "from": found, "to": target, **counts, "warnings": report.warnings})
+    else:
+        sizes = count_of(report.graphs, "graph"), count_of(report.nodes, "node"), count_of(report.edges, "edge")
+        say(f"{output}: {', '.join(sizes)}, from {found} to {target}.")

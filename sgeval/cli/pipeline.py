@@ -1,0 +1,271 @@
+"""The commands that evaluate a model: build, run, eval and merge."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sgcore.formats.names import READABLE
+from sgeval.cli import options
+
+if TYPE_CHECKING:
+    from sgeval.pipeline.shards import Shard
+
+
+@click.command("build")
+@click.argument("graphs", type=options.EXISTING)
+@click.option("-o", "--output", required=True, type=options.FOLDER, help="The suite folder.")
+@click.option("--from", "form", type=click.Choice(READABLE), help="The graphs' format; by default it is detected.")
+@click.option("--root", type=options.EXISTING_FOLDER, help="Where image paths start from; by default, the graph file.")
+@click.option(
+    "--min-confidence",
+    type=click.FloatRange(0, 1),
+    help="Leave out facts with a lower score. By default 0.8 for graphs of the cpu preset, and otherwise 0.",
+)
+@options.lexicon
+@options.force
+@options.as_json
+def build_command(
+    graphs: Path,
+    output: Path,
+    form: str | None,
+    root: Path | None,
+    min_confidence: float | None,
+    lexicon_files: tuple[Path, ...],
+    force: bool,
+    as_json: bool,
+) -> None:
+    """Make prompts and questions from reference graphs.
+
+    Each graph gets a prompt that states its facts, and each fact one question where a fair one exists.
+
+    \b
+    Example:
+      sgeval build graphs.jsonl -o suite/
+    """
+    from sgcore.lexicon import load_lexicon
+    from sgeval.pipeline.build import build_folder, describe_suite
+    from sgeval.support.console import say, warn
+
+    built = build_folder(graphs, output, root, force, load_lexicon(lexicon_files), form, min_confidence)
+    for warning in built.warnings:
+        warn(warning)
+    if as_json:
+        options.print_json(built.suite.record.model_dump() | {"warnings": built.warnings})
+    else:
+        say(f"{output}: {describe_suite(built.suite)}")
+
+
+@click.command("run")
+@click.argument("suite", type=options.EXISTING_FOLDER)
+@click.option(
+    "--model",
+    metavar="MODEL",
+    help="A transformers image-text model or MODEL@URL, which answer; or python:MODULE:OBJECT, which may draw too.",
+)
+@click.option("--draw", metavar="MODEL@URL", help="An images endpoint that draws the prompts.")
+@click.option("-o", "--output", required=True, type=options.FOLDER, help="The folder for images/ and answers.jsonl.")
+@click.option(
+    "--ask-about",
+    type=options.IMAGE_ROLES,
+    help="Question the model on the reference image (the default), or on its own drawing in OUTPUT/images.",
+)
+@click.option("--samples", type=click.IntRange(min=1), help="Images to draw for each prompt (default: 1).")
+@click.option(
+    "--seed",
+    type=int,
+    default=0,
+    show_default=True,
+    help="The seeds of drawings and of sampled answers come from this.",
+)
+@click.option("--max-tokens", type=click.IntRange(min=1), default=48, show_default=True, help="The longest answer.")
+@click.option(
+    "--no-tiling", is_flag=True, help="Show a model that cuts images into tiles one tile: faster, but coarser."
+)
+@options.device
+@options.dtype
+@options.shard
+@options.dry_run
+@click.option("--force", is_flag=True, help="Draw and ask everything again, past the cache too.")
+@options.as_json
+def run_command(
+    suite: Path,
+    model: str | None,
+    draw: str | None,
+    output: Path,
+    ask_about: str | None,
+    samples: int | None,
+    seed: int,
+    max_tokens: int,
+    no_tiling: bool,
+    device: str | None,
+    dtype: str | None,
+    shard: "Shard | None",
+    dry_run: bool,
+    force: bool,
+    as_json: bool,
+) -> None:
+    """Have the model under test draw a suite's prompts and answer its questions.
+
+    SUITE comes from sgeval build or sgeval score, or is an XTC-Bench bundle. A rerun does only what is left. Drawings
+    from elsewhere go beside the answers, as images/<item>.png.
+
+    \b
+    Examples:
+      sgeval run suite/ --model python:my_model:Bagel -o outputs/
+      sgeval run suite/ --model HuggingFaceTB/SmolVLM-500M-Instruct -o outputs/
+      sgeval run suite/ --model bagel@http://localhost:8000/v1 --draw bagel@http://localhost:8000/v1 -o outputs/
+    """
+    from sgeval.models.under_test import prepare_both
+    from sgeval.pipeline.run import Sitting
+    from sgeval.support.console import say, warn
+
+    sitting = Sitting(suite, output, ask_about, samples, seed, shard)
+    examinee, artist = prepare_both(model, draw, device or "auto", dtype or "auto", not no_tiling, max_tokens, seed)
+    if samples and samples > 1 and artist is None and ask_about != "generated":
+        raise click.UsageError("--samples needs a model that draws.")
+    if dry_run:
+        options.show_calls(sitting.count_calls(examinee, artist, force), as_json)
+        return
+    report = sitting.run(examinee, artist, force)
+    for warning in report.warnings:
+        warn(warning)
+    if as_json:
+        options.print_json({"output": str(output), **vars(report)})
+    else:
+        drawn = f"{report.drawn} drawn, {report.kept} already there; " if artist else ""
+        cached = (
+            f" Of those answered, {report.cached} came from the cache."
+            if report.answered and examinee and examinee.cache
+            else ""
+        )
+        say(f"{output}: {drawn}{report.answered} answered, {report.skipped} already there.{cached}")
+    options.exit_if_failed(report.failures)
+
+
+@click.command("eval")
+@click.argument("suite", type=options.EXISTING_FOLDER)
+@click.argument("outputs", type=options.EXISTING_FOLDER)
+@click.option("-o", "--output", required=True, type=options.FOLDER, help="The run folder.")
+@click.option("--model", metavar="NAME", help="The model's name; by default the recorded one, or else the folder's.")
+@options.answer_judge
+@options.stated_ask_about
+@click.option("--samples", type=click.IntRange(min=1), help="Drawings of each prompt, if sgeval run did not make them.")
+@options.lexicon
+@options.overlay
+@options.extraction
+@options.extractor_options
+@options.ray
+@options.shard
+@options.dry_run
+@options.force
+@options.as_json
+def evaluate_command(
+    suite: Path,
+    outputs: Path,
+    output: Path,
+    model: str | None,
+    judge: str | None,
+    ask_about: str | None,
+    samples: int | None,
+    lexicon_files: tuple[Path, ...],
+    overlay: Path | None,
+    config: Path | None,
+    ray: str | None,
+    shard: "Shard | None",
+    dry_run: bool,
+    force: bool,
+    as_json: bool,
+    **flags: Any,
+) -> None:
+    """Score a model's images and answers: G, U, CCTA and AW-CCTA.
+
+    SUITE comes from sgeval build, or is an XTC-Bench bundle. OUTPUTS holds images/<item>.<ext> and answers.jsonl.
+    If one of the two is absent, that side is not measured.
+
+    \b
+    Example:
+      sgeval eval suite/ outputs/ -o run/
+    """
+    from sgcore.errors import InputError
+    from sgcore.lexicon import load_lexicon
+    from sgcore.run import RunFolder
+    from sgeval.benchmarks.scenegraph.outputs import read_outputs, samples_in
+    from sgeval.judges.text import DEFAULT_JUDGE, RULES_ONLY, prepare_judge
+    from sgeval.models.extractor import read_settings
+    from sgeval.models.workers.ray_cluster import connected
+    from sgeval.pipeline.build import open_suite
+    from sgeval.pipeline.evaluate import Evaluation
+    from sgeval.pipeline.extract import recorded_in_run
+    from sgeval.pipeline.shards import stored_shard
+    from sgeval.render.runs import show_summary
+    from sgeval.support.console import warn
+
+    whole, lexicon = open_suite(suite), load_lexicon(lexicon_files)
+    settings = read_settings(config, flags, None, recorded_in_run(output))
+    options.with_markers(config)
+    if part := stored_shard(outputs):
+        part.refuse_half_merged(outputs)
+    if part and (part.shard != shard or not part.complete):
+        remedy = f"Pass --shard {part.shard}, or join the shards with sgeval merge" if part.complete else "Finish it"
+        raise InputError(f"{outputs}: holds only shard {part.shard}. {remedy}.")
+    loaded = whole.only(shard.pick(graph.id for graph in whole.graphs)) if shard else whole
+    loaded = loaded.with_samples(samples or samples_in(outputs))
+    found = read_outputs(outputs, loaded, ask_about)
+    judge = RULES_ONLY if found.answers is None else judge or DEFAULT_JUDGE
+    with connected(ray):
+        evaluation = Evaluation(
+            suite=loaded,
+            suite_folder=suite,
+            outputs=found,
+            model=(model or "").strip() or found.model or outputs.resolve().name,
+            judge=prepare_judge(judge, settings.device, lexicon),
+            extractor=None if found.images is None else options.announced_extractor(settings),
+            lexicon=lexicon,
+            shard=shard,
+        )
+        if dry_run:
+            options.show_calls(evaluation.count_calls(RunFolder(output)), as_json)
+            return
+        summary = evaluation.write(RunFolder(output), overlay, force)
+    for warning in summary.warnings:
+        warn(warning)
+    if as_json:
+        options.print_json(summary.model_dump(mode="json"))
+    else:
+        show_summary(summary)
+    options.exit_if_failed(summary.failures)
+
+
+@click.command("merge")
+@click.argument("shards", nargs=-1, required=True, type=options.EXISTING, metavar="SHARD...")
+@click.option("-o", "--output", required=True, type=click.Path(path_type=Path), help="The joined file or folder.")
+@options.force
+@options.as_json
+def merge_command(shards: tuple[Path, ...], output: Path, force: bool, as_json: bool) -> None:
+    """Join what extract, run or eval wrote with --shard I/N.
+
+    A missing or unfinished shard is an error, and one that is given twice counts once.
+
+    \b
+    Example:
+      sgeval merge shards/run-* -o run/
+    """
+    from sgcore.io.json_files import read_record
+    from sgcore.run import RunFolder, Summary
+    from sgcore.wording import count_of
+    from sgeval.pipeline.merge import merge
+    from sgeval.render.runs import show_summary
+    from sgeval.support.console import say, warn
+
+    merged = merge(shards, output, force)
+    summary = read_record(RunFolder(output).summary, Summary) if merged.kind == "run" else None
+    for warning in merged.warnings + (summary.warnings if summary else []):
+        warn(warning)
+    if as_json:
+        options.print_json(summary.model_dump(mode="json") if summary else {"output": str(output), **vars(merged)})
+    else:
+        say(f"{output}: {count_of(merged.items, 'item')} from {count_of(merged.shards, 'shard')}.")
+        if summary:
+            show_summary(summary)
+    options.exit_if_failed(merged.failures)

@@ -1,1 +1,0 @@
-"""The demo: real photos, real models, and edited copies in place of generated images."""

@@ -1,1 +1,0 @@
-"""From a score to its facts: filters, order, groups and the slices that cost most."""

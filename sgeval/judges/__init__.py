@@ -1,0 +1,1 @@
+"""Putting requests to a judge in batches, and recording its replies."""

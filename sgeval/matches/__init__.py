@@ -1,1 +1,0 @@
-"""`sgeval match`: two graph files, compared pair by pair in flat memory."""

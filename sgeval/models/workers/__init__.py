@@ -1,0 +1,1 @@
+"""Spreading a model's calls over threads or a Ray cluster."""

@@ -1,0 +1,1 @@
+"""The steps from images to a scored run, one module each."""

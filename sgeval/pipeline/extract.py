@@ -1,0 +1,249 @@
+"""Extraction as a job: resumable, written as it goes, and not stopped by one bad image."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from sgcore.errors import ImageError, InputError, SgevalError
+from sgcore.graph import Graph, Provenance
+from sgcore.graph_files import image_reference, read_graphs
+from sgcore.ids import digest_file, plain_id
+from sgcore.images import find_images, load_image, save_png
+from sgcore.io.atomic import exclusive
+from sgcore.io.journal import Journal, read_journal
+from sgcore.io.json_files import read_record, write_records
+from sgcore.io.paths import as_path
+from sgcore.lexicon import load_lexicon
+from sgcore.run import RunFolder, RunRecord
+from sgcore.wording import count_of, some_of
+from sgeval.extractors.guided.plan import Plan, make_plan
+from sgeval.extractors.settings import UNNAMED_EXTRACTION
+from sgeval.models.extractor import Batch, Extractors, Source, extract_batch
+from sgeval.models.workers.pool import Lost
+from sgeval.render.overlays import draw_overlay
+from sgeval.support.console import note, progress
+from sgeval.support.signatures import read_signature
+
+
+@dataclass
+class ExtractionReport:
+    """`unreadable` are the images' faults and `failed` are ours; each maps an id to a message."""
+
+    extracted: int = 0
+    skipped: int = 0
+    empty: list[str] = field(default_factory=list)
+    unreadable: dict[str, str] = field(default_factory=dict)
+    failed: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def warnings(self) -> list[str]:
+        found = f"nothing was found in {count_of(len(self.empty), 'image')}: {some_of(self.empty)}"
+        return [found] if self.empty else []
+
+
+def images_to_extract(sources: Sequence[Path], overlays: Path | None) -> dict[str, Path]:
+    found = find_images(sources, skip=overlays)
+    if not found:
+        raise InputError(f"{some_of(list(map(str, sources)))}: no images here. Pass image files, or folders of them.")
+    return found
+
+
+def plans_for(
+    images: Mapping[str, Path], reference: Path | None, lexicons: Sequence[Path], output: Path | None
+) -> dict[str, Plan]:
+    """An image's reference is the graph with its id, or of that very file, or else the one whose image has its name."""
+    if reference is None:
+        if lexicons:
+            raise InputError("a lexicon has no effect without a reference. Pass --reference, or leave out --lexicon.")
+        return {}
+    reference = reference / "graphs.jsonl" if (reference / "suite.json").is_file() else reference
+    if output and output.resolve() == reference.resolve():
+        raise InputError(f"{output}: is the reference. Write the extracted graphs to another file.")
+    graphs, lexicon = read_graphs(reference), load_lexicon(lexicons)
+    folder, fitting = reference if reference.is_dir() else reference.parent, defaultdict[object, list[Graph]](list)
+    for graph in graphs:
+        own = graph.image and as_path(graph.image)
+        keys = [("file", (folder / own).resolve()), ("stem", plain_id(own.stem))] if own else []
+        for key in (*keys, ("id", graph.id), ("padded", plain_id(graph.id))):
+            fitting[key].append(graph)
+    found = {}
+    for name, path in images.items():
+        ways = ("id", name), ("file", path.resolve()), ("padded", plain_id(name)), ("stem", plain_id(name))
+        found[name] = next((fitting[way] for way in ways if way in fitting), [])
+    if unclear := [name for name, fits in found.items() if len(fits) != 1]:
+        raise InputError(
+            f"{reference}: has no graph, or several, for {count_of(len(unclear), 'image')}: {some_of(unclear)}. "
+            "Name each image after its graph's id, or leave it out."
+        )
+    return {name: make_plan(graph, lexicon) for name, [graph] in found.items()}
+
+
+class ExtractionJob:
+    """A guided extractor needs `plans`, one for each image."""
+
+    def __init__(
+        self,
+        images: Mapping[str, Path],
+        output: Path,
+        ready: Extractors,
+        overlays: Path | None,
+        plans: Mapping[str, Plan] | None = None,
+    ) -> None:
+        if overlays and overlays.resolve() in {path.parent.resolve() for path in images.values()}:
+            raise InputError(f"{overlays}: holds input images, which overlays could overwrite. Choose another folder.")
+        self._images, self._output, self._ready, self._overlays = images, output, ready, overlays
+        self._fingerprint, self._plans = ready.fingerprint, plans or {}
+        self._report = ExtractionReport()
+        self._digests: dict[str, str] = {}
+
+    def run(self, force: bool, on_start: Callable[[], None] = lambda: None) -> ExtractionReport:
+        """`force` drops graphs of other settings or images. Otherwise they stop the job, before `on_start`."""
+        for image_id, path in self._images.items():
+            try:
+                self._digests[image_id] = digest_file(path)
+            except OSError as error:
+                self._report.unreadable[image_id] = f"{path}: cannot be read ({error.strerror}). Check the file."
+        with exclusive(self._output, note, is_folder=False):
+            finished = self._keep_finished(force)
+            on_start()
+            waiting = [image_id for image_id in self._digests if image_id not in finished]
+            size, journal = self._ready.settings.batch_size or 1, Journal(self._output)
+            sources = [(name, Source(self._images[name], self._plans.get(name))) for name in waiting]
+            batches = [dict(sources[at : at + size]) for at in range(0, len(sources), size)]
+            with progress("Extracting", len(waiting)) as advance:
+                for names, batch in self._extract(batches):
+                    self._store({name: self._images[name] for name in names}, batch, journal)
+                    for _ in names:
+                        advance()
+        return self._report
+
+    def _extract(self, batches: list[dict[str, Source]]) -> Iterator[tuple[dict[str, Source], Batch | Lost]]:
+        """An image that ends its worker must not take its batch with it."""
+        alone: list[dict[str, Source]] = []
+        for sources, batch in self._ready.workers.map(extract_batch, batches):
+            if isinstance(batch, Lost) and len(sources) > 1:
+                alone += [{name: source} for name, source in sources.items()]
+            else:
+                yield sources, batch
+        yield from self._ready.workers.map(extract_batch, alone)
+
+    def _store(self, paths: Mapping[str, Path], batch: Batch | Lost, journal: Journal) -> None:
+        if isinstance(batch, Lost):
+            self._report.failed |= {name: f"{path}: {batch.reason}" for name, path in paths.items()}
+            return
+        if batch.fingerprint != self._fingerprint:
+            raise SgevalError(
+                "the workers differ in their weights or precision. Set --dtype, and give them one model cache."
+            )
+        for name in batch.unreadable:
+            # Unreadable there but not here is a fault of the cluster, and must not count as a bad drawing.
+            if _is_readable(paths[name]):
+                raise SgevalError(f"{paths[name]}: a worker cannot read it. Put the images where every node sees them.")
+        self._report.unreadable |= batch.unreadable
+        self._report.failed |= batch.failed
+        for graph in batch.graphs:
+            origin = Provenance(
+                image_sha256=self._digests[graph.id],
+                extractor=self._fingerprint,
+                min_confidence=None if self._ready.is_guided else self._ready.settings.min_confidence or None,
+                extraction=self._ready.extraction,
+                reference=self._sought(graph.id),
+            )
+            journal.append(graph.model_copy(update={"image": self._reference(graph.id), "provenance": origin}))
+            self._report.extracted += 1
+            self._finish(graph)
+
+    def count_waiting(self) -> int:
+        stored = {
+            (g.id, g.provenance.image_sha256)
+            for g in read_journal(self._output, Graph)
+            if g.provenance
+            and (g.provenance.extractor, g.provenance.reference) == (self._fingerprint, self._sought(g.id))
+        }
+        return sum(path.is_file() and (name, digest_file(path)) not in stored for name, path in self._images.items())
+
+    def _keep_finished(self, force: bool) -> set[str]:
+        verdicts = [(graph.id, self._holds(graph, force), graph.image) for graph in read_journal(self._output, Graph)]
+        moved = any(name in self._images and image != self._reference(name) for name, _, image in verdicts)
+        if moved or not all(holds for _, holds, _ in verdicts):
+            kept = (graph for graph in read_journal(self._output, Graph) if self._holds(graph, force))
+            write_records(self._output, map(self._relinked, kept))
+        finished = {name for name, holds, _ in verdicts if holds and name in self._images}
+        self._report.skipped = len(finished)
+        for graph in read_journal(self._output, Graph):
+            if graph.id in finished:
+                self._finish(graph)
+        return finished
+
+    def _holds(self, graph: Graph, force: bool) -> bool:
+        """Whether a stored graph stays. One whose image or reference was changed in place is simply out of date."""
+        if graph.provenance is None or graph.provenance.extractor != self._fingerprint:
+            conflict = "was made by other models or settings"
+        elif graph.id not in self._images:
+            return True
+        elif graph.provenance.image_sha256 == self._digests.get(graph.id):
+            return graph.provenance.reference == self._sought(graph.id)
+        elif graph.image == self._reference(graph.id):
+            return False
+        else:
+            conflict = f"is of {graph.image}, which differs from {self._images[graph.id]}"
+        if force:
+            return False
+        raise InputError(
+            f"{self._output}: graph {graph.id!r} {conflict}. Write elsewhere, or pass --force to replace it."
+        )
+
+    def _sought(self, image_id: str) -> str | None:
+        return self._plans[image_id].digest if image_id in self._plans else None
+
+    def _reference(self, image_id: str) -> str:
+        return image_reference(self._images[image_id], self._output.parent)
+
+    def _relinked(self, graph: Graph) -> Graph:
+        return graph.model_copy(update={"image": self._reference(graph.id)}) if graph.id in self._images else graph
+
+    def _finish(self, graph: Graph) -> None:
+        if not graph.nodes:
+            self._report.empty.append(graph.id)
+        if self._overlays:
+            save_png(draw_overlay(load_image(self._images[graph.id]), graph), self._overlays / f"{graph.id}.png")
+
+
+def _is_readable(path: Path) -> bool:
+    try:
+        load_image(path)
+    except ImageError:
+        return False
+    return True
+
+
+# The settings with which an existing output is continued, so that a rerun does not change its method.
+
+
+def recorded_in_run(output: Path | None) -> dict[str, JsonValue]:
+    """The extractor is that of `eval`, or else the graph judge's."""
+    if output is None:
+        return {}
+    try:
+        parts = read_signature(str(read_record(RunFolder(output).record, RunRecord).settings.get("signature")))
+    except InputError:  # the job says what is wrong with its folder
+        return {}
+    if judge := re.match(r"graph\(\w+,\w+(?:,(\w+))?\)", parts.get("judge", "")):
+        return _settings(judge[1])
+    return {} if parts.get("extractor", "none") == "none" else _settings(parts.get("extraction"))
+
+
+def recorded_in_graphs(output: Path | None) -> dict[str, JsonValue]:
+    try:
+        first = next(iter(read_journal(output, Graph)), None) if output else None
+    except InputError:
+        return {}
+    return _settings(first.provenance.extraction) if first and first.provenance else {}
+
+
+def _settings(extraction: str | None) -> dict[str, JsonValue]:
+    return {"extraction": extraction} if extraction else UNNAMED_EXTRACTION

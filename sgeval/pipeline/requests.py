@@ -1,0 +1,94 @@
+"""What the model under test is asked, whichever sort of suite it comes from."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from sgcore.errors import InputError
+from sgcore.graph_files import image_path
+from sgcore.ids import digest_file, digest_json
+from sgcore.suite import OWN_BENCHMARK, Suite, read_query_suite
+from sgcore.wording import count_of
+from sgeval.benchmarks import xtc
+from sgeval.benchmarks.scenegraph.outputs import IMAGES, digests_of, images_folder, read_drawings, read_images
+
+# For relations, and for the other kinds. Told to be brief, a model names a pose ("Standing.") and drops the relation.
+_INSTRUCTIONS = {
+    OWN_BENCHMARK: ("", "Answer briefly."),
+    xtc.BENCHMARK: ("Name the relations that apply.", "Use three words at most."),
+}
+
+
+@dataclass(frozen=True)
+class Question:
+    """`text` is as the suite has it, and `prompt` as it is sent. `images` is None where the item has none to show."""
+
+    fact: str
+    item: str
+    text: str
+    prompt: str
+    images: tuple[Path, ...] | None
+    digest: str | None
+
+
+@dataclass(frozen=True)
+class Exam:
+    """`settings` are recorded with each answer. `undrawn` says why our own call for an item's drawing failed."""
+
+    questions: list[Question]
+    settings: dict[str, JsonValue] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    undrawn: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def is_about_drawings(self) -> bool:
+        return self.settings.get("ask_about") == "generated"
+
+
+def exam_of_queries(folder: Path, items: Collection[str]) -> Exam:
+    queries, digest = [query for query in read_query_suite(folder) if query.item in items], cache(digest_file)
+    questions = []
+    for query in (query for query in queries if query.wants == "text"):
+        images = tuple(folder / name for name in query.images)
+        digests = [digest(image) for image in images if image.is_file()]
+        shown = digest_json(digests) if digests else None
+        questions.append(Question(query.fact, query.item, query.question, query.question, images, shown))
+    drawings = len(queries) - len(questions)
+    skipped = f"left out {count_of(drawings, 'query')} for an edited image, which only your own code can answer"
+    return Exam(questions, warnings=[skipped] if drawings else [])
+
+
+def exam_of(suite: Suite, folder: Path, outputs: Path, ask_about: str) -> Exam:
+    warnings, instructions = list(suite.warnings), _INSTRUCTIONS[suite.benchmark]
+    if ask_about == "generated":
+        images = read_images(images_folder(outputs), suite, warnings) if images_folder(outputs).is_dir() else {}
+        digests = digests_of(images)
+        records = read_drawings(outputs)
+        undrawn = {item: record.error for item, record in records.items() if record.error and item not in images}
+        if suite.graphs and not images and not records:
+            raise InputError(f"{outputs / IMAGES}: holds no drawing to ask about. Put them there, as <item>.png.")
+    else:
+        images = {graph.id: path for graph in suite.graphs if (path := image_path(graph, folder))}
+        digests, undrawn = suite.image_digests, {}
+        for item, path in images.items():
+            if item in digests and path.is_file() and digest_file(path) != digests[item]:
+                raise InputError(f"{path}: is not the image that the suite was built from. Restore it, or build again.")
+        if not any(graph.image for graph in suite.whole.graphs):
+            remedy = "Add images/" if suite.benchmark != OWN_BENCHMARK else 'Build it from graphs whose "image" exists'
+            raise InputError(f"{folder}: has no reference images to ask about. {remedy}.")
+    questions = [
+        Question(
+            fact.fact,
+            fact.item,
+            fact.question,
+            f"{fact.question} {instructions[fact.kind != 'relation']}".strip(),
+            (images[fact.item],) if fact.item in images else None,
+            digests.get(fact.item),
+        )
+        for fact in suite.facts
+        if fact.question
+    ]
+    return Exam(questions, {"instructions": list(instructions), "ask_about": ask_about}, warnings, undrawn)

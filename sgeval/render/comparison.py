@@ -1,0 +1,275 @@
+"""A comparison of runs, as tables and as documents."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from sgcore.errors import InputError
+from sgcore.fact_table import as_csv, as_rows
+from sgcore.wording import as_score, clipped, count_of
+from sgeval.analysis.comparison import Comparison, as_frame, scenes_named
+from sgeval.analysis.filters import item_name, short_ids, subject_matter
+from sgeval.analysis.leaderboard import FEW_POINTS, FEWEST_POINTS, Standing, against_leader, named_verdict
+from sgeval.analysis.summary import HEADLINE, TITLES, as_mark, as_p
+from sgeval.metrics.stats.bootstrap import FEWEST_FACTS
+from sgeval.metrics.stats.significance import Bounds, PairedTest
+from sgeval.render.tables import Figure, Sheet, as_latex, as_markdown, latex_text, markdown_text, show_sheet
+from sgeval.support.console import say
+
+# The leaderboards, the rank correlations and the table of models by benchmarks, laid out for people.
+
+_MARK = " (!)"
+_UNRANKED = " (?)"
+_MARKED = "(!) Not scored like the other runs, so its figures are not comparable with theirs."
+
+
+def leaderboards(comparison: Comparison) -> list[Sheet]:
+    return [_leaderboard(comparison, benchmark, board) for benchmark, board in comparison.boards.items()]
+
+
+def _leaderboard(comparison: Comparison, benchmark: str, board: list[Standing]) -> Sheet:
+    metric, title = board[0].ranked_by, TITLES[board[0].ranked_by]
+    measured = [name for name in HEADLINE if any(row.metrics[name].value is not None for row in board)]
+    against = against_leader(board, comparison.tests)
+    tested = [against.get(row.run, (None, "-")) for row in board]
+    columns: dict[str, Sequence[Figure | str]] = {
+        "#": [str(row.rank or "-") for row in board],
+        "Model": [row.model + _MARK * (not row.comparable) for row in board],
+        **{TITLES[name]: [_figure(row, name, board) for row in board] for name in (*measured, metric)},
+        "Facts": [str(row.facts.behind(metric)) for row in board],
+    }
+    notes = ["Brackets hold 95% intervals."]
+    if any(row.lacks(metric) for row in board):
+        columns["Bounds"] = [_bounds(row) for row in board]
+        notes += [f"Bounds are {title} with the facts that only other runs scored all wrong, and all right."]
+    columns["p (Holm)"] = [as_p(p) for p, _ in tested]
+    if against:
+        columns["Verdict"] = [verdict for _, verdict in tested]
+        notes += [f"p and the verdict are from a paired test of {title} against the first row, with Holm's correction."]
+    notes += [f"{row.model} has no rank: {row.why_unranked}." for row in board if row.why_unranked]
+    if lacking := [f"{row.facts.unscored} of {row.model}" for row in board if row.facts.unscored]:
+        notes += [f"Unscored facts are left out of the scores: {', '.join(lacking)}."]
+    heading = f"Leaderboard of {benchmark}, by {title}" + ", balanced" * comparison.balanced
+    rows = list(zip(*columns.values(), strict=True))
+    return Sheet(heading, list(columns), rows, notes + _marked(board), verdict=comparison.verdicts.get(benchmark, ""))
+
+
+def _bounds(row: Standing) -> str:
+    if (own := row.bounds.get(row.ranked_by)) is None:
+        return "-"
+    return f"{as_score(own.least)} to {as_score(own.most)}" if own.missing else as_score(own.least)
+
+
+def _figure(row: Standing, metric: str, board: Sequence[Standing]) -> Figure:
+    """The best is singled out only among runs that were scored alike, and only if no missing fact could beat it."""
+    rivals = [r.bounds[metric] for r in board if r is not row and r.comparable and metric in r.bounds]
+    is_contest = row.comparable and row.contends(metric) and bool(rivals)
+    return Figure(row.metrics[metric], is_contest and all(_holds(row.bounds[metric], rival) for rival in rivals))
+
+
+def _holds(own: Bounds, rival: Bounds) -> bool:
+    """Scores that print alike are both the best."""
+    is_tie = not own.missing and not rival.missing and as_score(own.least) == as_score(rival.most)
+    return is_tie or own.is_above(rival)
+
+
+def _marked(rows: Sequence[Standing]) -> list[str]:
+    return [] if all(row.comparable for row in rows) else [_MARKED]
+
+
+def correlation_sheets(comparison: Comparison) -> list[Sheet]:
+    sheets = []
+    for benchmark, board in comparison.boards.items():
+        if found := [row for row in comparison.correlations if row.benchmark == benchmark]:
+            rows = [[TITLES[c.first], TITLES[c.second], as_score(c.spearman), as_p(c.p), str(c.models)] for c in found]
+            fewest = min(row.models for row in found)
+            notes = [f"An order of {count_of(fewest, 'model')} says little."] if fewest < FEW_POINTS else []
+            notes += ["Some of these runs were not scored alike."] if _marked(board) else []
+            used = [(row, name) for row in board for c in found for name in (c.first, c.second) if name in row.bounds]
+            if any(row.lacks(name) for row, name in used):
+                notes += ["Each score is on its run's own facts, and some runs lack facts that others scored."]
+            if not all(row.contends(name) for row, name in used):
+                notes += [f"Some scores rest on under {FEWEST_FACTS} facts."]
+            headers = ["Metric", "With", "Spearman", "p", "Models"]
+            sheets.append(Sheet(f"Rank correlation across the models of {benchmark}", headers, rows, notes))
+    return sheets
+
+
+def _is_unranked(row: Standing) -> bool:
+    return row.rank is None and row.ranked_by in row.bounds
+
+
+def benchmark_sheets(comparison: Comparison) -> list[Sheet]:
+    boards = comparison.boards
+
+    def cell(row: Standing | None) -> Figure | str:
+        if row is None:
+            return "-"
+        figure = _figure(row, row.ranked_by, boards[row.benchmark])
+        return figure._replace(mark=_MARK * (not row.comparable) + _UNRANKED * _is_unranked(row))
+
+    headers = ["Model", *(f"{name} {TITLES[board[0].ranked_by]}" for name, board in boards.items())]
+    rows = [[model, *(cell(own.get(name)) for name in boards)] for model, own in comparison.by_model.items()]
+    notes = ["Brackets hold 95% intervals. Compare down a column: benchmarks ask different things."]
+    if any(map(_is_unranked, comparison.leaderboard)):
+        notes += ["(?) On too few facts for a rank, or without facts that could change it."]
+    title = "Models by benchmark" + ", balanced" * comparison.balanced
+    return [Sheet(title, headers, rows, notes + _marked(comparison.leaderboard))]
+
+
+# The paired tests and the flipped facts, laid out for people.
+
+FLIP_HEADERS = ("To", "Side", "Facts", "Lost", "Gained", "Items that lost most (net)")
+_TESTED = ["Difference", "p", "p (Holm)", "Facts", "Scenes", "Verdict"]
+_LONGEST_TEXT = 80
+
+
+def paired_test_sheets(comparison: Comparison) -> list[Sheet]:
+    return [sheet for sheet, _ in tests_by_sheet(comparison)]
+
+
+def tests_by_sheet(comparison: Comparison) -> list[tuple[Sheet, list[PairedTest]]]:
+    """A test for each row. Two runs are shown on every metric, and more on the one that they are ranked by."""
+    sheets = []
+    for cohort in comparison.cohorts:
+        labels = {entrant.name: entrant.label for entrant in cohort.entrants}
+        tests = [test for test in comparison.tests if test.first in labels and test.p is not None]
+        notes = ["Each test is on the facts that both runs scored. The difference is the first less the second."]
+        notes += ["These runs were not all scored alike."] if cohort.objections() else []
+        if len(labels) == 2:
+            title, headers = f"Paired tests on {cohort.benchmark}", ["Metric", *labels.values()]
+            rows = [
+                [TITLES[test.metric], as_score(test.first_value), as_score(test.second_value), *_result(test, labels)]
+                for test in tests
+            ]
+        else:
+            metric = comparison.boards[cohort.benchmark][0].ranked_by
+            title, headers = f"Paired tests of {TITLES[metric]} on {cohort.benchmark}", ["First", "Second"]
+            tests = [test for test in tests if test.metric == metric]
+            rows = [[labels[test.first], labels[test.second], *_result(test, labels)] for test in tests]
+            notes += ["The verdict follows p (Holm), which allows for the number of pairs; the interval follows p."]
+        sheets += [(Sheet(title, [*headers, *_TESTED], rows, notes), tests)] if rows else []
+    return sheets
+
+
+def _result(test: PairedTest, labels: Mapping[str, str]) -> list[Figure | str]:
+    figures = as_p(test.p), as_p(test.p_holm), str(test.facts), str(test.scenes)
+    return [Figure(test.difference), *figures, named_verdict(test, labels)]
+
+
+def flip_sheets(comparison: Comparison) -> list[Sheet]:
+    sheets = []
+    for cohort in comparison.cohorts:
+        first, labels = cohort.entrants[0], {entrant.name: entrant.label for entrant in cohort.entrants}
+        rows: list[list[Figure | str]] = [
+            [labels[c.second], c.side, str(c.facts), str(c.lost), str(c.gained), scenes_named(c) or "-"]
+            for c in comparison.flips
+            if c.first == first.name
+        ]
+        notes = ["A lost fact was right and is wrong; a gained one was wrong and is right."]
+        sheets += [Sheet(f"Flips from {first.name}", FLIP_HEADERS, rows, notes)] if rows else []
+    return sheets
+
+
+def flipped_sheets(comparison: Comparison, limit: int | None) -> list[Sheet]:
+    sheets = []
+    facts = {entrant.name: entrant.facts["fact"] for cohort in comparison.cohorts for entrant in cohort.entrants}
+    for (first, second), flips in comparison.flipped().groupby(["first", "second"], sort=False):
+        shown = flips[: limit or None]
+        # A start must lead to the fact in either run.
+        ids = (short_ids(shown["fact"], facts[name]) for name in (first, second))
+        rows = [
+            [max(starts, key=len), item_name(row), _about(row), row["side"], _said(row, "first"), _said(row, "second")]
+            for *starts, row in zip(*ids, as_rows(shown), strict=True)
+        ]
+        cut = f"These are the first {len(shown)} of {len(flips)}, losses first. --limit 0 shows them all."
+        headers = ["Id", "Item", "Fact", "Side", "Before", "After"]
+        notes = [cut] if len(shown) < len(flips) else []
+        sheets.append(Sheet(f"Facts that flipped from {first} to {second}", headers, rows, notes, unbroken=("Id",)))
+    return sheets
+
+
+def _about(row: Mapping[str, Any]) -> str:
+    return clipped(subject_matter(row), _LONGEST_TEXT)
+
+
+def _said(row: Mapping[str, Any], run: str) -> str:
+    cause = f"({row[f'{run}_cause'].replace('_', ' ')})" if row[f"{run}_cause"] else ""
+    return " ".join(filter(None, (as_mark(row[f"{run}_score"]), clipped(row[f"{run}_answer"], _LONGEST_TEXT), cause)))
+
+
+# The parts of a comparison that were asked for, in one of the formats.
+
+FLIPPED_SHOWN = 10
+
+_NO_PAIR = "no two of these runs scored the same facts"
+_WHY_EMPTY = {
+    "tests": _NO_PAIR,
+    "flips": _NO_PAIR,
+    "correlations": f"they take {FEWEST_POINTS} runs of one benchmark with paired facts",
+}
+
+
+def show_comparison(comparison: Comparison, parts: Sequence[str], limit: int | None) -> None:
+    for sheet in _sheets(comparison, parts, limit):
+        show_sheet(sheet)
+    for line in _signatures(comparison):
+        say(line, "dim")
+
+
+def as_document(comparison: Comparison, form: str, parts: Sequence[str], limit: int | None) -> str:
+    """Warnings and signatures go along, as the file will travel without the terminal."""
+    if form == "csv":
+        part = parts[0] if parts else "leaderboard"
+        frame = as_frame(comparison, part, limit)
+        if frame.empty and part in _WHY_EMPTY:
+            raise _nothing_to_show(part)
+        return as_csv(frame)
+    sheets = _sheets(comparison, parts, limit)
+    remarks = [*(f"Warning: {text}" for text in comparison.warnings), *_signatures(comparison)]
+    if form == "markdown":
+        return "\n".join([*map(as_markdown, sheets), *(f"{markdown_text(line)}\n" for line in remarks)])
+    comments = [r"Needs \usepackage{booktabs,graphicx}", *(_as_comment(line) for line in remarks)]
+    return "\n".join(["".join(f"% {line}\n" for line in comments), *map(as_latex, sheets)])
+
+
+def _as_comment(line: str) -> str:
+    """Only the end of a line ends a comment, so one that is printable can stay as it is."""
+    return line if line.isprintable() else latex_text(line)
+
+
+def _signatures(comparison: Comparison) -> list[str]:
+    holders: dict[str, list[str]] = {}
+    for name, signature in comparison.signatures.items():
+        holders.setdefault(signature, []).append(name)
+    whose = {signature: f" of {', '.join(names)}" if len(holders) > 1 else "" for signature, names in holders.items()}
+    return [f"Signature{names}: {signature}" for signature, names in whose.items()]
+
+
+def _sheets(comparison: Comparison, parts: Sequence[str], limit: int | None) -> list[Sheet]:
+    makers: dict[str, Callable[[Comparison], list[Sheet]]] = {
+        "leaderboard": leaderboards,
+        "tests": paired_test_sheets,
+        "flips": flip_sheets,
+        "flipped": lambda found: _flipped(found, FLIPPED_SHOWN if limit is None else limit, bool(parts)),
+        "correlations": correlation_sheets,
+        "benchmarks": benchmark_sheets,
+    }
+    made = {part: makers[part](comparison) for part in parts or _usual_parts(comparison)}
+    if empty := [part for part in parts if not made[part]]:
+        raise _nothing_to_show(empty[0])
+    return [sheet for sheets in made.values() for sheet in sheets]
+
+
+def _flipped(comparison: Comparison, limit: int, was_asked_for: bool) -> list[Sheet]:
+    """That nothing flipped is an answer, and the counts give it."""
+    return flipped_sheets(comparison, limit) or flip_sheets(comparison) * was_asked_for
+
+
+def _usual_parts(comparison: Comparison) -> list[str]:
+    if len(comparison.cohorts) > 1:
+        return ["leaderboard", "correlations", "benchmarks"]
+    return ["leaderboard", "tests", "flips", "flipped" if len(comparison.leaderboard) == 2 else "correlations"]
+
+
+def _nothing_to_show(part: str) -> InputError:
+    return InputError(f"there are no {part} to show: {_WHY_EMPTY.get(part, _NO_PAIR)}. Pass more runs, or drop --show.")

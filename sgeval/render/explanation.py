@@ -1,0 +1,138 @@
+"""One fact's story, for the terminal and as JSON."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from sgcore.errors import InputError
+from sgcore.fact_table import SIDES, as_rows
+from sgcore.graph import Node
+from sgcore.lexicon.vocabulary import plain_name
+from sgcore.wording import as_score, some_of
+from sgeval.analysis.explanation import Row, Shown, Story
+from sgeval.analysis.filters import why_of
+from sgeval.analysis.summary import QUADRANT_TITLES
+from sgeval.metrics.scores import with_classes
+from sgeval.support.console import say
+
+FORMAT = "sgeval-explanation/1"
+_LABEL_WIDTH = 14
+
+
+def find_fact(table: pd.DataFrame, prefix: str, run: Path) -> Row:
+    """A whole id wins over the longer ids that start with it."""
+    found = table[table["fact"] == prefix]
+    found = found if len(found) else table[table["fact"].str.startswith(prefix)]
+    if found.empty:
+        raise InputError(f"{run}: no fact's id starts with {prefix!r}. sgeval facts --all lists the ids.")
+    if len(found) > 1:
+        ids = some_of(found["fact"].tolist())
+        raise InputError(f"{run}: {len(found)} ids start with {prefix!r}: {ids}. Give more of the id.")
+    return as_rows(with_classes(found))[0]
+
+
+def as_json(story: Story, signature: str) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        **story.row,
+        "matched": dict(story.pairs),
+        "reference": list(map(_picture, story.reference)),
+        "generated": list(map(_picture, story.generated)),
+        "check": story.check and story.check.model_dump(mode="json"),
+        "judge_replies": [reply._asdict() for reply in story.replies],
+        "signature": signature,
+    }
+
+
+def _picture(shown: Shown) -> dict[str, Any]:
+    path, ids = shown.picture.path, [mark.node.id for mark in shown.marks]
+    return {
+        "image": path and str(path),
+        "found": bool(path and path.is_file()),
+        "nodes": [m.node.model_dump(mode="json", exclude_defaults=True) for m in shown.marks if not m.is_region],
+        "edges": [{"source": ids[a.source], "target": ids[a.target], "relation": a.relation} for a in shown.arrows],
+        "regions": {mark.node.label: mark.node.box for mark in shown.marks if mark.is_region},
+    }
+
+
+def describe(node: Node) -> str:
+    attributes = "; ".join(f"{key.replace('_', ' ')}: {', '.join(vs)}" for key, vs in node.attributes.items() if vs)
+    return f"{plain_name(node.label)} {node.id}" + (f" ({attributes})" if attributes else "")
+
+
+def matched_nodes(story: Story) -> list[tuple[str, str | None]]:
+    """Each reference node and its partner, in words. A node whose graph is not at hand is given by its id."""
+    wanted, drawn = (
+        {mark.node.id: describe(mark.node) for mark in side[-1].marks} for side in (story.reference, story.generated)
+    )
+    return [(wanted.get(node, node), partner and drawn.get(partner, partner)) for node, partner in story.pairs]
+
+
+def verdict(row: Row, side: str) -> str:
+    score = row[f"{side}_status"].replace("_", " ") if row[side] is None else as_score(row[side])
+    why = why_of(row, side)
+    return f"{side} = {score}" + (f": {why}" if why else "")
+
+
+def check_lines(story: Story) -> list[tuple[str, str]]:
+    """What lies behind the verdict of guided extraction, under titles."""
+    if (check := story.check) is None:
+        return []
+    found = {True: "found", False: "not found", None: "undecided"}[check.holds]
+    seen = f"the crop {[round(edge) for edge in check.box]}" if check.box else "the whole image"
+    lines = {
+        "Looked for": f"{check.sought}: {found}, by {check.by}",
+        "Confidence": check.confidence is not None and f"{check.confidence:.2f}",
+        "Shown": check.question and seen,
+        "Asked": check.question,
+        "Options": ", ".join(check.options or ()),
+        "Reply": check.answer,
+    }
+    return [(title, text) for title, text in lines.items() if text]
+
+
+def show_story(story: Story, signature: str) -> None:
+    row = story.row
+    say(row["statement"] or row["question"] or row["fact"], "bold")
+    _line("Fact", f"{row['fact']} ({row['kind']}), item {row['item']} of {row['task']}")
+    _line("Model", row["model"])
+    _line("Gold", row["gold"])
+    _line("Question", row["question"])
+    classes = row["quadrant"] and f"{row['quadrant']} ({QUADRANT_TITLES[row['quadrant']]}), {row['outcome']}"
+    _line("Outcome", classes or ("a proxy pair, outside CCTA" if row["pairing"] == "proxy" else "not paired"))
+    _line("Flag", row["flag"])
+    for side, title in zip(SIDES, ("Drawn", "Answered"), strict=True):
+        say()
+        _line(title, verdict(row, side), "bold")
+        _line("  Answer", row[f"{side}_answer"])
+        _line("  Raw reply", row["u_reply"] if side == "u" else None)
+        _line("  Marked by", row[f"{side}_judge"])
+        for name, text in check_lines(story) if side == "g" else ():
+            _line(f"  {name}", text)
+    say()
+    for title, pictures in (("Reference", story.reference), ("Generated", story.generated)):
+        for shown in pictures:
+            path, names = shown.picture.path, [plain_name(mark.node.label) for mark in shown.marks]
+            _line(
+                title, "no image is recorded" if path is None else f"{path}{'' if path.is_file() else ' (not found)'}"
+            )
+            for arrow in shown.arrows:
+                _line("  Relation", f"{names[arrow.source]} -{arrow.relation}-> {names[arrow.target]}")
+            for node in (mark.node for mark in shown.marks if mark.is_region):
+                _line("  Region", f"{node.label} {[round(edge) for edge in node.box or ()]}")
+    for wanted, drawn in matched_nodes(story):
+        _line("Node", wanted)
+        _line("  Matched to", drawn or "nothing")
+    for reply in story.replies:
+        say()
+        _line("Judge", f"{reply.judge}, on {reply.about}", "bold")
+        _line("  Prompt", reply.prompt)
+        _line("  Raw reply", reply.reply or f"none ({reply.error or 'it is empty'})")
+    say(f"\nSignature: {signature}", "dim")
+
+
+def _line(label: str, text: str | None, style: str = "") -> None:
+    """Further lines are indented, so that an answer cannot pass for one of ours."""
+    if text:
+        say(label.ljust(_LABEL_WIDTH) + ("\n" + " " * _LABEL_WIDTH).join(text.splitlines()), style)

@@ -1,0 +1,155 @@
+"""The overlay of one graph, of a matched pair, and of one fact."""
+
+import textwrap
+from collections.abc import Sequence
+
+from PIL import Image, ImageDraw, ImageOps
+
+from sgcore.graph import Edge, Graph, Node
+from sgcore.lexicon.vocabulary import plain_name
+from sgcore.masks import Rle
+from sgcore.match import Match
+from sgeval.analysis.explanation import Shown, Story
+from sgeval.render.canvas import (
+    FONT,
+    INK,
+    LINE,
+    MARK_COLORS,
+    PAPER,
+    WHITE,
+    Color,
+    Entry,
+    draw_graph,
+    nth_color,
+    one_line,
+    title,
+    with_panel,
+)
+from sgeval.render.explanation import check_lines, verdict
+from sgeval.render.matches import described
+
+# The overlay of one graph, and of a matched pair.
+
+_SINGLE_SIDE = 900
+_PAIR_SIDE = 640
+_UNMATCHED: Color = (190, 190, 190)
+_HEADINGS: dict[str, Color] = {"missed": (255, 130, 110), "invented": (255, 210, 90), "matched": (120, 200, 255)}
+
+
+def draw_overlay(image: Image.Image, graph: Graph) -> Image.Image:
+    colors = {node.id: nth_color(number) for number, node in enumerate(graph.nodes)}
+    titles = {node.id: title(node) for node in graph.nodes}
+    entries: list[Entry] = []
+    for node in graph.nodes:
+        facts = [
+            f"{key}: {value}{_confidence(node.attribute_scores.get(key, {}).get(value))}"
+            for key, values in node.attributes.items()
+            for value in values
+        ]
+        facts += [f"{e.relation} {titles[e.target]}{_confidence(e.score)}" for e in graph.edges if e.source == node.id]
+        entries += [(titles[node.id] + _confidence(node.score), colors[node.id]), *((fact, None) for fact in facts)]
+    entries += [(f"crowd of {plain_name(group.label)}: {', '.join(group.members)}", WHITE) for group in graph.groups]
+    return with_panel(draw_graph(image, graph, colors, _SINGLE_SIDE), entries or [("Nothing was found.", None)])
+
+
+def draw_pair(images: Sequence[Image.Image | None], graphs: Sequence[Graph], match: Match) -> Image.Image:
+    """The reference and the generated graph side by side. Partners share a colour, and the unmatched are grey."""
+    pictures = []
+    for image, graph, partners in zip(images, graphs, (match.nodes, match.nodes.values()), strict=True):
+        colors = dict.fromkeys((node.id for node in graph.nodes), _UNMATCHED)
+        colors |= {node_id: nth_color(number) for number, node_id in enumerate(partners)}
+        pictures.append(draw_graph(image, graph, colors, _PAIR_SIDE))
+    top, second = LINE + 8, pictures[0].width + 12
+    page = Image.new("RGB", (second + pictures[1].width, top + max(picture.height for picture in pictures)), PAPER)
+    for left, picture, caption in zip((0, second), pictures, ("Reference", "Generated"), strict=True):
+        page.paste(picture, (left, top))
+        ImageDraw.Draw(page).text((left + 4, 4), caption, WHITE, FONT)
+    entries: list[Entry] = []
+    facts = described(match)
+    for outcome, color in _HEADINGS.items():
+        entries += [(f"{len(facts[outcome])} {outcome}", color), *((line, None) for line in facts[outcome])]
+    return with_panel(page, entries)
+
+
+def _confidence(score: float | None) -> str:
+    return "" if score is None else f"  ({score:.2f})"
+
+
+# One fact's pictures side by side, with only its own masks and arrows.
+
+_SIDE = 560
+_CROP_SIDE = 320
+_GAP = 12
+_IN_A_ROW = 4
+_CHARACTER_WIDTH = 8
+_MOST_LINES = 4
+
+
+def draw_shown(shown: Shown, side: int = _SIDE) -> Image.Image:
+    """A missing image becomes a blank sheet that says so."""
+    loaded = shown.picture.load()
+    image = None if isinstance(loaded, str) else loaded
+    width, height = image.size if image else (max(round(edge), 1) for edge in shown.picture.extent(None))
+    nodes, colors, titles = [], {}, {}
+    for number, (mark, (box, mask)) in enumerate(
+        zip(shown.marks, shown.picture.place(shown.marks, image), strict=True)
+    ):
+        corners = box and (box[0] * width, box[1] * height, box[2] * width, box[3] * height)
+        name = str(number)
+        nodes.append(Node(id=name, label=name, box=corners, mask=None if mask is None else Rle.from_mask(mask)))
+        colors[name] = MARK_COLORS[mark.color % len(MARK_COLORS)]
+        titles[name] = mark.node.label if mark.is_region else title(mark.node)
+    edges = [
+        Edge(source=str(arrow.source), target=str(arrow.target), relation=arrow.relation) for arrow in shown.arrows
+    ]
+    # Not validated: a mask need not have the image's size.
+    graph = Graph.model_construct(id="", width=width, height=height, nodes=nodes, edges=edges)
+    picture = draw_graph(image, graph, colors, side, titles)
+    if isinstance(loaded, str):
+        ImageDraw.Draw(picture).text((8, picture.height - LINE - 6), one_line(loaded), INK, FONT)
+    return picture
+
+
+def draw_story(story: Story) -> Image.Image:
+    captioned = [
+        (name if len(side) == 1 else f"{name} {number}", draw_shown(shown))
+        for name, side in (("Reference", story.reference), ("Generated", story.generated))
+        for number, shown in enumerate(side, 1)
+    ]
+    if crop := _crop(story):
+        captioned.append(("What the VLM was shown", crop))
+    rows = [captioned[start : start + _IN_A_ROW] for start in range(0, len(captioned), _IN_A_ROW)]
+    width = max(_SIDE, *(sum(max(picture.width, _CROP_SIDE) + _GAP for _, picture in row) + _GAP for row in rows))
+    heights = [LINE + 4 + max(picture.height for _, picture in row) + _GAP for row in rows]
+    lines = _lines(story, (width - 2 * _GAP) // _CHARACTER_WIDTH)
+    page = Image.new("RGB", (width, sum(heights) + LINE * len(lines) + 2 * _GAP), PAPER)
+    draw, top = ImageDraw.Draw(page), _GAP
+    for row, height in zip(rows, heights, strict=True):
+        left = _GAP
+        for caption, picture in row:
+            draw.text((left, top), caption, WHITE, FONT)
+            page.paste(picture, (left, top + LINE + 4))
+            left += max(picture.width, _CROP_SIDE) + _GAP
+        top += height
+    for number, line in enumerate(lines):
+        draw.text((_GAP, top + number * LINE), line, INK if number else WHITE, FONT)
+    return page
+
+
+def _crop(story: Story) -> Image.Image | None:
+    box = story.check and story.check.box
+    if not box or isinstance(image := story.generated[-1].picture.load(), str):
+        return None
+    crop = image.crop(box)
+    return ImageOps.contain(crop, (_CROP_SIDE, _CROP_SIDE)) if min(crop.size) else None
+
+
+def _lines(story: Story, columns: int) -> list[str]:
+    row = story.row
+    texts = [row["statement"], row["question"] and f"Question: {row['question']}", f"Gold: {row['gold']}"]
+    texts += [
+        f"{name}: {row[f'{side}_answer'] or '-'} ({verdict(row, side)})"
+        for side, name in (("g", "Drawn"), ("u", "Answered"))
+    ]
+    texts += [f"{name}: {text}" for name, text in check_lines(story)]
+    return [line for text in texts if text for line in textwrap.wrap(one_line(text), columns, max_lines=_MOST_LINES)]

@@ -1,0 +1,221 @@
+"""A run's facts and their images, in the form in which the page filters and shows them."""
+
+import base64
+import hashlib
+import io
+import os
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+from skimage.measure import approximate_polygon, find_contours
+
+from sgcore.fact_table import COLUMNS, SIDES, as_rows
+from sgcore.graph_files import image_reference
+from sgcore.io.atomic import atomic_write
+from sgcore.lexicon.vocabulary import plain_name
+from sgcore.masks import bounding_box, resize_mask
+from sgcore.protocols import Mask
+from sgeval.analysis.explanation import Mark, Picture, Placed, Shown, tell
+from sgeval.analysis.results import Run
+from sgeval.analysis.summary import as_mark
+from sgeval.extractors.views import deepest_point
+from sgeval.metrics.scores import fact_scores, has_failed, is_matched, is_paired, is_proxy, with_classes
+from sgeval.metrics.summary import causes_of
+from sgeval.render.explanation import check_lines, matched_nodes
+from sgeval.support.console import progress
+
+# The page's data holds each value once, and refers to it by number.
+
+
+class Pool:
+    """Number 0 is null."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[Hashable, int] = {None: 0}
+
+    def add(self, value: Hashable) -> int:
+        return self._numbers.setdefault(value, len(self._numbers))
+
+    def add_all(self, values: Iterable[Hashable]) -> list[int]:
+        return list(map(self.add, values))
+
+    def values(self) -> list[Hashable]:
+        return list(self._numbers)
+
+
+# Where the page's images go: into the page, or into a folder beside it.
+
+
+@dataclass(frozen=True)
+class Assets:
+    page: Path
+    folder: Path | None
+
+    def store(self, content: bytes, form: str) -> str:
+        """The image's address. A file is named by its content, so that reports can share a folder."""
+        if self.folder is None:
+            return f"data:image/{form};base64,{base64.b64encode(content).decode()}"
+        path = self.folder / f"{hashlib.sha256(content).hexdigest()[:20]}.{form}"
+        if not path.is_file():
+            with atomic_write(path) as file:
+                file.write(content)
+        return quote(image_reference(path, self.page.parent), errors="surrogateescape")
+
+
+# A mask as an SVG path, which is small and stays sharp at any size.
+
+# Places on a picture are whole numbers up to this, across and down.
+GRID = 1000
+_OUTLINE_SIDE = 400
+_TOLERANCE = 0.7
+# Outlines of fewer steps are specks and pinholes, which only clutter the picture.
+_SPECK = 16
+
+
+def outline(mask: Mask) -> tuple[str, tuple[int, int]]:
+    """The path, with its holes, and a point well inside the mask. The path is empty for a mask too small to trace."""
+    if (shrink := _OUTLINE_SIDE / max(mask.shape)) < 1:
+        mask = resize_mask(mask, (max(round(mask.shape[1] * shrink), 1), max(round(mask.shape[0] * shrink), 1)))
+    if not mask.any():
+        return "", (0, 0)
+    left, top, right, bottom = bounding_box(mask)
+    crop, corner, scale = mask[top:bottom, left:right], np.array((left, top)), GRID / np.array(mask.shape[::-1])
+    parts = []
+    contours = find_contours(np.pad(crop, 1), 0.5)
+    shortest = min(_SPECK, max(map(len, contours)))
+    for contour in (contour for contour in contours if len(contour) >= shortest):
+        # Less the padding, and plus half a pixel, as contours count from the pixels' centres.
+        points = np.rint((approximate_polygon(contour, _TOLERANCE)[:-1, ::-1] - 0.5 + corner) * scale).astype(int)
+        if len(points) > 2:
+            parts.append(f"M{points[0, 0]} {points[0, 1]}l{' '.join(map(str, np.diff(points, axis=0).ravel()))}z")
+    x, y = np.rint((np.array(deepest_point(crop)[0]) + 0.5 + corner) * scale)
+    return "".join(parts).replace(" -", "-"), (int(x), int(y))
+
+
+# The pictures and marks of many facts, in the page's form. Each picture is opened once.
+
+_LONGEST_SIDE = 768
+_QUALITY = 80
+_MOST_THREADS = 8
+_FEW_PICTURES = 200
+_LEFT_OUT = "This report was written without images"
+
+MarkKey = tuple[object, ...]
+
+
+class Gallery:
+    """With no `assets`, no image is opened, and marks are boxes on a blank sheet."""
+
+    def __init__(self, pool: Pool, assets: Assets | None) -> None:
+        self._pool, self._assets = pool, assets
+        self._pictures: dict[Picture, int] = {}
+        self._shapes: dict[tuple[Picture, MarkKey], int] = {}
+        self.missing: set[str] = set()
+
+    def prepare(self, views: Iterable[Shown]) -> None:
+        marks: dict[Picture, dict[MarkKey, Mark]] = defaultdict(dict)
+        for shown in views:
+            marks[shown.picture].update((_key(mark), mark) for mark in shown.marks)
+        is_quick = self._assets is None or sum(picture.path is not None for picture in marks) < _FEW_PICTURES
+        threads = 1 if self._assets is None else min(os.cpu_count() or 1, _MOST_THREADS)
+        with progress("Pictures", len(marks), is_quick) as advance, ThreadPoolExecutor(threads) as workers:
+            rendered = workers.map(self._render, marks, ([*own.values()] for own in marks.values()))
+            for (picture, own), (entry, shapes) in zip(marks.items(), rendered, strict=True):
+                self._pictures[picture] = self._pool.add(entry)
+                self._shapes.update(zip(((picture, key) for key in own), self._pool.add_all(shapes), strict=True))
+                advance()
+
+    def side(self, views: Iterable[Shown]) -> int:
+        """For each picture: its number, its shapes' numbers with their colours, and its arrows."""
+        return self._pool.add(
+            tuple(
+                (self._pictures[picture], tuple((self._shapes[picture, _key(m)], m.color) for m in marks), arrows)
+                for picture, marks, arrows in views
+            )
+        )
+
+    def _render(self, picture: Picture, marks: list[Mark]) -> tuple[Hashable, list[Hashable]]:
+        """The picture is its address or null, its width and height, and its file's name or why it is not shown."""
+        loaded = picture.load() if self._assets or not picture.path else _LEFT_OUT
+        image = None if isinstance(loaded, str) else loaded
+        placed = picture.place(marks, image, with_masks=self._assets is not None)
+        shapes = list(map(_shape, marks, placed))
+        if image and self._assets and picture.path:
+            address = self._assets.store(_as_jpeg(image), "jpeg")
+            return (address, *image.size, picture.path.name), shapes
+        if self._assets and picture.path:
+            self.missing.add(str(picture.path))
+        return (None, *picture.extent(None), loaded), shapes
+
+
+def _key(mark: Mark) -> MarkKey:
+    return (mark.node.id, mark.node.box) if mark.is_region else (mark.node.id,)
+
+
+def _shape(mark: Mark, placed: Placed) -> Hashable:
+    """Its title, its path, and where its title goes. A node with neither mask nor box has only the title."""
+    title = plain_name(mark.node.label)
+    if placed.mask is not None and (traced := outline(placed.mask))[0]:
+        return title, traced[0], *traced[1]
+    if placed.box is None:
+        return (title,)
+    left, top, right, bottom = (round(edge * GRID) for edge in placed.box)
+    return title, f"M{left} {top}H{right}V{bottom}H{left}z", (left + right) // 2, (top + bottom) // 2
+
+
+def _as_jpeg(image: Image.Image) -> bytes:
+    small, file = image.copy(), io.BytesIO()
+    small.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
+    small.save(file, "JPEG", quality=_QUALITY)
+    return file.getvalue()
+
+
+# A run's facts, as the columns that the page filters. Every class and score is worked out here, and none there.
+
+_SHOWN = [
+    name
+    for name in (*COLUMNS, "quadrant", "outcome")
+    if name not in ("benchmark", "model", "same_answer", "cause", "g_confidence")
+]
+_SORTED_BY = ("ccta", "aw_ccta")
+
+
+def fact_columns(run: Run, pool: Pool, gallery: Gallery) -> dict[str, Any]:
+    """`sets` gives each set of facts as a text of 0s and 1s. Every other column holds numbers of the pool."""
+    table = with_classes(run.facts)
+    scores = fact_scores(table)
+    table = table.assign(
+        **{f"{side}_cause": causes_of(table, side) for side in SIDES}, **{n: scores[n].to_numpy() for n in _SORTED_BY}
+    )
+    rows = as_rows(table)
+    columns = {name: pool.add_all(row[name] for row in rows) for name in (*_SHOWN, *_SORTED_BY)}
+    for side in SIDES:
+        columns[f"{side}_mark"] = pool.add_all(None if row[side] is None else as_mark(row[side]) for row in rows)
+    stories = tell(run.path, rows)
+    gallery.prepare(shown for story in stories for shown in (*story.reference, *story.generated))
+    columns |= {
+        "reference": [gallery.side(story.reference) for story in stories],
+        "generated": [gallery.side(story.generated) for story in stories],
+        "nodes": [pool.add(tuple(tuple(pool.add_all(pair)) for pair in matched_nodes(story))) for story in stories],
+        "check": [pool.add(tuple(tuple(pool.add_all(line)) for line in check_lines(story))) for story in stories],
+        "replies": [pool.add(tuple(tuple(pool.add_all(reply)) for reply in story.replies)) for story in stories],
+    }
+    sets = {name: "".join(map("01".__getitem__, members.tolist())) for name, members in _sets(table).items()}
+    return {"size": len(rows), "columns": columns, "sets": sets}
+
+
+def _sets(table: pd.DataFrame) -> dict[str, pd.Series]:
+    """`g` and `u` are the facts that enter G and U."""
+    sets = {"paired": is_paired(table), "matched": is_matched(table), "proxy": is_proxy(table)}
+    sets |= {"pooled": ~sets["proxy"], "unmatched": (table["g_status"] == "no_output") & ~sets["proxy"]}
+    for side in SIDES:
+        sets |= {side: table[side].notna() & ~is_proxy(table), f"failed_{side}": has_failed(table, [side])}
+    return sets | {"failed_either": has_failed(table)}

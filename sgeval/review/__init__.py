@@ -1,1 +1,0 @@
-"""A person marks a random sample of a run's facts, and the marks correct its scores."""

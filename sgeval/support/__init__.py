@@ -1,0 +1,1 @@
+"""What every step needs: progress and warnings, signatures, and checks of the installation."""

@@ -1,0 +1,27 @@
+"""A signature: one line that names everything which affects a number."""
+
+import re
+from collections.abc import Mapping
+
+from sgcore import __version__
+from sgeval.metrics.stats.bootstrap import METHOD
+
+
+def write_signature(parts: Mapping[str, str]) -> str:
+    return "|".join(f"{name}:{value}" for name, value in {"sgeval": __version__, **parts}.items())
+
+
+def read_signature(signature: str) -> dict[str, str]:
+    return dict(part.partition(":")[::2] for part in signature.split("|"))
+
+
+def without_revisions(signature: str) -> str:
+    """What the user chose, without the revisions of our own grading and intervals."""
+    parts = read_signature(re.sub(r"\brules-\d+", "rules", signature))
+    markers = parts.pop("replies", "").partition("+")[2]
+    return write_signature(parts | {"bootstrap": "", "replies": markers})
+
+
+def with_our_intervals(signature: str) -> str:
+    """For figures worked out now from a stored run's facts. How intervals are made changes no score."""
+    return re.sub(r"(?<=\|bootstrap:)[^|]*", METHOD, signature)
