@@ -1,4 +1,4 @@
-"""Finding the pictures that result files name."""
+"""Finding the images that result files name."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ from sgcore.io.paths import as_path, first_file, is_absolute
 _SAMPLED = 100
 
 
-class PictureFinder:
+class ImageFinder:
     """Paths start from the working directory of a run that is long over, often on another machine.
 
     A path is tried under `root`, or else under each of `bases` and as it stands. Failing that, its ending is: from the

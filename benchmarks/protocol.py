@@ -13,11 +13,11 @@ from sgcore.records import Record
 from sgcore.run import Estimate, TextTable
 from sgcore.traces import Trace
 
-Figures = dict[str, float | None]
+NativeScores = dict[str, float | None]
 
 
 @dataclass(frozen=True)
-class Origin:
+class RunIdentity:
     """Known before any judging. `signature` names what affects every model's score; `inputs` are content hashes."""
 
     signature: dict[str, str]
@@ -25,18 +25,18 @@ class Origin:
 
 
 @dataclass
-class Scored:
+class BenchmarkResult:
     """`failures` are our own, by fact or item; a rerun may mend them.
 
     `estimates` join the summary's metrics. `analysis` is for programs and `tables` are for people. `files` are written
-    into the run folder, by name. `traces` lead from each fact's id to its pictures.
+    into the run folder, by name. `traces` lead from each fact's id to its images.
     """
 
     table: pd.DataFrame
     warnings: list[str] = field(default_factory=list)
     failures: dict[str, str] = field(default_factory=dict)
-    native: Figures = field(default_factory=dict)
-    corrected: Figures = field(default_factory=dict)
+    native: NativeScores = field(default_factory=dict)
+    corrected: NativeScores = field(default_factory=dict)
     estimates: dict[str, Estimate] = field(default_factory=dict)
     analysis: dict[str, JsonValue] = field(default_factory=dict)
     tables: list[TextTable] = field(default_factory=list)
@@ -54,6 +54,6 @@ class Benchmark(Protocol):
 
     def models(self) -> list[str]: ...
 
-    def origin(self, model: str) -> Origin: ...
+    def origin(self, model: str) -> RunIdentity: ...
 
-    def score(self, model: str) -> Scored: ...
+    def score(self, model: str) -> BenchmarkResult: ...

@@ -30,7 +30,7 @@ def is_yes_or_no(reply: str) -> bool:
     return read_yes_no(reply) is not None
 
 
-def mark_yes_no(gold: bool) -> Callable[[str], float | None]:
+def score_yes_no(gold: bool) -> Callable[[str], float | None]:
     return lambda reply: None if (said := read_yes_no(reply)) is None else float(said == gold)
 
 
@@ -42,32 +42,32 @@ def with_not_shown(options: Mapping[str, str]) -> dict[str, str]:
 def read_back_query(
     question: str, options: Mapping[str, str], image: Path, keys: Mapping[str, str | None]
 ) -> JudgeQuery:
-    """`options` must already include the one for a picture that does not show the answer."""
+    """`options` must already include the one for an image that does not show the answer."""
     listed = "\n".join(f"{letter}. {text}" for letter, text in options.items())
     prompt = f"{question.strip()}\n{listed}\nGo by what the picture shows, and work nothing out. Reply with one letter."
     return JudgeQuery(prompt, (image,), keys, lambda reply: read_choice(reply, options) is not None, 16, optional=True)
 
 
-def mark_choice(gold: str, options: Mapping[str, str]) -> Callable[[str], float | None]:
+def score_choice(gold: str, options: Mapping[str, str]) -> Callable[[str], float | None]:
     return lambda reply: None if (chosen := read_choice(reply, options)) is None else float(chosen == gold)
 
 
 def judged_side(
-    answer: JudgeAnswer, mark: Callable[[str], float | None], cause: str, drawing: Path | None = None
+    answer: JudgeAnswer, scorer: Callable[[str], float | None], cause: str, drawing: Path | None = None
 ) -> Side:
-    """`mark` gives None for a reply that holds no verdict. An unreadable `drawing` is the model's fault, not ours."""
+    """`scorer` gives None for a reply that holds no verdict. An unreadable `drawing` is the model's fault, not ours."""
     if drawing is not None and answer.unreadable_image == drawing:
         return Side.no_output("unreadable_image")
     if not answer.asked:
         return Side.not_measured(answer.error)
     if answer.text is None:
         return Side(status="unscored", reason=answer.error or "the judge gave no reply", judge=answer.judge)
-    score = mark(answer.text)
+    score = scorer(answer.text)
     if score is None:
         return Side(
             status="unscored", reason="the judge's reply holds no verdict", answer=answer.text, judge=answer.judge
         )
-    return Side.marked(score, answer.text, cause, answer.judge)
+    return Side.scored(score, answer.text, cause, answer.judge)
 
 
 def about_text(side: Side, said: str) -> Side:
@@ -77,15 +77,15 @@ def about_text(side: Side, said: str) -> Side:
     return side if side.answer is None else side.model_copy(update={"answer": said})
 
 
-def yes_no_for_model(fact: str, scene: str, question: str, picture: Path | None, gold: bool) -> ModelQuery:
+def yes_no_for_model(fact: str, scene: str, question: str, image: Path | None, gold: bool) -> ModelQuery:
     prompt = f"{question}\nReply with one word: yes or no."
-    return ModelQuery(fact, scene, prompt, (picture,) if picture else (), lambda said: float(read_yes_no(said) == gold))
+    return ModelQuery(fact, scene, prompt, (image,) if image else (), lambda said: float(read_yes_no(said) == gold))
 
 
 def answered(reply: str, score: float) -> Side:
     if not reply.strip():
         return Side.no_output("no_answer")
-    return Side.marked(score, reply, "wrong_answer")
+    return Side.scored(score, reply, "wrong_answer")
 
 
 # A puzzle's question without its steps. A judge that saw them would apply them to the drawing a second time.

@@ -13,7 +13,7 @@ from sgcore.lexicon.vocabulary import STUFF, attribute_keys, plain_name
 from sgcore.lexicon.words import NEGATIONS, words
 from sgcore.masks import bounding_box
 from sgcore.protocols import Choice, Floats, Mask, Vlm
-from sgeval.extractors.questions import Shot, Survey
+from sgeval.extractors.questions import Crop, QuestionBatch
 from sgeval.extractors.settings import Settings
 from sgeval.extractors.views import tight
 
@@ -99,7 +99,7 @@ def color_shares(image: Image, mask: Mask) -> Floats:
     }
     shares = np.array([allowed[color].mean() for color in COLORS])
     if monochrome:
-        # Grass is not gray because the film was: only a plain black or white shows in a monochrome picture.
+        # Grass is not gray because the film was: only a plain black or white shows in a monochrome image.
         return np.where(np.isin(COLORS, ("black", "white")) & (shares > 0.6), shares, 0)
     return shares
 
@@ -111,10 +111,10 @@ _ENOUGH_PIXELS = 0.2
 
 
 class AttributeCheck:
-    def __init__(self, survey: Survey, index: int, settings: Settings) -> None:
-        self._survey = survey
-        self._segment = survey.segments[index]
-        self._both = Shot("context", (index,)), Shot("close", (index,))
+    def __init__(self, questions: QuestionBatch, index: int, settings: Settings) -> None:
+        self._batch = questions
+        self._segment = questions.segments[index]
+        self._both = Crop("context", (index,)), Crop("close", (index,))
         self._settings = settings
         pixels = np.count_nonzero(self._segment.mask)
         self._questions = [
@@ -123,8 +123,8 @@ class AttributeCheck:
             if pixels >= settings.min_attribute_pixels * (1 if asked.values == COLORS else _DETAIL_FACTOR)
         ]
         for asked in self._questions:
-            for shot in self._shots(asked):
-                survey.ask(shot, filter(None, (asked.visible, *asked.choices)))
+            for crop in self._crops(asked):
+                questions.ask(crop, filter(None, (asked.visible, *asked.choices)))
 
     def values(self, vlm: Vlm) -> dict[str, tuple[str, float]]:
         """Each key that can be seen, with its value and confidence."""
@@ -133,7 +133,7 @@ class AttributeCheck:
         }
         return {key: value for key, value in found.items() if value}
 
-    def _shots(self, asked: KeyQuestion) -> tuple[Shot, ...]:
+    def _crops(self, asked: KeyQuestion) -> tuple[Crop, ...]:
         if self._settings.attribute_views == 2:
             return self._both
         if asked.key != COLOR_KEY:
@@ -141,20 +141,20 @@ class AttributeCheck:
         side = self._settings.view_side or None
         if self._segment.label in STUFF:  # its box is mostly of other things
             return (self._both[1]._replace(side=side),)
-        return (Shot("crop", box=tight(self._survey.image.size, bounding_box(self._segment.mask)), side=side),)
+        return (Crop("crop", box=tight(self._batch.image.size, bounding_box(self._segment.mask)), side=side),)
 
     def _visibility(self, asked: KeyQuestion) -> float:
         if asked.visible is None:
             return 1
-        return float(expit(np.mean([self._survey.log_odds(shot, asked.visible) for shot in self._shots(asked)])))
+        return float(expit(np.mean([self._batch.log_odds(crop, asked.visible) for crop in self._crops(asked)])))
 
     def _choose(self, asked: KeyQuestion) -> tuple[str, float] | None:
         options = asked.choices[0].options
         evidence = np.mean(
-            [self._survey.log_probs(shot, choice) for shot in self._shots(asked) for choice in asked.choices], axis=0
+            [self._batch.log_probs(crop, choice) for crop in self._crops(asked) for choice in asked.choices], axis=0
         )
         if asked.values == COLORS:
-            shares = color_shares(self._survey.image, self._segment.mask)
+            shares = color_shares(self._batch.image, self._segment.mask)
             if not shares.any():
                 return None
             evidence += 2 * np.log(np.clip(shares / _ENOUGH_PIXELS, 0.01, 1))
@@ -177,6 +177,6 @@ class AttributeCheck:
         visibility = self._visibility(asked)
         if visibility < asked.sure:
             return None
-        first, second = (vlm.chat([self._survey.draw(shot)], [asked.ask], TEXT_TOKENS)[0] for shot in self._both)
+        first, second = (vlm.chat([self._batch.draw(crop)], [asked.ask], TEXT_TOKENS)[0] for crop in self._both)
         text = text_in(second.text, plain_name(self._segment.label))
         return (text, visibility) if text and words(text) == words(first.text) and not second.truncated else None

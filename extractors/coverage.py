@@ -12,7 +12,7 @@ from sgeval.extractors.attributes import COLOR_KEY, question_about, questions_fo
 LEFT_OF = "left of"
 
 
-class Reach:
+class ExtractorCoverage:
     """Each method gives the reason why a fact is out of reach, or None."""
 
     def __init__(self, lexicon: Lexicon, vocabulary: Sequence[str] = ()) -> None:

@@ -12,7 +12,7 @@ from sgcore.masks import Rle, bounding_box, resize_mask
 from sgcore.protocols import Relation, RelationModel, Segmenter, Vlm
 from sgeval.extractors.attributes import AttributeCheck
 from sgeval.extractors.guided.vocabulary import with_vocabulary
-from sgeval.extractors.questions import Survey, Verifier
+from sgeval.extractors.questions import QuestionBatch, Verifier
 from sgeval.extractors.relations.verification import (
     MarkedCheck,
     PairCheck,
@@ -20,7 +20,7 @@ from sgeval.extractors.relations.verification import (
     plan_checks,
     plan_marked_checks,
 )
-from sgeval.extractors.scenes import BatchRelationModel, Scene, StoredSegments
+from sgeval.extractors.scenes import BatchRelationModel, SegmentedImage, StoredSegments
 from sgeval.extractors.segmentation.things import Locator
 from sgeval.extractors.settings import Settings
 from sgeval.extractors.views import shrunk
@@ -52,7 +52,7 @@ def find_crowds(nodes: Sequence[Node], settings: Settings) -> list[Group]:
 REVISION = 3
 _DIGITS = 4
 # The views of a batch as large as Fair-PSG's would not fit in memory at once.
-_SURVEYED_TOGETHER = 8
+_ASKED_TOGETHER = 8
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Extractor:
         graphs = self._of_classes(self.segment(images))
         return with_vocabulary(graphs, images, self.locator, self.vlm, self.settings) if self.locator else graphs
 
-    def _of_classes(self, scenes: Sequence[Scene]) -> list[Graph]:
+    def _of_classes(self, scenes: Sequence[SegmentedImage]) -> list[Graph]:
         if not isinstance(self.relation_model, BatchRelationModel):
             return self._describe(
                 [(scene, self.relation_model.propose(scene.image, scene.segments)) for scene in scenes]
@@ -77,11 +77,11 @@ class Extractor:
         proposed = list(zip(scenes, self.relation_model.propose_all(scenes), strict=True))
         return [
             graph
-            for start in range(0, len(proposed), _SURVEYED_TOGETHER)
-            for graph in self._describe(proposed[start : start + _SURVEYED_TOGETHER])
+            for start in range(0, len(proposed), _ASKED_TOGETHER)
+            for graph in self._describe(proposed[start : start + _ASKED_TOGETHER])
         ]
 
-    def segment(self, images: Mapping[str, Image.Image]) -> list[Scene]:
+    def segment(self, images: Mapping[str, Image.Image]) -> list[SegmentedImage]:
         working = [shrunk(image, self.settings.longest_side) for image in images.values()]
         if isinstance(self.segmenter, StoredSegments):
             found = [
@@ -91,25 +91,25 @@ class Extractor:
         else:
             found = self.segmenter.segment(working)
         return [
-            Scene(name, image.size, small, segments)
+            SegmentedImage(name, image.size, small, segments)
             for (name, image), small, segments in zip(images.items(), working, found, strict=True)
         ]
 
-    def _describe(self, proposed: Sequence[tuple[Scene, Sequence[Relation]]]) -> list[Graph]:
+    def _describe(self, proposed: Sequence[tuple[SegmentedImage, Sequence[Relation]]]) -> list[Graph]:
         verifier = Verifier(self.settings.yes_weight, self.settings.caption_weight)
         marked = self.settings.verification == "marked"
-        surveys = [Survey(scene.image, scene.segments) for scene, _ in proposed]
+        batches = [QuestionBatch(scene.image, scene.segments) for scene, _ in proposed]
         checks = [
             (
-                [AttributeCheck(survey, index, self.settings) for index in range(len(survey.segments))],
-                plan_marked_checks(survey, candidates) if marked else plan_checks(survey, candidates, verifier),
+                [AttributeCheck(questions, index, self.settings) for index in range(len(questions.segments))],
+                plan_marked_checks(questions, candidates) if marked else plan_checks(questions, candidates, verifier),
             )
-            for survey, (_, candidates) in zip(surveys, proposed, strict=True)
+            for questions, (_, candidates) in zip(batches, proposed, strict=True)
         ]
-        Survey.conduct(surveys, self.vlm)
+        QuestionBatch.conduct(batches, self.vlm)
         graphs = []
-        for (scene, _), survey, (attributes, pairs) in zip(proposed, surveys, checks, strict=True):
-            nodes = [self._node(survey, index, check, scene.full_size) for index, check in enumerate(attributes)]
+        for (scene, _), questions, (attributes, pairs) in zip(proposed, batches, checks, strict=True):
+            nodes = [self._node(questions, index, check, scene.full_size) for index, check in enumerate(attributes)]
             graphs.append(
                 Graph(
                     id=scene.id,
@@ -122,8 +122,8 @@ class Extractor:
             )
         return graphs
 
-    def _node(self, survey: Survey, index: int, attributes: AttributeCheck, size: tuple[int, int]) -> Node:
-        segment = survey.segments[index]
+    def _node(self, questions: QuestionBatch, index: int, attributes: AttributeCheck, size: tuple[int, int]) -> Node:
+        segment = questions.segments[index]
         mask = resize_mask(segment.mask, size)
         found = attributes.values(self.vlm)
         return Node(

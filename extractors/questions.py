@@ -12,7 +12,7 @@ from sgeval.extractors import views
 # Gathers every stage's questions by view, so that each view is drawn and encoded once.
 
 
-class Shot(NamedTuple):
+class Crop(NamedTuple):
     """Names a view of one image: all of it, some segments in their context, one close up, a pair in boxes, or a crop.
 
     `side` is as in `View`.
@@ -24,51 +24,53 @@ class Shot(NamedTuple):
     side: int | None = None
 
 
-class Survey:
+class QuestionBatch:
     def __init__(self, image: Image, segments: Sequence[Segment] = ()) -> None:
         self.image = image
         self.segments = segments
-        self._asked: dict[Shot, dict[Choice, None]] = {}
-        self._replies: dict[tuple[Shot, Choice], Floats] = {}
+        self._asked: dict[Crop, dict[Choice, None]] = {}
+        self._replies: dict[tuple[Crop, Choice], Floats] = {}
 
-    def ask(self, shot: Shot, choices: Iterable[Choice]) -> None:
+    def ask(self, crop: Crop, choices: Iterable[Choice]) -> None:
         for choice in choices:
-            if (shot, choice) not in self._replies:
-                self._asked.setdefault(shot, {})[choice] = None
+            if (crop, choice) not in self._replies:
+                self._asked.setdefault(crop, {})[choice] = None
 
-    def log_probs(self, shot: Shot, choice: Choice) -> Floats:
-        return self._replies[shot, choice]
+    def log_probs(self, crop: Crop, choice: Choice) -> Floats:
+        return self._replies[crop, choice]
 
-    def log_odds(self, shot: Shot, choice: Choice) -> float:
-        yes, no = self._replies[shot, choice]
+    def log_odds(self, crop: Crop, choice: Choice) -> float:
+        yes, no = self._replies[crop, choice]
         return float(yes - no)
 
-    def draw(self, shot: Shot) -> Image:
-        if shot.box:
-            return self.image.crop(shot.box)
-        if shot.style == "whole":
+    def draw(self, crop: Crop) -> Image:
+        if crop.box:
+            return self.image.crop(crop.box)
+        if crop.style == "whole":
             return self.image
-        if shot.style == "close":
-            return views.close_crop(self.image, self.segments[shot.focus[0]].mask)
-        if shot.style == "marked":
-            return views.marked(self.image, *(self.segments[index].mask for index in shot.focus))
-        return views.in_context(self.image, self.segments, shot.focus)
+        if crop.style == "close":
+            return views.close_crop(self.image, self.segments[crop.focus[0]].mask)
+        if crop.style == "marked":
+            return views.marked(self.image, *(self.segments[index].mask for index in crop.focus))
+        return views.in_context(self.image, self.segments, crop.focus)
 
     @staticmethod
-    def conduct(surveys: Sequence["Survey"], vlm: Vlm) -> None:
+    def conduct(batches: Sequence["QuestionBatch"], vlm: Vlm) -> None:
         """One call for the views of all the images, which the back end batches. More may be asked afterwards."""
-        asked = [(survey, shot, list(choices)) for survey in surveys for shot, choices in survey._asked.items()]
+        asked = [
+            (questions, crop, list(choices)) for questions in batches for crop, choices in questions._asked.items()
+        ]
         asked.sort(key=lambda view: view[1].side or 0)  # views of one size can share a pass
-        replies = vlm.score([View(survey.draw(shot), choices, shot.side) for survey, shot, choices in asked])
-        for survey in surveys:
-            survey._asked = {}
-        for (survey, shot, choices), scores in zip(asked, replies, strict=True):
-            survey._replies.update(zip(((shot, choice) for choice in choices), scores, strict=True))
+        replies = vlm.score([View(questions.draw(crop), choices, crop.side) for questions, crop, choices in asked])
+        for questions in batches:
+            questions._asked = {}
+        for (questions, crop, choices), scores in zip(asked, replies, strict=True):
+            questions._replies.update(zip(((crop, choice) for choice in choices), scores, strict=True))
 
 
-# How far a VLM believes a statement about a picture.
+# How far a VLM believes a statement about an image.
 #
-# A small VLM's yes says little. How readily it would write the statement as the picture's caption says more.
+# A small VLM's yes says little. How readily it would write the statement as the image's caption says more.
 
 # Captions are scored against a word that almost any caption may open with.
 _OPENING = "A"

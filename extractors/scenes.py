@@ -11,7 +11,7 @@ from sgcore.protocols import Relation, Segment
 Size = tuple[int, int]
 
 
-class Scene(NamedTuple):
+class SegmentedImage(NamedTuple):
     """`image` and the masks may be shrunk from `full_size`, which is width, then height."""
 
     id: str
@@ -28,7 +28,7 @@ class StoredSegments(Protocol):
 
 @runtime_checkable
 class BatchRelationModel(Protocol):
-    def propose_all(self, scenes: Sequence[Scene]) -> list[list[Relation]]:
+    def propose_all(self, scenes: Sequence[SegmentedImage]) -> list[list[Relation]]:
         """Each scene's candidates for verification."""
 
 

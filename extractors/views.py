@@ -1,4 +1,4 @@
-"""The pictures that a VLM is shown. Only `marked` has drawn boxes: a small VLM gives their colour to the object."""
+"""The images that a VLM is shown. Only `marked` has drawn boxes: a small VLM gives their colour to the object."""
 
 from collections.abc import Iterable, Sequence
 
@@ -48,11 +48,11 @@ def in_context(image: Image.Image, segments: Sequence[Segment], focus: Iterable[
 
 
 def marked(image: Image.Image, subject: Mask, target: Mask) -> Image.Image:
-    picture = image.copy()
+    canvas = image.copy()
     for mask, color in ((subject, SUBJECT_COLOR), (target, OBJECT_COLOR)):
         left, top, right, bottom = bounding_box(mask)
-        ImageDraw.Draw(picture).rectangle((left, top, right - 1, bottom - 1), outline=color, width=_LINE_WIDTH)
-    return picture
+        ImageDraw.Draw(canvas).rectangle((left, top, right - 1, bottom - 1), outline=color, width=_LINE_WIDTH)
+    return canvas
 
 
 def blank(size: tuple[int, int]) -> Image.Image:

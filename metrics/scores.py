@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sgcore.fact_table import SIDES, check_scores
-from sgcore.facts import PASS_MARK
+from sgcore.facts import PASS_SCORE
 from sgcore.protocols import Floats, Mask
 from sgcore.run import FactCounts
 
@@ -33,7 +33,7 @@ def weighted_agreement(g: Floats, u: Floats) -> Floats:
 
 
 def _in_quadrants(g: Floats, u: Floats) -> list[Mask]:
-    high_g, high_u = g >= PASS_MARK, u >= PASS_MARK
+    high_g, high_u = g >= PASS_SCORE, u >= PASS_SCORE
     return [high_g & high_u, ~high_g & ~high_u, high_g & ~high_u, ~high_g & high_u]
 
 
@@ -69,17 +69,17 @@ def has_responded(table: pd.DataFrame, side: str) -> pd.Series:
 
 def has_failed(table: pd.DataFrame, sides: Sequence[str] = SIDES) -> pd.Series:
     """A side with no score has not failed."""
-    return (table[list(sides)] < PASS_MARK).any(axis=1)
+    return (table[list(sides)] < PASS_SCORE).any(axis=1)
 
 
 def has_two_wrong_answers(table: pd.DataFrame) -> pd.Series:
     responded = has_responded(table, "g") & has_responded(table, "u")
-    return is_paired(table) & responded & (table["g"] < PASS_MARK) & (table["u"] < PASS_MARK)
+    return is_paired(table) & responded & (table["g"] < PASS_SCORE) & (table["u"] < PASS_SCORE)
 
 
 def outcomes(table: pd.DataFrame) -> pd.Categorical:
     """Null for a fact that is not paired."""
-    right = (table[list(SIDES)] >= PASS_MARK).sum(axis=1)
+    right = (table[list(SIDES)] >= PASS_SCORE).sum(axis=1)
     same = table["same_answer"]
     first_that_holds = {
         "missing": ~(has_responded(table, "g") & has_responded(table, "u")),

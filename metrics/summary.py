@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sgcore.fact_table import SIDES
-from sgcore.facts import PASS_MARK
+from sgcore.facts import PASS_SCORE
 from sgcore.run import Cost, Slice, Summary
 from sgcore.wording import count_of, some_of
 from sgeval.metrics.estimates import break_down, estimate_all_views
@@ -64,7 +64,7 @@ def attribute_losses(table: pd.DataFrame) -> list[Cost]:
 
 
 # What the metrics' own settings add to every signature.
-SETTINGS = {"unscored": "left-out", "pass": str(PASS_MARK), "bootstrap": METHOD}
+SETTINGS = {"unscored": "left-out", "pass": str(PASS_SCORE), "bootstrap": METHOD}
 
 
 def summarise(table: pd.DataFrame, benchmark: str, model: str, signature: str, warnings: Sequence[str]) -> Summary:

@@ -13,7 +13,7 @@ import click
 import numpy as np
 
 from perf.harness import report_target
-from sgcore.facts import PASS_MARK
+from sgcore.facts import PASS_SCORE
 from sgcore.graph_files import read_graphs
 from sgcore.io.json_files import write_records
 from sgcore.suite import SuiteFact, read_suite
@@ -62,8 +62,8 @@ def main(data: Path, output: Path, half: str, extraction: str) -> None:
     for graph in suite.graphs:
         labels, drawn = {node.id: node.label for node in graph.nodes}, labelled[graph.id]["drawn"]
         own = [(wording(fact, labels), scores[fact.fact]) for fact in suite.facts if fact.item == graph.id]
-        passed = Counter(said for said, g in own if g is not None and g >= PASS_MARK)
-        failed = Counter(said for said, g in own if g is not None and g < PASS_MARK)
+        passed = Counter(said for said, g in own if g is not None and g >= PASS_SCORE)
+        failed = Counter(said for said, g in own if g is not None and g < PASS_SCORE)
         asked = Counter(said for said, _ in own if said in drawn)
         # A fact with no score agrees with neither label.
         right = {s: (min(passed[s], drawn[s]), min(failed[s], asked[s] - drawn[s])) for s in asked}

@@ -11,7 +11,7 @@ from PIL import Image
 
 from perf.harness import bundled_photo, report_target, timed
 from sgeval.models.under_test import prepare_examinee
-from sgeval.pipeline.requests import Exam, Question
+from sgeval.pipeline.requests import AnswerRequest, RequestSet
 from sgeval.pipeline.run import AnsweringJob
 from tests.mock_server import serving
 
@@ -32,8 +32,8 @@ def serve(urls: "multiprocessing.Queue[str]") -> None:
 def share_of_ideal(url: str, folder: Path, calls: int, images: tuple[Path, ...]) -> float:
     examinee = prepare_examinee(f"mock@{url},concurrency={CONCURRENCY}", "auto", "auto", True, 8)
     examinee.vlm.chat([], ["Warm up."], 8)
-    questions = [Question(str(n), str(n // PER_IMAGE), f"{n}?", f"{n}?", images, None) for n in range(calls)]
-    seconds, report = timed(AnsweringJob(Exam(questions), examinee, folder, force=False).run)
+    questions = [AnswerRequest(str(n), str(n // PER_IMAGE), f"{n}?", f"{n}?", images, None) for n in range(calls)]
+    seconds, report = timed(AnsweringJob(RequestSet(questions), examinee, folder, force=False).run)
     assert report.answered == calls
     return calls * LATENCY / CONCURRENCY / seconds
 

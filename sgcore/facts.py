@@ -11,8 +11,8 @@ Pairing = Literal["native", "derived", "proxy", "none"]
 
 TOP_GRADE = 5
 PASS_GRADE = 3
-PASS_MARK = PASS_GRADE / TOP_GRADE
-# The flag of a fact that the unedited source picture would pass too.
+PASS_SCORE = PASS_GRADE / TOP_GRADE
+# The flag of a fact that the unedited source image would pass too.
 COPY_PASSES = "copy_passes"
 
 
@@ -45,8 +45,8 @@ class Side(Record):
         return cls(status="no_output", score=0, cause=cause)
 
     @classmethod
-    def marked(cls, score: float, answer: str | None, cause_of_failure: str, judge: str | None = None) -> Self:
-        cause = cause_of_failure if score < PASS_MARK else None
+    def scored(cls, score: float, answer: str | None, cause_of_failure: str, judge: str | None = None) -> Self:
+        cause = cause_of_failure if score < PASS_SCORE else None
         return cls(status="scored", score=score, answer=answer, cause=cause, judge=judge)
 
     @classmethod
@@ -59,7 +59,7 @@ def pairing_of(g: Side, u: Side, if_measured: Pairing) -> Pairing:
 
 
 def are_both_wrong(g: Side, u: Side) -> bool:
-    return all(side.status == "scored" and (side.score or 0) < PASS_MARK for side in (g, u))
+    return all(side.status == "scored" and (side.score or 0) < PASS_SCORE for side in (g, u))
 
 
 class Fact(Record):

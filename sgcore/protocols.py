@@ -59,7 +59,7 @@ class Choice:
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """A picture and everything that is asked about it. With `side`, the model need see no more pixels across."""
+    """An image and everything that is asked about it. With `side`, the model need see no more pixels across."""
 
     image: Image
     choices: Sequence[Choice]
@@ -86,7 +86,7 @@ class Reply:
 
 
 @dataclass(frozen=True, eq=False)
-class Drawn:
+class ImageOutput:
     """An image or, as in `Reply`, why there is none."""
 
     image: Image | None = None
@@ -95,18 +95,18 @@ class Drawn:
     revised_prompt: str | None = None
 
 
-class Painter(Protocol):
-    def draw(self, prompt: str, seed: int | None) -> Drawn: ...
+class ImageGenerator(Protocol):
+    def draw(self, prompt: str, seed: int | None) -> ImageOutput: ...
 
 
-class Talker(Protocol):
+class TextGenerator(Protocol):
     """Takes any number of images, none too."""
 
     def chat(self, images: Sequence[Image], prompts: Sequence[str], max_tokens: int) -> list[Reply]:
         """Free replies, each to one prompt alone."""
 
 
-class ChatModel(Talker, Protocol):
+class ChatModel(TextGenerator, Protocol):
     def choose(self, images: Sequence[Image], choice: Choice) -> Floats:
         """The log-probability of each option."""
 
@@ -147,7 +147,7 @@ class Judge(Protocol):
 
 
 class BatchJudge(Judge, Protocol):
-    def foresee(self, requests: Sequence[JudgeRequest]) -> None:
+    def judge_batch(self, requests: Sequence[JudgeRequest]) -> None:
         """These are about to be asked, so they can be judged side by side."""
 
 
@@ -194,17 +194,17 @@ class ImageJudge(Protocol):
 
 @dataclass(frozen=True)
 class ModelQuery:
-    """`mark` scores the reply from 0 to 1. Where the query `wants` an image, the reply is its file's path."""
+    """`scorer` scores the reply from 0 to 1. Where the query `wants` an image, the reply is its file's path."""
 
     fact: str
     item: str
     prompt: str
     images: tuple[Path, ...]
-    mark: Callable[[str], float]
+    scorer: Callable[[str], float]
     wants: Literal["text", "image"] = "text"
 
 
-class ModelUnderTest(Protocol):
+class ResponseSource(Protocol):
     def ask(self, queries: Sequence[ModelQuery]) -> list[Side]:
         """Adds the queries to the run's suite, and scores the answers that have come back.
 

@@ -19,14 +19,14 @@ _DECODE = BoundedDecoder(strict=False).raw_decode
 
 
 @dataclass(frozen=True)
-class Broken:
+class MalformedEntry:
     """Stands for an entry that cannot be read. `text` is what is left of it, and may still name its item."""
 
     text: str
 
 
 def salvage_entries(path: Path) -> Iterator[tuple[str, Any]]:
-    """Each entry of a JSON list or of JSON Lines with its place, or `Broken`."""
+    """Each entry of a JSON list or of JSON Lines with its place, or `MalformedEntry`."""
     with open_text(path, errors="replace", on_long_line=cut_line) as file:
         name, first = str(path), next(((n, line) for n, line in enumerate(file, 1) if line.strip()), None)
         if first is None:
@@ -47,7 +47,7 @@ def _line_entries(line: str) -> Iterator[Any]:
         try:
             entry, position = _DECODE(line, start)
         except (ValueError, RecursionError):
-            yield Broken(line[start:].strip())
+            yield MalformedEntry(line[start:].strip())
             return
         yield entry
 
@@ -69,12 +69,12 @@ def _salvage_document(text: str, path: Path, first_line: int) -> Iterator[tuple[
             # In an indented list, the next entry starts a line at the depth of the first.
             following = -1 if indent is None else text.find(f"\n{indent}{{", start)
             position = len(text) if following < 0 else following
-            entry = Broken(text[start:position].strip())
+            entry = MalformedEntry(text[start:position].strip())
         yield f"{path}, entry {number}", entry
 
 
-def salvage_rows(path: Path, needed: Sequence[str]) -> Iterator[tuple[str, dict[str, str] | Broken]]:
-    """Each row of a CSV file by its lower-cased column names, or `Broken`. Cells are kept as they are, untrimmed."""
+def salvage_rows(path: Path, needed: Sequence[str]) -> Iterator[tuple[str, dict[str, str] | MalformedEntry]]:
+    """Each row of a CSV file by its lower-cased column names, or `MalformedEntry`. Cells are not trimmed."""
     with open_text(path, newline="", errors="replace", on_long_line=cut_line) as file:
         lines = list(file)
     start, delimiter, header = find_header(iter(lines), path, needed)
@@ -99,7 +99,7 @@ def salvage_rows(path: Path, needed: Sequence[str]) -> Iterator[tuple[str, dict[
         else:
             # An open quote swallows the rows after it, so reading starts again on the next line.
             if not in_wreckage:
-                yield place, Broken(lines[at].strip())
+                yield place, MalformedEntry(lines[at].strip())
             at, in_wreckage = at + 1, True
 
 

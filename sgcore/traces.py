@@ -1,4 +1,4 @@
-"""What lies behind each fact of a run: its pictures, nodes and queries to the judge. Stored as `traces.parquet`."""
+"""What lies behind each fact of a run: its images, nodes and queries to the judge. Stored as `traces.parquet`."""
 
 import json
 from collections.abc import Collection, Mapping, Sequence
@@ -22,11 +22,11 @@ REGION_SCALE = 1000
 Keys = Mapping[str, str | None]
 
 
-class View(NamedTuple):
-    """One side's pictures. One that is given as text lies inside the run folder.
+class SideImages(NamedTuple):
+    """One side's images. One that is given as text lies inside the run folder.
 
     `graph_file` holds the scene graph where the run does not, and `segments` is the panoptic PNG of its masks.
-    `regions` are named boxes, from 0 to REGION_SCALE. All three concern the last picture.
+    `regions` are named boxes, from 0 to REGION_SCALE. All three concern the last image.
     """
 
     images: tuple[Path | str, ...] = ()
@@ -35,7 +35,9 @@ class View(NamedTuple):
     regions: tuple[tuple[str, Box], ...] = ()
 
     @classmethod
-    def of(cls, *images: Path | str | None, regions: Mapping[str, Sequence[float] | None] | None = None) -> "View":
+    def of(
+        cls, *images: Path | str | None, regions: Mapping[str, Sequence[float] | None] | None = None
+    ) -> "SideImages":
         boxes = tuple((name, (box[0], box[1], box[2], box[3])) for name, box in (regions or {}).items() if box)
         return cls(tuple(filter(None, images)), regions=boxes)
 
@@ -47,8 +49,8 @@ class Trace(NamedTuple):
     generated graph's checks.
     """
 
-    reference: View = View()
-    generated: View = View()
+    reference: SideImages = SideImages()
+    generated: SideImages = SideImages()
     queries: tuple[Keys, ...] = ()
     graph: str | None = None
     nodes: tuple[str, ...] = ()
@@ -72,9 +74,9 @@ def write_traces(path: Path, traces: Mapping[str, Trace]) -> None:
         return folder(file.parent) + file.name if isinstance(file, Path) else file
 
     @cache
-    def as_text(view: View) -> str:
+    def as_text(view: SideImages) -> str:
         fields = (list(map(named, view.images)), named(view.graph_file), named(view.segments), view.regions)
-        return json.dumps({name: value for name, value in zip(View._fields, fields, strict=True) if value})
+        return json.dumps({name: value for name, value in zip(SideImages._fields, fields, strict=True) if value})
 
     facts = list(traces)
     with atomic_write(path) as file, pq.ParquetWriter(file, _SCHEMA) as writer:
@@ -91,11 +93,13 @@ def read_traces(path: Path, facts: Collection[str] | None = None) -> dict[str, T
     stored = with_optional(read_versioned(path, FORMAT), _SCHEMA.field("check"))
 
     @cache
-    def as_view(text: str) -> View:
+    def as_view(text: str) -> SideImages:
         found: dict[str, Any] = json.loads(text)
         files = (path.parent / found[name] if name in found else None for name in ("graph_file", "segments"))
         regions = tuple((name, tuple(box)) for name, box in found.get("regions", ()))
-        return View(tuple(path.parent / name for name in found.get("images", ())), next(files), next(files), regions)
+        return SideImages(
+            tuple(path.parent / name for name in found.get("images", ())), next(files), next(files), regions
+        )
 
     try:
         if facts is not None:

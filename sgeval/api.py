@@ -65,11 +65,11 @@ def extract(
     """
     from sgeval.models.extractor import open_extractors, read_settings
     from sgeval.pipeline.extract import ExtractionJob, images_to_extract, plans_for, recorded_in_graphs
-    from sgeval.support.overwriting import check_picture_folder
+    from sgeval.support.overwriting import check_image_folder
 
     overlays = Path(overlay) if overlay else None
     if overlays:
-        check_picture_folder(overlays)
+        check_image_folder(overlays)
     found = images_to_extract(_paths(images), overlays)
     kept = Path(output) if output else None
     plans = plans_for(found, Path(reference) if reference else None, _paths(lexicon), kept)
@@ -98,12 +98,12 @@ def match(
 ) -> Matches:
     """Aligns graphs, paired by id. Each side is a file, a folder, a graph, its JSON as a dict, or a list of those."""
     from sgeval.models.embeddings import embedder_named
-    from sgeval.pipeline.match import MatchJob, Source
+    from sgeval.pipeline.match import GraphSource, MatchJob
 
-    def source(given: Any, role: str) -> Source:
+    def source(given: Any, role: str) -> GraphSource:
         if isinstance(given, str | os.PathLike):
-            return Source(Path(given))
-        return Source(
+            return GraphSource(Path(given))
+        return GraphSource(
             Path(role), graphs=_as_graphs([given] if isinstance(given, Graph | Mapping) else list(given), role)
         )
 

@@ -13,7 +13,7 @@ from sgcore.io.text_files import packaged_table
 from sgcore.lexicon import default_lexicon
 from sgcore.lexicon.extensions import extended
 from sgcore.suite import read_suite
-from sgeval.audit.judge_cases import read_marked
+from sgeval.audit.judge_cases import read_labelled
 from sgeval.benchmarks.realunify.data import read_folder
 from sgeval.benchmarks.scenegraph.build import build_suite
 from sgeval.benchmarks.scenegraph.outputs import read_answers
@@ -173,7 +173,7 @@ READERS = {
     "verdicts": _alone(
         "csv",
         "question,gold,answer,verdict\nWhere is it?,café|bar,A café,yes\nWhat colour?,red,blue,no\n",
-        lambda path: [(case.request, case.right) for case in read_marked(path)],
+        lambda path: [(case.request, case.right) for case in read_labelled(path)],
     ),
     "profiles": _alone("csv", "run,base,chartqa100\ncafé,,50.5\nb,café,60.25\n", read_profiles),
     "xtc questions": Reader("vqa_questions/generated_questions.json", lambda f: read_bundle(f).digest, "xtc"),

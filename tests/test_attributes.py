@@ -3,7 +3,7 @@ from PIL import Image
 
 from sgcore.protocols import Segment
 from sgeval.extractors.attributes import AttributeCheck
-from sgeval.extractors.questions import Survey
+from sgeval.extractors.questions import QuestionBatch
 from sgeval.extractors.settings import Settings
 from tests.fakes import PAINTS, ScriptedVlm, block
 
@@ -13,9 +13,9 @@ def described(label, likes, visible=3, paint="red", box=(50, 30, 150, 110), repl
         return [visible, 0] if "Yes" in choice.options else [likes.get(option.lower(), 0) for option in choice.options]
 
     vlm = ScriptedVlm(script, replies)
-    survey = Survey(Image.new("RGB", (200, 140), PAINTS.get(paint, paint)), [Segment(label, block(*box), 1)])
+    survey = QuestionBatch(Image.new("RGB", (200, 140), PAINTS.get(paint, paint)), [Segment(label, block(*box), 1)])
     check = AttributeCheck(survey, 0, Settings())
-    Survey.conduct([survey], vlm)
+    QuestionBatch.conduct([survey], vlm)
     return {key: value for key, (value, _) in check.values(vlm).items()}
 
 

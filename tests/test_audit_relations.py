@@ -8,7 +8,7 @@ from PIL import Image
 from sgcore.graph import Edge, Graph, Node
 from sgcore.lexicon.vocabulary import CLASSES, PREDICATES, STUFF, THINGS
 from sgeval.audit.relations.job import measure
-from sgeval.audit.relations.labels import Labels, our_label, our_predicate
+from sgeval.audit.relations.labels import RelationLabels, our_label, our_predicate
 from sgeval.audit.relations.predictions import as_segments, from_extracted, from_given_objects
 from sgeval.extractors.relations.proposals import GeometricRelations
 from sgeval.extractors.settings import Settings
@@ -25,7 +25,7 @@ def graph(objects, relations, name="a"):
 
 
 def labelled(*graphs, exact=False):
-    labels = Labels(exact=exact)
+    labels = RelationLabels(exact=exact)
     for one in graphs:
         labels.add(one)
     return labels

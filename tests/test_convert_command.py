@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from sgcore.errors import InputError
 from sgcore.formats import xtc, xtc_writing
-from sgcore.formats.reading import Source
+from sgcore.formats.reading import FormatSource
 from sgcore.graph import Graph
 from sgcore.graph_files import image_path, read_graphs
 from sgcore.wording import Notes
@@ -105,7 +105,7 @@ def test_writing_xtc_neither_invents_nor_loses_relations(tmp_path_factory, links
         groups=[{"id": members, "label": "sheep", "members": list(members)} for members in ("ab", "cd")],
     )
     written = xtc_writing.write(graph, Notes())
-    [(_, fields)] = xtc.read(Source(tmp_path_factory.getbasetemp(), [("here", written)], Notes()))
+    [(_, fields)] = xtc.read(FormatSource(tmp_path_factory.getbasetemp(), [("here", written)], Notes()))
     back = Graph.model_validate(fields)
     assert Counter(map(repr, back.edges)) == Counter(map(repr, graph.edges))
     assert back.nodes == graph.nodes

@@ -11,7 +11,7 @@ from PIL import Image
 from sgcore.fact_table import as_rows
 from sgcore.images import as_png
 from sgcore.run import RunFolder
-from sgeval.analysis.explanation import tell
+from sgeval.analysis.explanation import explain_facts
 from sgeval.render.overlays import draw_shown
 from tests import runs, test_unig2u
 from tests.fakes import PAINTS, PLACES
@@ -19,7 +19,7 @@ from tests.fakes import PAINTS, PLACES
 
 def story(run="run", **wanted):
     rows = as_rows(RunFolder(Path(run)).read_facts())
-    return tell(Path(run), [next(row for row in rows if wanted.items() <= row.items())])[0]
+    return explain_facts(Path(run), [next(row for row in rows if wanted.items() <= row.items())])[0]
 
 
 def explained(sgeval, run="run", **wanted):
@@ -116,7 +116,7 @@ def test_realunify_facts_have_the_direct_picture_and_its_verdict(sgeval):
 
 def test_unison_facts_have_their_pictures_and_boxes(sgeval):
     runs.score_unison(sgeval)
-    for told in tell(Path("run"), as_rows(RunFolder(Path("run")).read_facts())):
+    for told in explain_facts(Path("run"), as_rows(RunFolder(Path("run")).read_facts())):
         if told.row["g_status"] == "scored":
             assert told.generated[0].picture.path.is_file()
             assert told.row["g_answer"] in [reply.reply for reply in told.replies]

@@ -10,7 +10,7 @@ from sgcore.lexicon.vocabulary import CLASSES, PREDICATES
 from sgcore.protocols import Relation, Segment
 from sgeval.extractors.pipeline import Extractor
 from sgeval.extractors.relations.fair_psg import FairPsg, StoredRelations
-from sgeval.extractors.scenes import Scene
+from sgeval.extractors.scenes import SegmentedImage
 from sgeval.extractors.settings import Settings
 from tests.fakes import PLACES, BlockSegmenter, ScriptedVlm, believing, block, paint
 
@@ -40,7 +40,9 @@ for entry in document["data"]:
     results.append({"img_id": str(int(entry["image_id"])), "pairs": pairs, "rel_scores": scores, **arrays})
 output.write_bytes(pickle.dumps(results[::-1]))
 """
-SCENE = Scene("007", (200, 140), Image.new("RGB", (200, 140)), [Segment(n, block(*at), 1) for n, at in PLACES.items()])
+SCENE = SegmentedImage(
+    "007", (200, 140), Image.new("RGB", (200, 140)), [Segment(n, block(*at), 1) for n, at in PLACES.items()]
+)
 
 
 @pytest.fixture

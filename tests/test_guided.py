@@ -8,7 +8,7 @@ from sgcore.errors import InputError
 from sgcore.graph import Edge, Graph, Node
 from sgcore.lexicon import default_lexicon
 from sgeval.benchmarks.scenegraph.build import build_suite
-from sgeval.benchmarks.scenegraph.generation import DrawnFacts, plans_of
+from sgeval.benchmarks.scenegraph.generation import GenerationScorer, plans_of
 from sgeval.extractors.guided.pipeline import GuidedExtractor
 from sgeval.extractors.guided.plan import make_plan
 from sgeval.extractors.guided.relations import read_rule
@@ -31,7 +31,7 @@ def evaluated(wanted, *things, world=None):
     [graph] = GuidedExtractor(world, world, world, Settings()).extract(
         {"a": world.paint(*things)}, plans_of(suite, LEXICON)
     )
-    findings, _ = DrawnFacts(LEXICON, None).find(wanted, suite.facts, graph)
+    findings, _ = GenerationScorer(LEXICON, None).find(wanted, suite.facts, graph)
     kinds = {"object": [], "attribute": [], "relation": []}
     for fact, found in zip(suite.facts, findings, strict=True):
         kinds[fact.kind].append(found)

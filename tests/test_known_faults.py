@@ -13,7 +13,7 @@ from PIL import ExifTags, Image
 from sgcore.graph_files import read_graphs
 from sgcore.images import digest_pixels, load_image
 from sgcore.protocols import Choice, JudgeAnswer
-from sgeval.benchmarks.verdicts import judged_side, mark_yes_no
+from sgeval.benchmarks.verdicts import judged_side, score_yes_no
 from sgeval.models.served.client import CallError
 from tests.fakes import paint
 from tests.forked import ROOT, start
@@ -94,7 +94,7 @@ def test_two_nodes_of_two_workers_do_each_image_once_though_one_dies(sgeval, seg
 
 
 def test_neither_yes_nor_no_is_no_score():
-    assert judged_side(JudgeAnswer("judge", "Perhaps"), mark_yes_no(False), "wrong").status == "unscored"
+    assert judged_side(JudgeAnswer("judge", "Perhaps"), score_yes_no(False), "wrong").status == "unscored"
     with serving(lambda body: completion("Perhaps", top={"Perhaps": -0.1, "The": -3})) as server:
         vlm = vlm_of(server).vlm
         with pytest.raises(CallError, match="names none"):

@@ -16,7 +16,7 @@ from sgcore.formats.node_link import from_networkx
 from sgcore.responses import ModelAnswer
 from sgeval.benchmarks.realunify.data import read_item
 from sgeval.benchmarks.table.facts import read_cells
-from sgeval.benchmarks.unison.data import Item
+from sgeval.benchmarks.unison.data import UnisonItem
 from tests.graphs import read_lines
 from tests.test_score_xtc import CASE as XTC
 from tests.test_unig2u import DIRECT
@@ -102,7 +102,7 @@ def test_tables(tmp_path):
 
 
 def test_benchmark_items():
-    assert Item.of({"answer": NAN, "options": {"a": NAN}}) == Item(options={"A": ""})
+    assert UnisonItem.of({"answer": NAN, "options": {"a": NAN}}) == UnisonItem(options={"A": ""})
     with pytest.raises(InputError, match="answer: is nan"):
         read_item("GEU", {"task_type": "t", "answer": NAN}, "x")
     puzzle = read_item("GEU", {"task_type": "t", "answer": "A", "option": ["nan", NAN, 3], "response": NAN}, "x")

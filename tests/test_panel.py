@@ -9,12 +9,12 @@ from sgcore.errors import InputError
 from sgcore.lexicon import default_lexicon
 from sgcore.protocols import JudgeQuery, Reply
 from sgeval.benchmarks.pictures import PictureFinder
-from sgeval.benchmarks.verdicts import judged_side, mark_yes_no, yes_no_query
+from sgeval.benchmarks.verdicts import judged_side, score_yes_no, yes_no_query
 from sgeval.extractors.settings import Settings
 from sgeval.judges.image import GraphJudge, VlmJudge
 from sgeval.judges.runner import Bench
 from sgeval.models.workers.pool import InProcess
-from sgeval.pipeline.context import open_panel
+from sgeval.pipeline.context import load_context
 from tests.fakes import BlockSegmenter, paint, ready_extractor
 
 
@@ -37,7 +37,7 @@ def queries(folder, *questions):
 
 
 def statuses(bench, asked):
-    return [judged_side(answer, mark_yes_no(True), "wrong").status for answer in bench.ask(asked)]
+    return [judged_side(answer, score_yes_no(True), "wrong").status for answer in bench.ask(asked)]
 
 
 def test_a_rerun_asks_only_for_what_failed_or_changed(tmp_path):
@@ -57,7 +57,7 @@ def test_an_unreadable_drawing_is_the_models_fault(tmp_path):
     [query] = queries(tmp_path, "a?")
     query.images[0].write_text("broken")
     [answer] = VlmJudge(Talker({}), "m").ask([query])
-    assert [judged_side(answer, mark_yes_no(True), "wrong", own).status for own in (query.images[0], None)] == [
+    assert [judged_side(answer, score_yes_no(True), "wrong", own).status for own in (query.images[0], None)] == [
         "no_output",
         "unscored",
     ]
@@ -71,15 +71,15 @@ def test_a_form_is_filled_in_line_by_line():
 def test_no_judge_is_an_error_unless_it_was_chosen(tmp_path):
     asked = queries(tmp_path, "a?")
     with pytest.raises(InputError, match="need a judge"):
-        open_panel().judge.ask(asked)
-    assert statuses(open_panel("none").judge, asked) == ["not_measured"]
+        load_context().judge.ask(asked)
+    assert statuses(load_context("none").judge, asked) == ["not_measured"]
 
 
 def test_recorded_replies(tmp_path):
     replies = ["", None, "Yes"], None, {"raise": True}
     records = [{"item": float(n), "reply": reply} for n, reply in enumerate(replies)]
     (tmp_path / "r.json").write_text(json.dumps({"replies": records}))
-    bench = open_panel(replies=tmp_path / "r.json").judge
+    bench = load_context(replies=tmp_path / "r.json").judge
     assert statuses(bench, queries(tmp_path, "a?", "b?", "c?", "d?")) == ["scored", "unscored", "unscored", "unscored"]
 
 
@@ -97,7 +97,7 @@ def test_the_graph_judge_falls_back_on_the_extractors_own_vlm(tmp_path, monkeypa
     ready = replace(ready_extractor(BlockSegmenter(), Settings()), models={"vlm": {"name": "m", "revision": "1"}})
     ready.extractor.vlm.replies = ["No."]
     monkeypatch.setattr("sgeval.models.extractor.prepare_extractor", lambda _: ready)
-    [answer] = open_panel("graph").judge.ask([yes_no_query("Is it art?", paint(tmp_path / "a.png"), {})])
+    [answer] = load_context("graph").judge.ask([yes_no_query("Is it art?", paint(tmp_path / "a.png"), {})])
     assert (answer.judge, answer.text) == ("m@1", "No.")
 
 

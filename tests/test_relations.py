@@ -2,7 +2,7 @@ import pytest
 from PIL import Image
 
 from sgcore.protocols import Relation, Segment
-from sgeval.extractors.questions import Survey, Verifier
+from sgeval.extractors.questions import QuestionBatch, Verifier
 from sgeval.extractors.relations.proposals import GeometricRelations
 from sgeval.extractors.relations.verification import apply_exclusivity, plan_checks
 from sgeval.extractors.settings import Settings
@@ -59,9 +59,9 @@ def test_pairs_grow_with_the_crowd_not_with_its_square():
 
 
 def verified(candidates, odds, otherwise, labels=("person", "horse")):
-    survey = Survey(IMAGE, segments((labels[0], (20, 10, 60, 90)), (labels[1], (60, 50, 150, 130))))
+    survey = QuestionBatch(IMAGE, segments((labels[0], (20, 10, 60, 90)), (labels[1], (60, 50, 150, 130))))
     [check] = plan_checks(survey, candidates, Verifier(1, 0))
-    Survey.conduct([survey], believing(odds, otherwise))
+    QuestionBatch.conduct([survey], believing(odds, otherwise))
     winner = check.winner(0.5)
     return winner and (winner.source, winner.predicate)
 

@@ -10,7 +10,7 @@ from PIL import Image
 
 import sgeval as library
 from sgcore.protocols import Segment
-from sgeval.analysis.explanation import Picture, Shown
+from sgeval.analysis.explanation import RunImage, Shown
 from sgeval.models.vlm import ReadyVlm
 from sgeval.render.report.explorer import Assets, Gallery, Pool, outline
 from tests import fakes, runs, tables
@@ -63,7 +63,7 @@ def test_a_photo_is_turned_upright(tmp_path):
     exif[0x0112] = 6
     Image.new("RGB", (60, 20)).save(tmp_path / "turned.jpg", exif=exif)
     Gallery(Pool(), Assets(tmp_path / "page.html", tmp_path / "assets")).prepare(
-        [Shown(Picture(tmp_path / "turned.jpg"))]
+        [Shown(RunImage(tmp_path / "turned.jpg"))]
     )
     [stored] = (tmp_path / "assets").iterdir()
     assert Image.open(stored).size == (20, 60)

@@ -2,13 +2,13 @@ import json
 
 import pytest
 
-from sgcore.salvage import Broken, salvage_entries, salvage_rows
+from sgcore.salvage import MalformedEntry, salvage_entries, salvage_rows
 
 ENTRIES = [{"n": n, "text": "é\u2028", "list": [{"deep": n}]} for n in range(3)]
 
 
 def numbers(found):
-    return [None if isinstance(entry, Broken) else int(entry["n"]) for _, entry in found]
+    return [None if isinstance(entry, MalformedEntry) else int(entry["n"]) for _, entry in found]
 
 
 def test_a_cut_line_costs_only_itself(tmp_path):

@@ -7,7 +7,7 @@ from sgcore.lexicon import default_lexicon
 from sgcore.lexicon.vocabulary import CLASSES, PREDICATES, STUFF, SUPERCATEGORIES, THINGS, attribute_keys
 from sgcore.lexicon.words import words
 from sgeval.extractors.attributes import questions_for
-from sgeval.extractors.relations.proposals import Layout, plausible
+from sgeval.extractors.relations.proposals import MaskLayout, plausible
 
 LEXICON = default_lexicon()
 
@@ -32,7 +32,7 @@ def test_every_key_can_be_extracted_and_phrased():
 def test_every_predicate_can_be_proposed_by_a_cue_that_exists():
     rules = {rule for subject in CLASSES for target in CLASSES for rule in plausible(subject, target)}
     assert {predicate for predicate, _, _ in rules} == set(PREDICATES)
-    assert all(hasattr(Layout, cue) for _, cue, _ in rules)
+    assert all(hasattr(MaskLayout, cue) for _, cue, _ in rules)
 
 
 def test_the_stuff_table_names_real_classes():

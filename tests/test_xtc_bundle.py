@@ -6,7 +6,7 @@ import pytest
 
 from sgeval import load_run
 from sgeval.models.under_test import Examinee
-from sgeval.pipeline.build import open_suite
+from sgeval.pipeline.build import load_suite
 from tests.fakes import ScriptedVlm, paint
 from tests.graphs import read_lines, write_lines
 from tests.test_score_xtc import CASE, edit_json, warned
@@ -85,9 +85,9 @@ def test_build_writes_the_bundle_as_an_ordinary_suite(sgeval):
 
 
 def test_prompts_may_be_keyed_by_image():
-    path, before = Path("bundle/6_prompt_generation/prompts.json"), open_suite(Path("bundle")).prompts
+    path, before = Path("bundle/6_prompt_generation/prompts.json"), load_suite(Path("bundle")).prompts
     path.write_text(json.dumps({p["image_id"]: {"caption": p["prompt"]} for p in json.loads(path.read_text())}))
-    assert open_suite(Path("bundle")).prompts == before
+    assert load_suite(Path("bundle")).prompts == before
 
 
 @pytest.mark.parametrize(("answer", "u"), [("I choose B.", 1), ("A", 0), ("They are beside each other", 1)])

@@ -9,7 +9,7 @@ from sgcore.lexicon.words import Phrase
 from sgeval.benchmarks.claims.reading import Claim, Thing
 from sgeval.benchmarks.scenegraph.generation import is_left_of
 from sgeval.extractors.attributes import COLOR_KEY
-from sgeval.extractors.coverage import LEFT_OF, Reach
+from sgeval.extractors.coverage import LEFT_OF, ExtractorCoverage
 from sgeval.extractors.guided.plan import Identity, Names, attribute_identity, check_identity, relation_identity
 from sgeval.matching.scene import Scene, SceneObject
 
@@ -18,13 +18,13 @@ class ClaimChecker:
     """None means that the graph cannot say. It lists the objects of its classes, but only some of their facts."""
 
     def __init__(self, lexicon: Lexicon) -> None:
-        self._lexicon, self._reach = lexicon, Reach(lexicon)
+        self._lexicon, self._coverage = lexicon, ExtractorCoverage(lexicon)
         self._things = [lexicon.labels.concept(label) for label in THINGS]
 
-    def is_in_reach(self, claim: Claim) -> bool:
+    def is_covered(self, claim: Claim) -> bool:
         """The extractor has the very classes named: it finds dogs, but cannot tell a poodle."""
         names = [" ".join(thing.name) for thing in (claim.subject, claim.target) if thing]
-        return not any(self._reach.label(name) or self._reach.is_finer(name) for name in names)
+        return not any(self._coverage.label(name) or self._coverage.is_finer(name) for name in names)
 
     def check(self, claim: Claim, scene: Scene) -> bool | None:
         subjects = self._candidates(claim.subject, scene, claim.value)

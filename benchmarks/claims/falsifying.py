@@ -19,7 +19,7 @@ _OPPOSITES = [("left", "right"), ("above", "below"), ("in front of", "behind"), 
 
 
 def false_variant(question: str, context: Sequence[str]) -> str | None:
-    """A question whose answer is no wherever this one's is yes. `context` is all that is said of the same picture."""
+    """A question whose answer is no wherever this one's is yes. `context` is all that is said of the same image."""
     lexicon = default_lexicon()
     claim = read_claim(question, lexicon)
     if claim is None:

@@ -12,7 +12,7 @@ Bound = Literal["exactly", "at least", "at most", "about"]
 
 _LONGEST_QUESTION = 300
 _LONGEST_NAME = 4
-_IN_THE_PICTURE = re.compile(r",? (?:in|within) (?:the|this) (?:image|picture|photo|photograph|scene|drawing)\b")
+_IN_THE_IMAGE = re.compile(r",? (?:in|within) (?:the|this) (?:image|picture|photo|photograph|scene|drawing)\b")
 _SEEN = r"(?: (?:shown|visible|present|depicted|pictured|drawn))"
 _EXISTS = re.compile(
     rf"(?:(?:is|are) there|can you see|(?:does|do) (?:the|this) (?:image|picture|photo|scene) "
@@ -63,7 +63,7 @@ class Claim:
 
 
 def read_claim(question: str, lexicon: Lexicon) -> Claim | None:
-    text = _IN_THE_PICTURE.sub("", " ".join(question[: _LONGEST_QUESTION + 1].lower().split()).rstrip("?. "))
+    text = _IN_THE_IMAGE.sub("", " ".join(question[: _LONGEST_QUESTION + 1].lower().split()).rstrip("?. "))
     if len(question) > _LONGEST_QUESTION or re.search(r"[?.,;:\"]|'s\b", text):
         return None
     if exists := _EXISTS.fullmatch(text):

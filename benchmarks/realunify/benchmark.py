@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from sgcore.fact_table import as_table
 from sgcore.facts import Fact
-from sgcore.protocols import ImageJudge, ModelUnderTest
-from sgeval.benchmarks.protocol import Origin, Scored
+from sgcore.protocols import ImageJudge, ResponseSource
+from sgeval.benchmarks.protocol import BenchmarkResult, RunIdentity
 from sgeval.benchmarks.realunify import CATEGORIES, DIRECT, NAME, STEP, UEG
 from sgeval.benchmarks.realunify.data import ItemFile
-from sgeval.benchmarks.realunify.geu import PROXY_TASK, WHY_PROXY, GeuFacts, mark_choices
+from sgeval.benchmarks.realunify.geu import PROXY_TASK, WHY_PROXY, GeuFacts, score_choices
 from sgeval.benchmarks.realunify.native import (
     accuracies,
     accuracy_table,
@@ -22,7 +22,7 @@ from sgeval.benchmarks.realunify.native import (
     warn_of_choices,
     warn_of_polling,
 )
-from sgeval.benchmarks.realunify.results import Results, Sheet, Sheets
+from sgeval.benchmarks.realunify.results import FileScores, Results, Sheets
 from sgeval.benchmarks.realunify.ueg import FROM_ANSWERS, FROM_REWRITE, poll, ueg_facts
 
 _U_SOURCES = {
@@ -36,16 +36,16 @@ class RealUnify:
     results: Results
     model: str
     judge: ImageJudge
-    under_test: ModelUnderTest
+    under_test: ResponseSource
     name: str = NAME
 
     def models(self) -> list[str]:
         return [self.model]
 
-    def origin(self, model: str) -> Origin:
+    def origin(self, model: str) -> RunIdentity:
         return self.results.origin()
 
-    def score(self, model: str) -> Scored:
+    def score(self, model: str) -> BenchmarkResult:
         sheets = {slot: self._mark(file, model) for slot, file in self.results.files.items()}
         _warn_of_mismatches(sheets)
         checks, u_source, traces = ueg_facts(self.results, sheets, self.judge, self.under_test, model)
@@ -59,7 +59,7 @@ class RealUnify:
             sources_table(_sources(u_source, geu.facts)),
         ]
         of_sheets = [text for sheet in sheets.values() for text in (*denominator_warnings(sheet), *sheet.warnings)]
-        return Scored(
+        return BenchmarkResult(
             as_table([*checks, *geu.facts]),
             warnings=[*self.results.warnings(), *of_sheets, *geu.warnings],
             failures=_stepwise_failures(sheets) | geu.failures,
@@ -72,11 +72,11 @@ class RealUnify:
             traces=traces | geu.traces,
         )
 
-    def _mark(self, file: ItemFile, model: str) -> Sheet:
+    def _mark(self, file: ItemFile, model: str) -> FileScores:
         if file.axis == UEG:
             warn_of_polling(sheet := poll(file, self.results, self.judge, model))
         else:
-            warn_of_choices(sheet := mark_choices(file, self.results), self.results)
+            warn_of_choices(sheet := score_choices(file, self.results), self.results)
         return sheet
 
 
@@ -90,12 +90,12 @@ def _warn_of_mismatches(sheets: Sheets) -> None:
 
 
 def _stepwise_failures(sheets: Sheets) -> dict[str, str]:
-    """Stepwise pictures make no facts, so the fact table cannot list these."""
+    """Stepwise images make no facts, so the fact table cannot list these."""
     step = sheets.get((STEP, UEG))
     return {
-        f"UEG_step {mark.item.name}": side.reason or ""
-        for mark in (step.present.values() if step else ())
-        for side in mark.sides
+        f"UEG_step {item_score.item.name}": side.reason or ""
+        for item_score in (step.present.values() if step else ())
+        for side in item_score.sides
         if side.status == "unscored"
     }
 

@@ -12,7 +12,7 @@ from sgcore.facts import Side
 from sgcore.ids import fact_id
 from sgcore.io.paths import listed
 from sgcore.records import Row, Text, Words, unless_nan, whole_characters
-from sgcore.salvage import Broken, salvage_entries
+from sgcore.salvage import MalformedEntry, salvage_entries
 from sgcore.wording import some_of
 from sgeval.benchmarks.realunify import CATEGORIES, DIRECT, GEU, PROTOCOLS, UEG
 from sgeval.metrics.parsers.choice import read_yes_no
@@ -25,7 +25,7 @@ _OPTION_LINE = re.compile(r"^[ \t]*\(?([A-H])[.):] ?(.+)$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Check:
+class UegCheck:
     """`key` is the answer as the file spells it, and `gold` what it means."""
 
     question: str
@@ -38,14 +38,14 @@ class Check:
 
 
 @dataclass(frozen=True)
-class Item:
+class RealUnifyItem:
     """`content` is a hash of what is asked, and is equal across protocols and models."""
 
     task: str
     index: str
     content: str
     response: str | None
-    picture: str | None
+    image: str | None
 
     @property
     def key(self) -> Key:
@@ -57,18 +57,18 @@ class Item:
 
 
 @dataclass(frozen=True)
-class Request(Item):
+class UegRequest(RealUnifyItem):
     """A UEG item. `stored` is the score that the benchmark's scorer gave it."""
 
     prompt: str | None
     new_prompt: str | None
-    checks: tuple[Check, ...]
+    checks: tuple[UegCheck, ...]
     stored: int | None
 
 
 @dataclass(frozen=True)
-class Puzzle(Item):
-    """A GEU item. Its `picture` is the model's edit of `input_image`."""
+class Puzzle(RealUnifyItem):
+    """A GEU item. Its `image` is the model's edit of `input_image`."""
 
     question: str
     options: dict[str, str]
@@ -81,12 +81,12 @@ class Puzzle(Item):
         return letter if letter in self.options else None
 
 
-class Statement(NamedTuple):
+class CheckStatement(NamedTuple):
     """One check of a request, as a fact whose g is known."""
 
     fact: str
-    request: Request
-    check: Check
+    request: UegRequest
+    check: UegCheck
     g: Side
 
 
@@ -109,15 +109,15 @@ class _PuzzleRow(_ItemRow):
     answer: Words
 
 
-def read_item(axis: str, entry: Any, place: str) -> Item:
+def read_item(axis: str, entry: Any, place: str) -> RealUnifyItem:
     return _read_request(entry, place) if axis == UEG else _read_puzzle(entry, place)
 
 
-def _read_request(entry: Any, place: str) -> Request:
+def _read_request(entry: Any, place: str) -> UegRequest:
     row = _RequestRow.parse(entry, place)
-    checks = tuple(Check(check.question, check.answer, read_yes_no(check.answer)) for check in row.question_list)
+    checks = tuple(UegCheck(check.question, check.answer, read_yes_no(check.answer)) for check in row.question_list)
     content = fact_id(*(part for check in checks for part in (check.question, check.key)))
-    return Request(
+    return UegRequest(
         row.task_type,
         row.index or content,
         content,
@@ -185,9 +185,9 @@ class ItemFile:
     path: Path
     protocol: str
     axis: str
-    items: list[Item] = field(default_factory=list)
+    items: list[RealUnifyItem] = field(default_factory=list)
     broken: list[str] = field(default_factory=list)
-    cut: list[Item] = field(default_factory=list)
+    cut: list[RealUnifyItem] = field(default_factory=list)
     nulls: int = 0
     fields: set[str] = field(default_factory=set)
 
@@ -232,7 +232,7 @@ def check_results(file: ItemFile) -> None:
 
 def _read_file(file: ItemFile) -> ItemFile:
     for place, entry in salvage_entries(file.path):
-        if isinstance(entry, Broken):
+        if isinstance(entry, MalformedEntry):
             file.broken.append(f"{place}: is not valid JSON.")
             file.cut += _ground_truth(entry, file.axis)
         elif entry is None and file.axis == UEG:
@@ -250,7 +250,7 @@ def _read_file(file: ItemFile) -> ItemFile:
     return file
 
 
-def _ground_truth(entry: Broken, axis: str) -> list[Item]:
+def _ground_truth(entry: MalformedEntry, axis: str) -> list[RealUnifyItem]:
     """The model's output is added at an item's end, so what comes before it is often whole."""
     try:
         head = json.loads(_FIRST_OUTPUT.split(entry.text, maxsplit=1)[0] + "}")

@@ -8,19 +8,19 @@ from typing import cast
 from sgcore.facts import COPY_PASSES, Fact, Pairing, Side, are_both_wrong, pairing_of
 from sgcore.ids import fact_id
 from sgcore.protocols import ImageJudge, JudgeQuery
-from sgcore.traces import Trace, View
+from sgcore.traces import SideImages, Trace
 from sgcore.wording import count_of
 from sgeval.benchmarks.realunify import DIRECT, GEU, NAME, STEP
 from sgeval.benchmarks.realunify.data import ItemFile, Key, Puzzle
 from sgeval.benchmarks.realunify.parsers import lmms_eval_letter, native_letter
-from sgeval.benchmarks.realunify.results import Mark, Results, Sheet, Sheets, absent_from
+from sgeval.benchmarks.realunify.results import FileScores, ItemScore, Results, Sheets, absent_from
 from sgeval.benchmarks.verdicts import (
     answered,
     judged_side,
-    mark_choice,
-    mark_yes_no,
     read_back_query,
     read_out,
+    score_choice,
+    score_yes_no,
     with_not_shown,
     yes_no_query,
 )
@@ -29,20 +29,20 @@ from sgeval.metrics.parsers.choice import read_choice
 # GEU: an answer is right if it names the key's letter.
 
 
-def mark_choices(file: ItemFile, results: Results) -> Sheet:
+def score_choices(file: ItemFile, results: Results) -> FileScores:
     entries = [_mark(puzzle, puzzle.response) for puzzle in cast(list[Puzzle], file.items)]
     absent = [_mark(cast(Puzzle, item), None) for item in absent_from(file, results.catalog[GEU])]
-    return Sheet(file, entries, absent)
+    return FileScores(file, entries, absent)
 
 
-def _mark(puzzle: Puzzle, response: str | None) -> Mark:
+def _mark(puzzle: Puzzle, response: str | None) -> ItemScore:
     if response is None:
-        return Mark(puzzle, 0, 0 if puzzle.gold else None, [Side.no_output("no_answer")], "", None, "")
+        return ItemScore(puzzle, 0, 0 if puzzle.gold else None, [Side.no_output("no_answer")], "", None, "")
     extracted, letter = native_letter(response), read_choice(response, puzzle.options)
     right = letter is not None and letter == puzzle.gold
     side = answered(response, float(right))
     corrected = int(right) if puzzle.gold else None
-    return Mark(
+    return ItemScore(
         puzzle, int(extracted == puzzle.answer), corrected, [side], extracted, letter, lmms_eval_letter(response)
     )
 
@@ -54,7 +54,7 @@ WHY_PROXY = "an unchanged copy still shows the answer, so g only says whether th
 
 
 @dataclass(frozen=True)
-class Reading:
+class EditReading:
     """`options` is None for a yes-or-no question."""
 
     puzzle: Puzzle
@@ -62,8 +62,8 @@ class Reading:
     options: dict[str, str] | None
 
     @property
-    def mark(self) -> Callable[[str], float | None]:
-        return mark_choice(self.puzzle.gold or "", self.options) if self.options else mark_yes_no(True)
+    def item_score(self) -> Callable[[str], float | None]:
+        return score_choice(self.puzzle.gold or "", self.options) if self.options else score_yes_no(True)
 
     def query(self, image: Path, kind: str, model: str) -> JudgeQuery:
         keys = {"model": model, "kind": kind, "task_type": self.puzzle.task, "item": self.puzzle.index}
@@ -73,26 +73,26 @@ class Reading:
         return replace(yes_no_query(self.question, image, keys, optional=True), claim=None)
 
 
-def plan_reading(puzzle: Puzzle) -> Reading | str:
+def plan_reading(puzzle: Puzzle) -> EditReading | str:
     """Or else why the edit cannot be read back honestly."""
     if not puzzle.question or not all(puzzle.options.values()):
         return "the item does not give its question and options"
     options = with_not_shown(puzzle.options)
     match puzzle.task:
         case "mental_reconstruction":
-            return Reading(puzzle, puzzle.question, options)
+            return EditReading(puzzle, puzzle.question, options)
         case "mental_tracking":
             question = read_out(puzzle.question)
-            return Reading(puzzle, question, options) if question else "its read-out cannot be told from its steps"
+            return EditReading(puzzle, question, options) if question else "its read-out cannot be told from its steps"
         case "cognitive_navigation":
             lead = "Follow only the route that is marked on the picture. If none is marked, choose the last option."
-            return Reading(puzzle, f"{lead}\n{puzzle.question}", options)
+            return EditReading(puzzle, f"{lead}\n{puzzle.question}", options)
         case "attentional_focusing":
             question = (
                 f'Someone has to answer this: "{puzzle.question}"\n'
                 "Has a highlight, such as a box, a ring or a tint, been added over the part that they need?"
             )
-            return Reading(puzzle, question, None)
+            return EditReading(puzzle, question, None)
     return "it is not known what an edit in this category should show"
 
 
@@ -109,7 +109,7 @@ class GeuFacts:
         listed = (cast(Puzzle, item) for _, item in sorted(results.catalog.get(GEU, {}).items()))
         puzzles = [puzzle for puzzle in listed if puzzle.gold]
         plans = {puzzle.key: plan_reading(puzzle) for puzzle in puzzles}
-        readings = [plan for plan in plans.values() if isinstance(plan, Reading)]
+        readings = [plan for plan in plans.values() if isinstance(plan, EditReading)]
         drawn = {key: Side.not_measured(plan) for key, plan in plans.items() if isinstance(plan, str)}
         unread = len(drawn)
         drawn |= self._read_edits(readings, sheets.get((STEP, GEU)))
@@ -126,14 +126,14 @@ class GeuFacts:
             for fact, puzzle in zip(self.facts, puzzles, strict=True)
         }
 
-    def _trace(self, puzzle: Puzzle, step: Sheet | None) -> Trace:
+    def _trace(self, puzzle: Puzzle, step: FileScores | None) -> Trace:
         entry = step.counterpart(puzzle) if step else None
-        edit = self._results.picture(entry.item) if entry else None
+        edit = self._results.image(entry.item) if entry else None
         keys = {"task_type": puzzle.task, "item": puzzle.index}
         queries = tuple(keys | {"kind": kind} for kind in ("read_back", "copy_control"))
-        return Trace(View.of(self._results.input_image(puzzle)), View.of(edit), queries)
+        return Trace(SideImages.of(self._results.input_image(puzzle)), SideImages.of(edit), queries)
 
-    def _read_edits(self, readings: Sequence[Reading], step: Sheet | None) -> dict[Key, Side]:
+    def _read_edits(self, readings: Sequence[EditReading], step: FileScores | None) -> dict[Key, Side]:
         def unmeasured(reason: str | None) -> dict[Key, Side]:
             return dict.fromkeys((reading.puzzle.key for reading in readings), Side.not_measured(reason))
 
@@ -142,7 +142,7 @@ class GeuFacts:
         sides, edits = {}, []
         for reading in readings:
             key, entry = reading.puzzle.key, step.counterpart(reading.puzzle)
-            if entry and (edit := self._results.picture(entry.item)):
+            if entry and (edit := self._results.image(entry.item)):
                 edits.append((reading, edit))
             elif entry is None and key in step.present:
                 sides[key] = Side.not_measured("GEU_step holds another item under its index")
@@ -153,16 +153,16 @@ class GeuFacts:
         if not any(answer.asked for answer in answers):
             return unmeasured(answers[0].error if answers else "none of the edits was found (--root DIR)")
         for (reading, edit), answer in zip(edits, answers, strict=True):
-            sides[reading.puzzle.key] = judged_side(answer, reading.mark, "wrong_drawing", edit)
+            sides[reading.puzzle.key] = judged_side(answer, reading.item_score, "wrong_drawing", edit)
         return sides
 
-    def _passed_by_a_copy(self, readings: Sequence[Reading]) -> set[Key]:
+    def _passed_by_a_copy(self, readings: Sequence[EditReading]) -> set[Key]:
         found = [(reading, image) for reading in readings if (image := self._results.input_image(reading.puzzle))]
         answers = self._judge.ask([reading.query(image, "copy_control", self._model) for reading, image in found])
         scores = {}
         for (reading, _), answer in zip(found, answers, strict=True):
             if answer.text is not None:
-                scores[reading.puzzle.key] = reading.mark(answer.text)
+                scores[reading.puzzle.key] = reading.item_score(answer.text)
             elif answer.asked:
                 self.failures[f"{reading.puzzle.name} (copy control)"] = answer.error or "the judge gave no reply"
         passed = {key for key, score in scores.items() if score}
@@ -175,7 +175,7 @@ class GeuFacts:
             self.warnings.append(f"GEU: no copy control for {count_of(unchecked, 'fact')}: {why}")
         return passed
 
-    def _fact(self, puzzle: Puzzle, g: Side, direct: Mark | None, copy_passes: bool) -> Fact:
+    def _fact(self, puzzle: Puzzle, g: Side, direct: ItemScore | None, copy_passes: bool) -> Fact:
         u, gold = direct.sides[0] if direct else _NO_DIRECT_RUN, puzzle.gold or ""
         is_proxy = puzzle.task == PROXY_TASK and g.status != "not_measured"
         pairing: Pairing = "proxy" if is_proxy else pairing_of(g, u, "derived")

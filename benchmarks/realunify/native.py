@@ -13,11 +13,11 @@ from pydantic import JsonValue
 from sgcore.fact_table import as_csv
 from sgcore.run import Estimate, TextTable
 from sgcore.wording import count_of
-from sgeval.benchmarks.protocol import Figures
+from sgeval.benchmarks.protocol import NativeScores
 from sgeval.benchmarks.realunify import CATEGORIES, DIRECT, GEU, PROTOCOLS, STEP, UEG
-from sgeval.benchmarks.realunify.data import Puzzle, Request
+from sgeval.benchmarks.realunify.data import Puzzle, UegRequest
 from sgeval.benchmarks.realunify.parsers import native_verdict
-from sgeval.benchmarks.realunify.results import Mark, Results, Sheet, Sheets
+from sgeval.benchmarks.realunify.results import FileScores, ItemScore, Results, Sheets
 from sgeval.benchmarks.realunify.ueg import NO_IMAGE, STORED, UNTOLD
 from sgeval.metrics.estimates import estimate_mean
 from sgeval.metrics.parsers.choice import read_yes_no
@@ -39,14 +39,14 @@ class Scope(NamedTuple):
     def name(self) -> str:
         return "/".join(filter(None, self)) or "total"
 
-    def sheets(self, sheets: Sheets, protocol: str) -> list[Sheet]:
+    def sheets(self, sheets: Sheets, protocol: str) -> list[FileScores]:
         """None at all unless every one has scores: half a total is no total."""
         found = [sheets.get((protocol, axis)) for axis in ([self.axis] if self.axis else CATEGORIES)]
         scored = [sheet for sheet in found if sheet and sheet.is_scored]
         return scored if len(scored) == len(found) else []
 
-    def select(self, marks: Iterable[Mark]) -> list[Mark]:
-        return [mark for mark in marks if self.task in (None, mark.item.task)]
+    def select(self, item_scores: Iterable[ItemScore]) -> list[ItemScore]:
+        return [item_score for item_score in item_scores if self.task in (None, item_score.item.task)]
 
 
 def scopes(sheets: Sheets) -> Iterator[Scope]:
@@ -57,14 +57,16 @@ def scopes(sheets: Sheets) -> Iterator[Scope]:
     yield Scope()
 
 
-def accuracies(sheets: Sheets) -> tuple[Figures, Figures]:
+def accuracies(sheets: Sheets) -> tuple[NativeScores, NativeScores]:
     """Native and corrected."""
-    native, corrected = Figures(), Figures()
+    native, corrected = NativeScores(), NativeScores()
     for scope in scopes(sheets):
         for protocol in PROTOCOLS:
             own, key = scope.sheets(sheets, protocol), f"{protocol}/{scope.name}"
             native[key] = _native(scope, own)
-            corrected[key] = _corrected(scope.select(mark for sheet in own for mark in sheet.final.values()))
+            corrected[key] = _corrected(
+                scope.select(item_score for sheet in own for item_score in sheet.final.values())
+            )
         for figures in (native, corrected):
             direct, step = (figures[f"{protocol}/{scope.name}"] for protocol in (DIRECT, STEP))
             figures[f"gap/{scope.name}"] = None if direct is None or step is None else step - direct
@@ -76,8 +78,8 @@ def accuracies(sheets: Sheets) -> tuple[Figures, Figures]:
     return native, corrected
 
 
-def denominator_warnings(sheet: Sheet) -> list[str]:
-    counts = Counter(mark.item.task for mark in sheet.entries)
+def denominator_warnings(sheet: FileScores) -> list[str]:
+    counts = Counter(item_score.item.task for item_score in sheet.entries)
     if counts == dict.fromkeys(CATEGORIES[sheet.file.axis], _PER_CATEGORY):
         return []
     whole = _denominator(Scope(sheet.file.axis), sheet)
@@ -87,33 +89,33 @@ def denominator_warnings(sheet: Sheet) -> list[str]:
     ]
 
 
-def _native(scope: Scope, sheets: Sequence[Sheet]) -> float | None:
-    marks = scope.select(mark for sheet in sheets for mark in sheet.entries)
-    scores = [mark.native for mark in marks if mark.native is not None]
+def _native(scope: Scope, sheets: Sequence[FileScores]) -> float | None:
+    item_scores = scope.select(item_score for sheet in sheets for item_score in sheet.entries)
+    scores = [item_score.native for item_score in item_scores if item_score.native is not None]
     # GEU's report has no line for a category that the file lacks.
-    if not sheets or len(scores) < len(marks) or (scope.axis == GEU and scope.task and not marks):
+    if not sheets or len(scores) < len(item_scores) or (scope.axis == GEU and scope.task and not item_scores):
         return None
     return sum(scores) / max(_denominator(scope, sheets[0]), 1)
 
 
-def _denominator(scope: Scope, sheet: Sheet) -> int:
+def _denominator(scope: Scope, sheet: FileScores) -> int:
     if scope.task:
         return _PER_CATEGORY
     if scope.axis == GEU:
-        return _PER_CATEGORY * len({mark.item.task for mark in sheet.entries})
+        return _PER_CATEGORY * len({item_score.item.task for item_score in sheet.entries})
     return _PER_CATEGORY * (len(CATEGORIES[UEG]) + (0 if scope.axis else len(CATEGORIES[GEU])))
 
 
-def _corrected(marks: Sequence[Mark]) -> float | None:
-    return _mean([mark.corrected for mark in marks if mark.corrected is not None])
+def _corrected(item_scores: Sequence[ItemScore]) -> float | None:
+    return _mean([item_score.corrected for item_score in item_scores if item_score.corrected is not None])
 
 
-def _run_by_lmms_eval(marks: Iterable[Mark]) -> Iterator[Mark]:
-    return (mark for mark in marks if mark.item.task in _LMMS_EVAL_TASKS)
+def _run_by_lmms_eval(item_scores: Iterable[ItemScore]) -> Iterator[ItemScore]:
+    return (item_score for item_score in item_scores if item_score.item.task in _LMMS_EVAL_TASKS)
 
 
-def _lmms_eval_score(mark: Mark) -> int:
-    return int(mark.lmms_eval_extracted == cast(Puzzle, mark.item).answer.strip().upper())
+def _lmms_eval_score(item_score: ItemScore) -> int:
+    return int(item_score.lmms_eval_extracted == cast(Puzzle, item_score.item).answer.strip().upper())
 
 
 def _mean(scores: Sequence[int]) -> float | None:
@@ -141,10 +143,12 @@ class Gap:
 
 def measure_gap(scope: Scope, sheets: Sheets) -> Gap | None:
     pairs = sorted(
-        (mark.item.key, mark.corrected, other.corrected)
+        (item_score.item.key, item_score.corrected, other.corrected)
         for first, second in zip(scope.sheets(sheets, DIRECT), scope.sheets(sheets, STEP), strict=False)
-        for mark in scope.select(first.present.values())
-        if (other := second.counterpart(mark.item)) and mark.corrected is not None and other.corrected is not None
+        for item_score in scope.select(first.present.values())
+        if (other := second.counterpart(item_score.item))
+        and item_score.corrected is not None
+        and other.corrected is not None
     )
     if not pairs:
         return None
@@ -164,18 +168,20 @@ def measure_gap(scope: Scope, sheets: Sheets) -> Gap | None:
 _VERDICTS = {"yes": True, "no": False}
 
 
-def warn_of_polling(sheet: Sheet) -> None:
-    marks, warn = list(sheet.present.values()), sheet.warn
-    checks = [(mark, cast(Request, mark.item).checks) for mark in marks]
-    unscored = [mark for mark in marks if any(side.status == "unscored" for side in mark.sides)]
-    warn((m for m in marks if NO_IMAGE in m.sides), "with no picture, scored 0; if the pictures exist, pass --root")
+def warn_of_polling(sheet: FileScores) -> None:
+    item_scores, warn = list(sheet.present.values()), sheet.warn
+    checks = [(item_score, cast(UegRequest, item_score.item).checks) for item_score in item_scores]
+    unscored = [item_score for item_score in item_scores if any(side.status == "unscored" for side in item_score.sides)]
+    warn(
+        (m for m in item_scores if NO_IMAGE in m.sides), "with no picture, scored 0; if the pictures exist, pass --root"
+    )
     warn((m for m, own in checks if not own), "with no question: native passes any picture, corrected leaves it out")
     warn(
         (m for m, own in checks if not all(check.is_matchable for check in own)),
         "with a key other than a lower-case yes or no, which native can never match",
     )
     warn(
-        (m for m in marks if any(_is_misread(side.answer) for side in m.sides if side.answer)),
+        (m for m in item_scores if any(_is_misread(side.answer) for side in m.sides if side.answer)),
         'with a judge\'s reply that native misreads, as it takes "cannot tell" for no',
     )
     warn(
@@ -185,36 +191,36 @@ def warn_of_polling(sheet: Sheet) -> None:
     warn((m for m in unscored if m.corrected is None), "left out of corrected, for want of a verdict")
     if sheet.file.protocol == DIRECT:
         warn(
-            (m for m in marks if UNTOLD in m.sides),
+            (m for m in item_scores if UNTOLD in m.sides),
             "whose stored 0 does not say which question failed, which biases G and CCTA; pass --judge MODEL",
         )
-    if rejudged := [mark for mark in marks if mark.rejudged is not None]:
-        changed = sum(mark.rejudged != mark.native for mark in rejudged)
+    if rejudged := [item_score for item_score in item_scores if item_score.rejudged is not None]:
+        changed = sum(item_score.rejudged != item_score.native for item_score in rejudged)
         sheet.warnings.append(
             f"{sheet.file.label}: native keeps the stored scores; facts and corrected are from this run's judge, which "
             f"under the benchmark's rule would change {changed} of the {len(rejudged)} that it judged"
         )
     warn(
-        (m for m in marks if UNTOLD in m.sides or any(side.judge == STORED for side in m.sides)),
+        (m for m in item_scores if UNTOLD in m.sides or any(side.judge == STORED for side in m.sides)),
         "taken as stored, on the word of the judge that scored the file; judging again takes --judge and the pictures",
     )
 
 
-def warn_of_choices(sheet: Sheet, results: Results) -> None:
-    marks, warn = list(sheet.present.values()), sheet.warn
-    puzzles = [(mark, cast(Puzzle, mark.item)) for mark in marks]
+def warn_of_choices(sheet: FileScores, results: Results) -> None:
+    item_scores, warn = list(sheet.present.values()), sheet.warn
+    puzzles = [(item_score, cast(Puzzle, item_score.item)) for item_score in item_scores]
     warn(
-        (m for m in marks if m.item.response is None),
+        (m for m in item_scores if m.item.response is None),
         "with a null, empty or non-text response, scored 0; the benchmark's scorer gives up at one that is not text",
     )
     warn((m for m, p in puzzles if p.gold is None), "whose key is no option's letter, left out of corrected and facts")
     warn(
-        (m for m in marks if m.corrected not in (None, m.native)),
+        (m for m in item_scores if m.corrected not in (None, m.native)),
         "scored otherwise under corrected: native takes the first capital A to D, even inside a word",
     )
     if sheet.file.protocol == STEP:
         warn(
-            (m for m in marks if not results.picture(m.item)),
+            (m for m in item_scores if not results.image(m.item)),
             "whose edit is missing, and whose answer counts all the same; if the edits exist, pass --root",
         )
 
@@ -235,8 +241,8 @@ def as_percent(share: float | None, sign: str = "") -> str:
     return f"{(Decimal(f'{share:.12f}') * 100).quantize(Decimal('0.1'), ROUND_HALF_UP):{sign}z}"
 
 
-def accuracy_table(scopes: Sequence[Scope], native: Figures, corrected: Figures) -> TextTable:
-    def cells(figures: Figures) -> list[list[str]]:
+def accuracy_table(scopes: Sequence[Scope], native: NativeScores, corrected: NativeScores) -> TextTable:
+    def cells(figures: NativeScores) -> list[list[str]]:
         return [
             [*(as_percent(figures[f"{p}/{s.name}"]) for p in PROTOCOLS), as_percent(figures[f"gap/{s.name}"], "+")]
             for s in scopes

@@ -8,22 +8,22 @@ from sgcore.errors import InputError
 from sgcore.facts import Side
 from sgcore.ids import digest_file, digest_json
 from sgcore.wording import count_of, some_of
-from sgeval.benchmarks.pictures import PictureFinder
-from sgeval.benchmarks.protocol import Origin
+from sgeval.benchmarks.pictures import ImageFinder
+from sgeval.benchmarks.protocol import RunIdentity
 from sgeval.benchmarks.realunify import CATEGORIES
 from sgeval.benchmarks.realunify.data import (
-    Item,
     ItemFile,
     Key,
     Puzzle,
-    Request,
+    RealUnifyItem,
     Slot,
+    UegRequest,
     check_results,
     json_files,
     read_folder,
 )
 
-# One model's results: its files, the items that it was due to answer, and its pictures.
+# One model's results: its files, the items that it was due to answer, and its images.
 
 
 class Results:
@@ -35,35 +35,35 @@ class Results:
         for file in self.files.values():
             check_results(file)
         listed = read_folder(data).values() if data else ()
-        self.catalog: dict[str, dict[Key, Item]] = {file.axis: {} for file in self.files.values()}
+        self.catalog: dict[str, dict[Key, RealUnifyItem]] = {file.axis: {} for file in self.files.values()}
         # The direct files come last, since theirs are the items that become facts.
         for file in (*reversed(list(listed)), *reversed(self.files.values())):
             if (known := self.catalog.get(file.axis)) is not None:
                 known |= {item.key: _with_prompt(item, known.get(item.key)) for item in (*file.cut, *file.items)}
 
         near = [folder, *folder.resolve().parents[:2]]
-        names = dict.fromkeys(item.picture for file in self.files.values() for item in file.items if item.picture)
-        self._finder = PictureFinder(folder, near, root, names)
-        self._pictures = {name: path for name in names if (path := self._finder.find(name))}
-        self.is_root_right = bool(root and self._pictures)
+        names = dict.fromkeys(item.image for file in self.files.values() for item in file.items if item.image)
+        self._finder = ImageFinder(folder, near, root, names)
+        self._images = {name: path for name in names if (path := self._finder.find(name))}
+        self.is_root_right = bool(root and self._images)
         usual = [base / name for base in ([root] if root else []) + near for name in ("", "data")]
-        self._inputs = PictureFinder(data or folder, usual, data)
+        self._inputs = ImageFinder(data or folder, usual, data)
 
-    def picture(self, item: Item) -> Path | None:
-        return self._pictures.get(item.picture or "")
+    def image(self, item: RealUnifyItem) -> Path | None:
+        return self._images.get(item.image or "")
 
     def input_image(self, puzzle: Puzzle) -> Path | None:
         return self._inputs.find(puzzle.input_image)
 
-    def origin(self) -> Origin:
+    def origin(self) -> RunIdentity:
         content = sorted((*item.key, item.content) for items in self.catalog.values() for item in items.values())
         signature = {"data": digest_json(content)[:12]}
         items = (item for file in self.files.values() for item in file.items)
-        if any(isinstance(item, Request) and item.stored is not None for item in items):
+        if any(isinstance(item, UegRequest) and item.stored is not None for item in items):
             signature["ueg"] = "stored"
-        pictures = digest_json({name: _digest(path) for name, path in self._pictures.items()})
-        return Origin(
-            signature, {file.label: _digest(file.path) for file in self.files.values()} | {"pictures": pictures}
+        images = digest_json({name: _digest(path) for name, path in self._images.items()})
+        return RunIdentity(
+            signature, {file.label: _digest(file.path) for file in self.files.values()} | {"pictures": images}
         )
 
     def warnings(self) -> list[str]:
@@ -79,9 +79,9 @@ class Results:
         return warnings
 
 
-def _with_prompt(item: Item, earlier: Item | None) -> Item:
+def _with_prompt(item: RealUnifyItem, earlier: RealUnifyItem | None) -> RealUnifyItem:
     """A stepwise file may leave the prompt out."""
-    if isinstance(item, Request) and not item.prompt and isinstance(earlier, Request):
+    if isinstance(item, UegRequest) and not item.prompt and isinstance(earlier, UegRequest):
         return replace(item, prompt=earlier.prompt) if earlier.content == item.content else item
     return item
 
@@ -97,13 +97,13 @@ def _digest(path: Path) -> str:
 
 
 @dataclass(frozen=True)
-class Mark:
+class ItemScore:
     """A score is None where it is not known. `sides` has one for each fact of the item.
 
     `letter` is the careful parser's. `rejudged` is the benchmark's rule on our judge's replies, beside a stored score.
     """
 
-    item: Item
+    item: RealUnifyItem
     native: int | None
     corrected: int | None
     sides: Sequence[Side]
@@ -114,34 +114,34 @@ class Mark:
 
 
 @dataclass
-class Sheet:
+class FileScores:
     """`entries` follow the file, and `absent` are the items that it lacks. `final` has each item once."""
 
     file: ItemFile
-    entries: list[Mark]
-    absent: list[Mark]
+    entries: list[ItemScore]
+    absent: list[ItemScore]
     warnings: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         # A resumed run appends, so an item's last entry is the one that counts.
-        self.present = {mark.item.key: mark for mark in self.entries}
-        self.final = self.present | {mark.item.key: mark for mark in self.absent}
+        self.present = {item_score.item.key: item_score for item_score in self.entries}
+        self.final = self.present | {item_score.item.key: item_score for item_score in self.absent}
         self._warn_of_file()
 
     @property
     def is_scored(self) -> bool:
-        """False if the judge was never asked, or never answered; the zeros of missing pictures alone are no score."""
-        return all(mark.native is not None for mark in self.entries) or any(
-            side.status == "scored" for mark in self.entries for side in mark.sides
+        """False if the judge was never asked, or never answered; the zeros of missing images alone are no score."""
+        return all(item_score.native is not None for item_score in self.entries) or any(
+            side.status == "scored" for item_score in self.entries for side in item_score.sides
         )
 
-    def counterpart(self, item: Item) -> Mark | None:
+    def counterpart(self, item: RealUnifyItem) -> ItemScore | None:
         """This file's entry for an item of another file, unless the two ask different things."""
-        mark = self.present.get(item.key)
-        return mark if mark and mark.item.content == item.content else None
+        item_score = self.present.get(item.key)
+        return item_score if item_score and item_score.item.content == item.content else None
 
-    def warn(self, marks: Iterable[Mark], fault: str) -> None:
-        if names := [mark.item.name for mark in marks]:
+    def warn(self, item_scores: Iterable[ItemScore], fault: str) -> None:
+        if names := [item_score.item.name for item_score in item_scores]:
             self.warnings.append(f"{self.file.label}: {count_of(len(names), 'item')} {fault} ({some_of(names, 3)})")
 
     def _warn_of_file(self) -> None:
@@ -158,17 +158,17 @@ class Sheet:
             )
         else:
             self.warn(self.absent, "named by another file but absent here, scored 0")
-        repeats = [mark for mark in self.entries if mark is not self.present[mark.item.key]]
+        repeats = [item_score for item_score in self.entries if item_score is not self.present[item_score.item.key]]
         self.warn(repeats, "duplicated: native counts every entry, and corrected only the last")
         self.warn(
-            (mark for mark in repeats if not self.counterpart(mark.item)),
+            (item_score for item_score in repeats if not self.counterpart(item_score.item)),
             "sharing an index with a different item, which alone is kept: number them apart",
         )
 
 
-Sheets = Mapping[Slot, Sheet]
+Sheets = Mapping[Slot, FileScores]
 
 
-def absent_from(file: ItemFile, catalog: Mapping[Key, Item]) -> list[Item]:
+def absent_from(file: ItemFile, catalog: Mapping[Key, RealUnifyItem]) -> list[RealUnifyItem]:
     held = {item.key for item in file.items}
     return [item for key, item in catalog.items() if key not in held]

@@ -6,8 +6,8 @@ from sgcore.graph import Graph, Node
 from sgcore.ids import fact_id
 from sgcore.lexicon import Lexicon
 from sgcore.suite import Prompt, Suite, SuiteFact
-from sgeval.benchmarks.scenegraph.prompts import Narrator, list_statements, noun
-from sgeval.benchmarks.scenegraph.questions import Questioner
+from sgeval.benchmarks.scenegraph.prompts import PromptBuilder, list_statements, noun
+from sgeval.benchmarks.scenegraph.questions import QuestionBuilder
 from sgeval.matching.scene import read_scene
 
 
@@ -17,8 +17,8 @@ def build_suite(graphs: Sequence[Graph], lexicon: Lexicon) -> Suite:
     for graph in graphs:
         scene = read_scene(graph, lexicon)
         statements = list_statements(scene, lexicon)
-        narrator, questioner = Narrator(scene), Questioner(scene, statements, lexicon)
-        prompts.append(Prompt(item=graph.id, prompt=narrator.prompt(statements)))
+        prompt_builder, question_builder = PromptBuilder(scene), QuestionBuilder(scene, statements, lexicon)
+        prompts.append(Prompt(item=graph.id, prompt=prompt_builder.prompt(statements)))
         for statement in statements:
             objects = [scene.objects[position] for position in statement.about]
             nodes = [item.node.id for item in objects]
@@ -31,13 +31,13 @@ def build_suite(graphs: Sequence[Graph], lexicon: Lexicon) -> Suite:
                 statement.key or "",
                 *gold,
             ]
-            question, unasked = questioner.ask(statement)
+            question, unasked = question_builder.ask(statement)
             facts.append(
                 SuiteFact(
                     item=graph.id,
                     fact=fact_id(*content),
                     kind=statement.kind,
-                    statement=narrator.sentence(statement),
+                    statement=prompt_builder.sentence(statement),
                     nodes=nodes,
                     key=statement.key,
                     gold=gold,
@@ -53,7 +53,7 @@ def build_suite(graphs: Sequence[Graph], lexicon: Lexicon) -> Suite:
 # A fact that barely passed in a photo fails in half of its copies. So a reference must clear a higher bar.
 
 
-def firm_part(graph: Graph, min_confidence: float) -> Graph:
+def confident_part(graph: Graph, min_confidence: float) -> Graph:
     """A fact with no score, such as one that a person added, stays."""
 
     def holds(score: float | None) -> bool:

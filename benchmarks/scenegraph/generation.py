@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 from itertools import permutations, product
 from typing import NamedTuple
 
-from sgcore.facts import PASS_MARK, Side
+from sgcore.facts import PASS_SCORE, Side
 from sgcore.graph import Edge, Graph, Node
 from sgcore.lexicon import Lexicon
 from sgcore.lexicon.words import Phrase
 from sgcore.match import Match
 from sgcore.suite import Suite, SuiteFact
-from sgeval.extractors.coverage import LEFT_OF, Reach
+from sgeval.extractors.coverage import LEFT_OF, ExtractorCoverage
 from sgeval.extractors.guided import layouts
 from sgeval.extractors.guided.plan import (
     Plan,
@@ -62,9 +62,9 @@ class Checks:
             return Finding(_NO_CHECK)
         own = self._about(fact, [self._partners[node] for node in fact.nodes])
         passed = [position for position in own if self._checks[position].holds]
-        if passed and (side.score or 0) < PASS_MARK:  # metal was seen, where brass is sought
-            side = Side(status="scored", score=PASS_MARK, answer=self._checks[passed[0]].answer)
-        if passed or (not own and (side.score or 0) >= PASS_MARK):
+        if passed and (side.score or 0) < PASS_SCORE:  # metal was seen, where brass is sought
+            side = Side(status="scored", score=PASS_SCORE, answer=self._checks[passed[0]].answer)
+        if passed or (not own and (side.score or 0) >= PASS_SCORE):
             return self._finding(side, next(iter(passed), None))
         # An undecided pair gains the matcher nothing, so it may have chosen other namesakes than those.
         pools = [self._namesakes[self._concepts[node]] for node in fact.nodes]
@@ -103,7 +103,9 @@ class Checks:
 
 
 def is_left_of(left: Node, right: Node) -> bool:
-    return bool(left.box and right.box and layouts.left(layouts.Placed(left.box), layouts.Placed(right.box)) > 0.5)
+    return bool(
+        left.box and right.box and layouts.left(layouts.PlacedBox(left.box), layouts.PlacedBox(right.box)) > 0.5
+    )
 
 
 def is_about_sides(predicate: str, lexicon: Lexicon) -> bool:
@@ -131,11 +133,11 @@ def with_sides(generated: Graph, reference: Graph, lexicon: Lexicon) -> Graph:
     return generated.model_copy(update={"edges": [*generated.edges, *added]})
 
 
-class DrawnFacts:
-    """`reach` is that of the extractor which made the drawings' graphs, if it has a limit."""
+class GenerationScorer:
+    """`coverage` is that of the extractor which made the drawings' graphs, if it has a limit."""
 
-    def __init__(self, lexicon: Lexicon, reach: Reach | None) -> None:
-        self._matcher, self._grader, self._reach = RefinedMatcher(lexicon), Grader(lexicon), reach
+    def __init__(self, lexicon: Lexicon, coverage: ExtractorCoverage | None) -> None:
+        self._matcher, self._grader, self._coverage = RefinedMatcher(lexicon), Grader(lexicon), coverage
 
     def find(
         self, reference: Graph, facts: Sequence[SuiteFact], drawing: Graph | Side
@@ -146,16 +148,16 @@ class DrawnFacts:
         else:
             drawing = with_sides(drawing, reference, self._grader.lexicon) if drawing.checks is None else drawing
             match = self._matcher.match(reference, drawing)
-            findings = list(map(Drawing(reference, drawing, match, self._grader).look_up, facts))
+            findings = list(map(MatchedGraph(reference, drawing, match, self._grader).look_up, facts))
         labels = {node.id: node.label for node in reference.nodes}
-        reasons = (self._reach and beyond_reach(fact, labels, self._reach) for fact in facts)
+        reasons = (self._coverage and beyond_coverage(fact, labels, self._coverage) for fact in facts)
         return [
             Finding(Side(status="unscored", reason=reason)) if reason else found
             for found, reason in zip(findings, reasons, strict=True)
         ], match
 
 
-class Drawing:
+class MatchedGraph:
     def __init__(self, reference: Graph, generated: Graph, match: Match, grader: Grader) -> None:
         self._grader, self._labels = grader, {node.id: node.label for node in reference.nodes}
         self._scene = read_scene(without_repeats(generated, reference, grader.lexicon), grader.lexicon)
@@ -187,15 +189,15 @@ class Drawing:
         return Graph(id=fact.item, nodes=nodes, edges=edges)
 
 
-def beyond_reach(fact: SuiteFact, labels: Mapping[str, str], reach: Reach) -> str | None:
+def beyond_coverage(fact: SuiteFact, labels: Mapping[str, str], coverage: ExtractorCoverage) -> str | None:
     """Why the extractor could not confirm this fact in any image, if that is so."""
-    if reason := next(filter(None, (reach.label(labels[node]) for node in fact.nodes)), None):
+    if reason := next(filter(None, (coverage.label(labels[node]) for node in fact.nodes)), None):
         return reason
     if fact.kind == "attribute":
-        return reach.attribute(labels[fact.nodes[0]], fact.key or "", fact.gold)
+        return coverage.attribute(labels[fact.nodes[0]], fact.key or "", fact.gold)
     if fact.kind == "object":
         return None
-    return next(filter(None, (reach.relating(labels[node]) for node in fact.nodes)), reach.relation(fact.gold))
+    return next(filter(None, (coverage.relating(labels[node]) for node in fact.nodes)), coverage.relation(fact.gold))
 
 
 def plans_of(suite: Suite, lexicon: Lexicon) -> dict[str, Plan]:

@@ -161,7 +161,7 @@ def _spoken_key(statement: Statement) -> str:
     return (statement.key or "").replace("_", " ")
 
 
-class Narrator:
+class PromptBuilder:
     def __init__(self, scene: Scene) -> None:
         self._nouns = [noun(item) for item in scene.objects]
         self._counts = Counter(self._nouns)

@@ -19,7 +19,7 @@ from sgeval.matching.scene import Scene
 # Picking one object out of a scene by what the graph says about it.
 
 # A longer description tests reading more than seeing.
-_MOST_CLUES = 3
+_MOST_EXPRESSIONS = 3
 _MOST_CANDIDATES = 16
 _SCENERY = [
     "playingfield",
@@ -32,7 +32,7 @@ _SCENERY = [
 
 
 @dataclass(frozen=True)
-class Clue:
+class ReferringExpression:
     """A statement used to describe the object `owner`, which may be either end of a relation."""
 
     statement: Statement
@@ -47,7 +47,7 @@ def _as_bits(positions: Iterable[int]) -> int:
     return sum(1 << position for position in positions)
 
 
-class Clues:
+class ReferringExpressions:
     """A set of objects is an integer's bits, since each question tries hundreds of sets of clues."""
 
     def __init__(self, scene: Scene, statements: Sequence[Statement], lexicon: Lexicon) -> None:
@@ -63,16 +63,16 @@ class Clues:
         for (source, target), links in scene.links.items():
             for link in links:
                 self._linked[self._general(*link)][self._objects[target].concept] |= 1 << source
-        self._clues: dict[int, list[Clue]] = defaultdict(list)
+        self._expressions: dict[int, list[ReferringExpression]] = defaultdict(list)
         for statement in sorted(statements, key=lambda s: (s.kind, s.key_concept != COLOR)):
             if statement.kind != "object" and statement.subject != statement.target and not statement.is_loose:
                 for owner in statement.about:
-                    self._clues[owner].append(Clue(statement, owner))
+                    self._expressions[owner].append(ReferringExpression(statement, owner))
         self._fitting: dict[object, int] = {}
 
-    def of(self, owner: int) -> list[Clue]:
+    def of(self, owner: int) -> list[ReferringExpression]:
         """Colour first, then other attributes, then relations."""
-        return self._clues[owner]
+        return self._expressions[owner]
 
     def is_scenery(self, position: int) -> bool:
         return not self._scenery.isdisjoint(self._lineage(position))
@@ -90,38 +90,40 @@ class Clues:
     def _find_sort(self, concept: Phrase) -> int:
         return _as_bits(at for at, other in enumerate(self._objects) if self._overlap(concept, other.concept))
 
-    def betrays_class(self, clue: Clue) -> bool:
+    def betrays_class(self, expression: ReferringExpression) -> bool:
         """A key that one class alone has, such as clothing, names that class."""
-        return sum(clue.statement.key_concept in keys for keys in self._keys.values()) == 1
+        return sum(expression.statement.key_concept in keys for keys in self._keys.values()) == 1
 
-    def distinguishing(self, clues: Iterable[Clue], rivals: int) -> Iterator[tuple[Clue, ...]]:
+    def distinguishing(
+        self, expressions: Iterable[ReferringExpression], rivals: int
+    ) -> Iterator[tuple[ReferringExpression, ...]]:
         """Sets of clues that no rival fits, shortest first."""
         if not rivals:
             yield ()
             return
-        fitted = ((clue, rivals & self._fitted_by(clue)) for clue in clues)
+        fitted = ((expression, rivals & self._fitted_by(expression)) for expression in expressions)
         useful = list(islice((pair for pair in fitted if pair[1] != rivals), _MOST_CANDIDATES))
         if reduce(and_, (fits for _, fits in useful), rivals):
             return
-        for size in range(1, _MOST_CLUES + 1):
+        for size in range(1, _MOST_EXPRESSIONS + 1):
             each = (combinations(column, size) for column in zip(*useful, strict=True))
             yield from (chosen for chosen, fits in zip(*each, strict=True) if not reduce(and_, fits))
 
-    def _fitted_by(self, clue: Clue) -> int:
+    def _fitted_by(self, expression: ReferringExpression) -> int:
         """Remembered by what the clue says, which many clues have in common."""
-        said, other = clue.statement, clue.other
-        about = self._objects[clue.owner if other is None else other].concept
-        key = said.kind, said.key_concept, said.concepts, said.subject == clue.owner, about
+        said, other = expression.statement, expression.other
+        about = self._objects[expression.owner if other is None else other].concept
+        key = said.kind, said.key_concept, said.concepts, said.subject == expression.owner, about
         if key not in self._fitting:
             self._fitting[key] = (
-                _as_bits(rival for rival in range(len(self._objects)) if self._fits_attribute(clue, rival))
+                _as_bits(rival for rival in range(len(self._objects)) if self._fits_attribute(expression, rival))
                 if other is None
-                else self._related(clue, about)
+                else self._related(expression, about)
             )
         return self._fitting[key]
 
-    def _fits_attribute(self, clue: Clue, rival: int) -> bool:
-        key, values = clue.statement.key_concept, self._lexicon.values
+    def _fits_attribute(self, expression: ReferringExpression, rival: int) -> bool:
+        key, values = expression.statement.key_concept, self._lexicon.values
         held = [
             attribute.concept
             for attribute in self._objects[rival].attributes
@@ -130,10 +132,10 @@ class Clues:
             or (key == COLOR and (attribute.key_concept[-1:] == ("color",) or values.is_color(attribute.concept)))
         ]
         if held:
-            return any(self._confusable(ours, theirs) for ours in clue.statement.concepts for theirs in held)
+            return any(self._confusable(ours, theirs) for ours in expression.statement.concepts for theirs in held)
         # A value that the graph does not record may well be the same one.
-        return self.alike(clue.owner, rival) or (
-            self.is_scenery(clue.owner) == self.is_scenery(rival) and self._could_have(rival, key)
+        return self.alike(expression.owner, rival) or (
+            self.is_scenery(expression.owner) == self.is_scenery(rival) and self._could_have(rival, key)
         )
 
     def _confusable(self, first: Phrase, second: Phrase) -> bool:
@@ -144,8 +146,11 @@ class Clues:
         keys = next((self._keys[concept] for concept in self._lineage(position) if concept in self._keys), None)
         return keys is None or key in keys or not any(key in known for known in self._keys.values())
 
-    def _related(self, clue: Clue, other: Phrase) -> int:
-        ours = {self._general(concept, clue.statement.subject != clue.owner) for concept in clue.statement.concepts}
+    def _related(self, expression: ReferringExpression, other: Phrase) -> int:
+        ours = {
+            self._general(concept, expression.statement.subject != expression.owner)
+            for concept in expression.statement.concepts
+        }
         found = (owners for link in ours for sort, owners in self._linked[link].items() if self._overlap(other, sort))
         return reduce(or_, found, 0)
 
@@ -164,11 +169,11 @@ def _holds(text: str, answers: Iterable[str]) -> bool:
     return any(contains(words(text), words(answer)) for answer in answers)
 
 
-class Questioner:
+class QuestionBuilder:
     def __init__(self, scene: Scene, statements: Sequence[Statement], lexicon: Lexicon) -> None:
         self._objects = scene.objects
         self._lexicon = lexicon
-        self._clues = Clues(scene, statements, lexicon)
+        self._expressions = ReferringExpressions(scene, statements, lexicon)
 
     def ask(self, statement: Statement) -> tuple[str, None] | tuple[None, Unasked]:
         """The question, or the reason why there is none."""
@@ -182,25 +187,29 @@ class Questioner:
 
     def _object(self, statement: Statement) -> Iterator[str]:
         owner = statement.subject
-        is_scenery = self._clues.is_scenery(owner)
-        others = self._clues.all_but(owner)
-        clues = [clue for clue in self._clues.of(owner) if not self._clues.betrays_class(clue)]
+        is_scenery = self._expressions.is_scenery(owner)
+        others = self._expressions.all_but(owner)
+        expressions = [
+            expression for expression in self._expressions.of(owner) if not self._expressions.betrays_class(expression)
+        ]
         if others:
-            for chosen in islice(self._clues.distinguishing(clues, others), _MOST_WORDINGS):
+            for chosen in islice(self._expressions.distinguishing(expressions, others), _MOST_WORDINGS):
                 if len(chosen) == 1 and chosen[0].other is not None and chosen[0].statement.subject == owner:
                     # Asked for an "object", a model would pass over a person.
                     yield f"What {self._clause(chosen[0], 'one').removeprefix('that ')}?"
                 else:
                     yield f"What is {self._describe('area' if is_scenery else 'object', chosen)}?"
         rest = (other for other in range(len(self._objects)) if other != owner)
-        if not others or (not is_scenery and all(map(self._clues.is_scenery, rest))):
+        if not others or (not is_scenery and all(map(self._expressions.is_scenery, rest))):
             yield "What is the main subject of the picture?"
 
     def _attribute(self, statement: Statement) -> Iterator[str]:
         if statement.is_loose:
             return
-        clues = [clue for clue in self._clues.of(statement.subject) if clue.statement != statement]
-        for subject in self._descriptions(statement.subject, clues):
+        expressions = [
+            expression for expression in self._expressions.of(statement.subject) if expression.statement != statement
+        ]
+        for subject in self._descriptions(statement.subject, expressions):
             yield prompts.attribute_question(statement, subject)
 
     def _relation(self, statement: Statement) -> Iterator[str]:
@@ -209,30 +218,42 @@ class Questioner:
         ends = []
         for owner, partner in (statement.about, statement.about[::-1]):
             # A relation to anything like the other end would hint at this one.
-            clues = (c for c in self._clues.of(owner) if c.other is None or not self._clues.alike(c.other, partner))
-            found = list(self._descriptions(owner, clues))
+            expressions = (
+                c
+                for c in self._expressions.of(owner)
+                if c.other is None or not self._expressions.alike(c.other, partner)
+            )
+            found = list(self._descriptions(owner, expressions))
             # One that holds the answer spoils every pair that it is in. The first stays, to give the reason.
             ends.append(found[:1] + [text for text in found[1:] if not _holds(text, statement.values)])
         for subject, target in product(*ends):
             # One wording for every predicate, so that it does not hint at the sort of answer.
             yield f"What is {subject} doing or where is it, relative to {target}?"
 
-    def _descriptions(self, owner: int, clues: Iterable[Clue]) -> Iterator[str]:
-        for chosen in islice(self._clues.distinguishing(clues, self._clues.namesakes(owner)), _MOST_WORDINGS):
+    def _descriptions(self, owner: int, expressions: Iterable[ReferringExpression]) -> Iterator[str]:
+        for chosen in islice(
+            self._expressions.distinguishing(expressions, self._expressions.namesakes(owner)), _MOST_WORDINGS
+        ):
             yield self._describe(prompts.noun(self._objects[owner]), chosen)
 
-    def _describe(self, noun: str, clues: Sequence[Clue]) -> str:
-        colors = [prompts.listed(clue.statement.values) for clue in clues if clue.statement.key_concept == COLOR]
-        clauses = [self._clause(clue, noun) for clue in clues if clue.statement.key_concept != COLOR]
+    def _describe(self, noun: str, expressions: Sequence[ReferringExpression]) -> str:
+        colors = [
+            prompts.listed(expression.statement.values)
+            for expression in expressions
+            if expression.statement.key_concept == COLOR
+        ]
+        clauses = [
+            self._clause(expression, noun) for expression in expressions if expression.statement.key_concept != COLOR
+        ]
         return " ".join(["the", *colors, noun, *([prompts.listed(clauses)] if clauses else [])])
 
-    def _clause(self, clue: Clue, noun: str) -> str:
-        if clue.other is None:
-            return f"that {prompts.agreeing(prompts.attribute_clause(clue.statement), noun)}"
-        other = prompts.noun(self._objects[clue.other])
-        named = prompts.indefinite(other) if self._clues.namesakes(clue.other) else f"the {other}"
-        verb = prompts.relation_verb(clue.statement)
-        if clue.statement.subject == clue.owner:
+    def _clause(self, expression: ReferringExpression, noun: str) -> str:
+        if expression.other is None:
+            return f"that {prompts.agreeing(prompts.attribute_clause(expression.statement), noun)}"
+        other = prompts.noun(self._objects[expression.other])
+        named = prompts.indefinite(other) if self._expressions.namesakes(expression.other) else f"the {other}"
+        verb = prompts.relation_verb(expression.statement)
+        if expression.statement.subject == expression.owner:
             return f"that {prompts.agreeing(verb, noun)} {named}"
         return f"that {named} {prompts.agreeing(verb, other)}"
 

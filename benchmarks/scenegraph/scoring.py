@@ -15,9 +15,9 @@ from sgcore.run import JudgeReply
 from sgcore.suite import Suite, SuiteFact
 from sgcore.traces import Trace
 from sgcore.wording import some_of
-from sgeval.benchmarks.protocol import Scored
-from sgeval.benchmarks.scenegraph.generation import DrawnFacts
-from sgeval.extractors.coverage import Reach
+from sgeval.benchmarks.protocol import BenchmarkResult
+from sgeval.benchmarks.scenegraph.generation import GenerationScorer
+from sgeval.extractors.coverage import ExtractorCoverage
 from sgeval.metrics.judging.judge import compare_wrong_answers, means_the_same
 from sgeval.metrics.judging.rules.claims import by_rule
 from sgeval.metrics.parsers.choice import read_choice
@@ -76,18 +76,18 @@ def score_suite(
     answers: Mapping[str, ModelAnswer] | None,
     judge: BatchJudge,
     lexicon: Lexicon,
-    reach: Reach | None,
+    coverage: ExtractorCoverage | None,
     task: str,
-) -> Scored:
+) -> BenchmarkResult:
     """`drawings` holds each item's graph, or else the g that all its facts get. None leaves a side not measured.
 
-    `reach` is that of the extractor which made the drawings' graphs; None if it was guided, or made the references.
+    `coverage` is that of the extractor which made the drawings' graphs; None if it was guided, or made the references.
     """
     by_item: dict[str, list[SuiteFact]] = defaultdict(list)
     for fact in suite.facts:
         by_item[fact.item].append(fact)
-    judge.foresee(requests_of(suite, answers))
-    drawn = DrawnFacts(lexicon, None if drawings is None else reach)
+    judge.judge_batch(requests_of(suite, answers))
+    drawn = GenerationScorer(lexicon, None if drawings is None else coverage)
     facts, asked, matches, replies = [], [], [], []
     traces = {}
     for reference in suite.graphs:
@@ -109,7 +109,7 @@ def score_suite(
         (fact, labels), g, u = asked[row], facts[row].g, facts[row].u
         return means_the_same(request_for(fact, labels, u.answer or ""), g.answer or "", fact.options, judge, lexicon)
 
-    scored = Scored(
+    scored = BenchmarkResult(
         compare_wrong_answers(as_table(facts), same_answer),
         failures={fact.fact: fact.u.reason or "" for fact in facts if fact.u.status == "unscored"},
         references=suite.graphs,
@@ -119,7 +119,7 @@ def score_suite(
         traces=traces,
     )
     named = sorted({node.label for graph in suite.graphs for node in graph.nodes})
-    if reach and drawings and (finer := list(filter(reach.is_finer, named))):
+    if coverage and drawings and (finer := list(filter(coverage.is_finer, named))):
         scored.warnings.append(f"the extractor confirms only the general class of these labels: {some_of(finer)}")
     return scored
 

@@ -9,7 +9,7 @@ from sgcore.fact_table import COLUMNS, digest_table
 from sgcore.lexicon import Lexicon
 from sgcore.protocols import KINDS, Judge, JudgeRequest
 from sgcore.wording import some_of
-from sgeval.benchmarks.protocol import Origin, Scored
+from sgeval.benchmarks.protocol import BenchmarkResult, RunIdentity
 from sgeval.benchmarks.table import BENCHMARK
 from sgeval.benchmarks.table.facts import Cells, TableFacts, doubtful_rows
 from sgeval.metrics.judging.judge import compare_wrong_answers, means_the_same
@@ -32,13 +32,13 @@ class ScoreTable:
     def models(self) -> list[str]:
         return sorted(self._facts.table["model"].unique())
 
-    def origin(self, model: str) -> Origin:
+    def origin(self, model: str) -> RunIdentity:
         table = self._rows_of(model)
         data = digest_table(table[["fact"]].sort_values("fact"))
         signature = {"data": data[:12], "judge": "given", "sa": self.judge_name, "lexicon": self.lexicon.digest[:12]}
-        return Origin(signature, {"table": digest_table(table)})
+        return RunIdentity(signature, {"table": digest_table(table)})
 
-    def score(self, model: str) -> Scored:
+    def score(self, model: str) -> BenchmarkResult:
         table, given = self._rows_of(model), self._facts.given
         texts = table[["kind", "question", "label", "g_answer", "u_answer"]].fillna("")
 
@@ -48,7 +48,7 @@ class ScoreTable:
             return means_the_same(request, drawn, {}, self.judge, self.lexicon) if drawn and answer else None
 
         has_answers = {"g_answer", "u_answer"} <= set(given)
-        scored = Scored(compare_wrong_answers(table, same_answer) if has_answers else table)
+        scored = BenchmarkResult(compare_wrong_answers(table, same_answer) if has_answers else table)
         scored.warnings += doubtful_rows(self._facts, model)
         if "item" not in given:
             scored.warnings.append(

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 
 from sgcore.errors import InputError
 from sgcore.fact_table import COLUMNS, SIDES, from_columns, read_parquet
-from sgcore.facts import PASS_MARK, Pairing, Status
+from sgcore.facts import PASS_SCORE, Pairing, Status
 from sgcore.ids import WHOLE_NUMBER, fact_id
 from sgcore.io.csv_files import ROUNDED_NUMBER, column_name, read_rows
 from sgcore.lexicon import Lexicon
@@ -166,12 +166,12 @@ class TableFacts:
         if f"{side}_answer" in self.given:
             answers = given[f"{side}_answer"].fillna("")
             silent = answers.isin([text for text in answers.unique() if self._is_no_response(text)])
-            cause = cause.mask(cause.isna() & (status == "scored") & (score < PASS_MARK) & silent, "no_response")
+            cause = cause.mask(cause.isna() & (status == "scored") & (score < PASS_SCORE) & silent, "no_response")
         return {
             side: score,
             f"{side}_status": status,
             f"{side}_cause": cause.mask(cause.isna() & (status == "no_output"), "no_output").mask(
-                cause.isna() & (status == "scored") & (score < PASS_MARK), _FAULTS[side]
+                cause.isna() & (status == "scored") & (score < PASS_SCORE), _FAULTS[side]
             ),
             f"{side}_reason": reason.mask(reason.isna() & (status == "unscored"), "the table has no score"),
         }

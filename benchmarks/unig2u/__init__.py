@@ -1,1 +1,1 @@
-"""UniG2U: does drawing a picture first help a unified model to answer?"""
+"""UniG2U: does drawing an image first help a unified model to answer?"""

@@ -9,14 +9,14 @@ from typing import Any
 
 from sgcore.fact_table import as_table
 from sgcore.ids import digest_file, digest_json
-from sgcore.protocols import ImageJudge, ModelUnderTest
+from sgcore.protocols import ImageJudge, ResponseSource
 from sgcore.run import Estimate, TextTable
 from sgcore.wording import as_score
-from sgeval.benchmarks.protocol import Figures, Origin, Scored
+from sgeval.benchmarks.protocol import BenchmarkResult, NativeScores, RunIdentity
 from sgeval.benchmarks.unig2u.data import Extra, digest_extras
-from sgeval.benchmarks.unig2u.drawings import Drawing, find_drawings, source_images
+from sgeval.benchmarks.unig2u.drawings import GtaImage, find_drawings, source_images
 from sgeval.benchmarks.unig2u.facts import draft_facts, measure_drawings, proxy_facts, trace_facts
-from sgeval.benchmarks.unig2u.logs import Selection
+from sgeval.benchmarks.unig2u.logs import RunLogs
 from sgeval.benchmarks.unig2u.native import DELTAS, OVERALL, key_of
 from sgeval.benchmarks.unig2u.ratings import RA, RATINGS, Ratings, judge_ratings, read_rating_files
 from sgeval.benchmarks.unig2u.study import EFFECTS, Study, count_effects, estimate_deltas, items_csv
@@ -30,7 +30,10 @@ _TITLES = dict(
 
 
 def figure_tables(
-    native: Figures, corrected: Figures, estimates: Mapping[str, Estimate], effects: Mapping[str, Mapping[str, int]]
+    native: NativeScores,
+    corrected: NativeScores,
+    estimates: Mapping[str, Estimate],
+    effects: Mapping[str, Mapping[str, int]],
 ) -> list[TextTable]:
     tables = [_totals("UniG2U, as logged (native)", native, _TITLES | {rating: rating.upper() for rating in RATINGS})]
     if corrected != native:
@@ -48,7 +51,7 @@ def figure_tables(
     return [table for table in tables if table.rows]
 
 
-def _totals(title: str, figures: Figures, columns: Mapping[str, str]) -> TextTable:
+def _totals(title: str, figures: NativeScores, columns: Mapping[str, str]) -> TextTable:
     groups = (OVERALL, *REGIMES)
     shown = [name for name in columns if any(figures[key_of(name, group)] is not None for group in groups)]
     rows = [[group, *(as_score(figures[key_of(name, group)]) for name in shown)] for group in groups if shown]
@@ -64,17 +67,17 @@ ITEMS_FILE = "items.csv"
 
 @dataclass(frozen=True)
 class UniG2U:
-    """`drawings_folder` holds the metadata of the GtA run's pictures. `notes` are the warnings of finding the logs."""
+    """`drawings_folder` holds the metadata of the GtA run's images. `notes` are the warnings of finding the logs."""
 
     model: str
-    selections: Mapping[str, Selection]
+    selections: Mapping[str, RunLogs]
     notes: Sequence[str]
     extras: Mapping[Key, Extra]
     rating_files: Sequence[Path]
     drawings_folder: Path | None
     root: Path | None
     judge: ImageJudge
-    tested: ModelUnderTest
+    tested: ResponseSource
     name: str = NAME
 
     def models(self) -> list[str]:
@@ -85,11 +88,11 @@ class UniG2U:
         return Study(self.selections, self.extras)
 
     @cached_property
-    def _drawings(self) -> tuple[dict[Key, Drawing], list[str]]:
+    def _drawings(self) -> tuple[dict[Key, GtaImage], list[str]]:
         study, folder = self._study, self.drawings_folder
         return find_drawings(study.items, study.lost(GTA), folder, self.root) if folder else ({}, [])
 
-    def origin(self, model: str) -> Origin:
+    def origin(self, model: str) -> RunIdentity:
         # The gold as logged: an illusion's label is in only one dialect's logs.
         gold = {name_of(item.key): row.gold for item in self._study.items for row in item.samples.values()}
         files = {
@@ -99,21 +102,21 @@ class UniG2U:
             "ra_al": list(self.rating_files),
             "drawings": [frame for drawing in self._drawings[0].values() for frame in drawing.frames if frame],
         }
-        return Origin(
+        return RunIdentity(
             {"data": digest_json(gold)[:12], "gold": digest_extras(self.extras)[:12] if self.extras else "logs"},
             {name: digest_json(list(map(digest_file, dict.fromkeys(paths)))) for name, paths in files.items() if paths},
         )
 
-    def score(self, model: str) -> Scored:
+    def score(self, model: str) -> BenchmarkResult:
         study, (drawings, drawing_warnings) = self._study, self._drawings
-        items, direct = study.items, study.marks[DIRECT]
+        items, direct = study.items, study.answer_scores[DIRECT]
         drafts = draft_facts(items, direct, study.lost(DIRECT), self.judge)
         with TemporaryDirectory() as scratch:
             sources = {item.key: source_images(item, Path(scratch)) for item in items if item.key in drawings}
             read_back_warnings = measure_drawings(drafts, drawings, sources, self.judge, self.tested)
             ratings = self._read_ratings() if self.rating_files else judge_ratings(items, drawings, sources, self.judge)
         facts = [draft.finish(model) for draft in drafts] + proxy_facts(items, direct, ratings.scores[RA], model)
-        traces, pictures = trace_facts(facts, drafts, drawings)
+        traces, images = trace_facts(facts, drafts, drawings)
         native, corrected = (found | ratings.figures() for found in (study.native_figures(), study.corrected_figures()))
         estimates = estimate_deltas(study.logged, (OVERALL, *REGIMES)) | {
             f"corrected/{name}": estimate for name, estimate in estimate_deltas(study.corrected, (OVERALL,)).items()
@@ -125,7 +128,7 @@ class UniG2U:
             "drawing_corrected": count_effects(study.corrected),
             "random_guesses": {run: study.guesses(run) for run in self.selections},
         }
-        return Scored(
+        return BenchmarkResult(
             table=as_table(facts),
             warnings=[
                 *self.notes,
@@ -139,7 +142,7 @@ class UniG2U:
             estimates=estimates,
             analysis=analysis,
             tables=figure_tables(native, corrected, estimates, effects),
-            files={ITEMS_FILE: items_csv(items, study.logged, study.corrected, ratings)} | pictures,
+            files={ITEMS_FILE: items_csv(items, study.logged, study.corrected, ratings)} | images,
             traces=traces,
         )
 

@@ -50,7 +50,7 @@ def _extra(task: Task, entry: object, folder: Path, place: str) -> Extra:
         raise InputError(f"{place}: {extra.image_name!r} names no shape and scene. Give the data set's image_name.")
     images = [locate(folder, str(image)) for image in extra.images]
     if absent := [image for image in images if not image.is_file()]:
-        raise InputError(f"{place}: there is no picture {absent[0]}. Paths start from this file's folder.")
+        raise InputError(f"{place}: there is no image {absent[0]}. Paths start from this file's folder.")
     return extra.model_copy(update={"images": images})
 
 

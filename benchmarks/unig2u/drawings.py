@@ -14,15 +14,15 @@ from sgcore.io.paths import as_path, files_under
 from sgcore.records import unless_nan, whole_characters
 from sgcore.salvage import salvage_object
 from sgcore.wording import count_of
-from sgeval.benchmarks.pictures import PictureFinder
+from sgeval.benchmarks.pictures import ImageFinder
 from sgeval.benchmarks.unig2u.faults import listing
-from sgeval.benchmarks.unig2u.results import Item, Sample
+from sgeval.benchmarks.unig2u.results import LoggedSample, UniG2UItem
 from sgeval.benchmarks.unig2u.tasks import GTA, Key, find_task, name_of
 
-# The pictures that the model was shown.
+# The images that the model was shown.
 
 
-def source_images(item: Item, scratch: Path) -> tuple[Path, ...]:
+def source_images(item: UniG2UItem, scratch: Path) -> tuple[Path, ...]:
     """Those of --data, or else those that newer logs embed, as files in `scratch`."""
     if item.extra.images:
         return tuple(item.extra.images)
@@ -32,7 +32,7 @@ def source_images(item: Item, scratch: Path) -> tuple[Path, ...]:
     return tuple(scratch / name for name, _ in embedded)
 
 
-def embedded_images(item: Item) -> list[tuple[str, bytes]]:
+def embedded_images(item: UniG2UItem) -> list[tuple[str, bytes]]:
     """Each with a file name that comes from its content."""
     media = next((sample.media for sample in item.samples.values() if sample.media), ())
     parts = [entry.partition(",") for entry in media if entry.startswith("data:image/")]
@@ -46,7 +46,7 @@ def _suffix(head: str) -> str:
     return guess_extension(head.removeprefix("data:").partition(";")[0]) or ""
 
 
-# The pictures that the model drew in its GtA run.
+# The images that the model drew in its GtA run.
 
 _METADATA = re.compile(r"(\d+)_metadata\.json", re.IGNORECASE)
 # The run's working directory is usually one of these folders above its logs.
@@ -54,7 +54,7 @@ _LEVELS_UP = 3
 
 
 @dataclass(frozen=True)
-class Drawing:
+class GtaImage:
     """A frame is None where its file is gone. A `stepwise` drawing was to have a frame for each move."""
 
     state: Literal["recorded", "failed", "unsaved", "stale"]
@@ -75,8 +75,8 @@ def metadata_key(path: str) -> Key | None:
 
 
 def find_drawings(
-    items: Sequence[Item], lost: set[Key], home: Path, root: Path | None
-) -> tuple[dict[Key, Drawing], list[str]]:
+    items: Sequence[UniG2UItem], lost: set[Key], home: Path, root: Path | None
+) -> tuple[dict[Key, GtaImage], list[str]]:
     """`lost` are the items whose GtA row is cut."""
     metadata: dict[Key, list[dict[str, Any]]] = defaultdict(list)
     for path in files_under(home, "*_metadata.json"):
@@ -85,14 +85,14 @@ def find_drawings(
     rows = {item.key: item.samples[GTA] for item in items if GTA in item.samples}
     names = [name for key in rows for record in metadata[key] for name in _image_names(record)]
     names += [name for row in rows.values() for name in row.frames or ()]
-    finder = PictureFinder(home, [home, *home.resolve().parents[:_LEVELS_UP]], root, names)
+    finder = ImageFinder(home, [home, *home.resolve().parents[:_LEVELS_UP]], root, names)
     drawings = {key: _drawing(row, metadata[key], finder) for key, row in rows.items()}
     # Nothing ties a drawing to a row that is lost, and leaving its facts out could raise G.
-    drawings |= {item.key: Drawing("unsaved") for item in items if item.key in lost}
+    drawings |= {item.key: GtaImage("unsaved") for item in items if item.key in lost}
     # A failed drawing leaves no metadata, which shows only where the task's other items have some.
     saving = {task for (task, _), drawing in drawings.items() if drawing.frames}
     drawings |= {
-        key: Drawing("failed") for key, found in drawings.items() if found.state == "unsaved" and key[0] in saving
+        key: GtaImage("failed") for key, found in drawings.items() if found.state == "unsaved" and key[0] in saving
     }
     if saving and not any(any(drawing.frames) for drawing in drawings.values()):
         warning = "none of the drawings that the logs name was found. Pass the run's working directory as --root"
@@ -100,17 +100,17 @@ def find_drawings(
     return drawings, _warnings(drawings, finder.moved)
 
 
-def _drawing(sample: Sample, records: list[dict[str, Any]], finder: PictureFinder) -> Drawing:
+def _drawing(sample: LoggedSample, records: list[dict[str, Any]], finder: ImageFinder) -> GtaImage:
     fitting = {tuple(_image_names(record)): record for record in records if record and _is_of(record, sample)}
     if sample.frames or (sample.frames is not None and not fitting):
         frames = tuple(map(finder.find, sample.frames))
-        return Drawing("recorded" if frames else "unsaved", frames, sample.instruction, stepwise=True)
+        return GtaImage("recorded" if frames else "unsaved", frames, sample.instruction, stepwise=True)
     if len(fitting) != 1:
         # A rerun that fails to draw answers nothing, and leaves the earlier metadata in place.
-        return Drawing("unsaved" if not any(records) else "stale" if sample.answer or fitting else "failed")
+        return GtaImage("unsaved" if not any(records) else "stale" if sample.answer or fitting else "failed")
     [(names, record)] = fitting.items()
     instruction = whole_characters(str(unless_nan(record.get("generation_prompt")) or sample.instruction))
-    return Drawing("recorded" if names else "failed", tuple(map(finder.find, names)), instruction, len(names) > 1)
+    return GtaImage("recorded" if names else "failed", tuple(map(finder.find, names)), instruction, len(names) > 1)
 
 
 def _image_names(record: dict[str, Any]) -> list[str]:
@@ -118,13 +118,13 @@ def _image_names(record: dict[str, Any]) -> list[str]:
     return [str(name) for name in (names if isinstance(names, list) else [names])]
 
 
-def _is_of(record: dict[str, Any], sample: Sample) -> bool:
+def _is_of(record: dict[str, Any], sample: LoggedSample) -> bool:
     """Reruns overwrite metadata, and only the answer ties it to a row."""
     answer = whole_characters(str(unless_nan(record.get("stage2_answer")) or "")).strip()
     return "stage2_answer" not in record or answer in (sample.logged, sample.unfiltered, sample.answer)
 
 
-def _warnings(drawings: dict[Key, Drawing], moved: int) -> list[str]:
+def _warnings(drawings: dict[Key, GtaImage], moved: int) -> list[str]:
     def named(state: str) -> list[str]:
         return [name_of(key) for key, drawing in drawings.items() if drawing.state == state]
 

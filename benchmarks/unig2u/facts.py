@@ -7,23 +7,23 @@ from pathlib import Path
 
 from sgcore.facts import Fact, Pairing, Side, are_both_wrong, pairing_of
 from sgcore.ids import fact_id
-from sgcore.protocols import ImageJudge, JudgeQuery, ModelUnderTest
-from sgcore.traces import Trace, View
-from sgeval.benchmarks.unig2u.drawings import Drawing, embedded_images
+from sgcore.protocols import ImageJudge, JudgeQuery, ResponseSource
+from sgcore.traces import SideImages, Trace
+from sgeval.benchmarks.unig2u.drawings import GtaImage, embedded_images
 from sgeval.benchmarks.unig2u.generation import (
-    Drawn,
-    ReadBack,
-    Request,
+    GenerationScore,
+    ReadBackQuestion,
+    ReadBackRequest,
     can_redraw,
     plan_read_back,
     read_drawings,
     redraw,
 )
 from sgeval.benchmarks.unig2u.ratings import HIGHEST, LOWEST, RATINGS
-from sgeval.benchmarks.unig2u.results import Item
-from sgeval.benchmarks.unig2u.scoring import Marks, Reading, part_names
+from sgeval.benchmarks.unig2u.results import UniG2UItem
+from sgeval.benchmarks.unig2u.scoring import AnswerScores, PartScore, part_names
 from sgeval.benchmarks.unig2u.tasks import DIRECT, NAME, Key
-from sgeval.benchmarks.verdicts import about_text, is_yes_or_no, judged_side, mark_yes_no
+from sgeval.benchmarks.verdicts import about_text, is_yes_or_no, judged_side, score_yes_no
 from sgeval.metrics.parsers.reply import read_reply
 
 # Solid geometry: each step of the gold construction is a fact, sought in the drawing and in the Direct answer.
@@ -32,20 +32,20 @@ _STEP_END = re.compile(r"[;\n\u3002\uff1b]|(?<!\d)\.(?=\s|\Z)|(?<=[A-Za-z_]\d)\.
 _LONGEST_ANSWER = 20_000
 
 
-def construction_steps(item: Item) -> list[str]:
+def construction_steps(item: UniG2UItem) -> list[str]:
     steps = (step.strip() for step in _STEP_END.split(item.extra.auxiliary_line_description or ""))
     return list(dict.fromkeys(step for step in steps if any(map(str.isalpha, step))))
 
 
-def step_read_back(step: str) -> ReadBack:
-    def read(reply: str) -> Reading | None:
-        score = 0.0 if "not show" in reply.lower() else mark_yes_no(True)(reply)
-        return None if score is None else Reading(score, "yes" if score else "no")
+def step_read_back(step: str) -> ReadBackQuestion:
+    def read(reply: str) -> PartScore | None:
+        score = 0.0 if "not show" in reply.lower() else score_yes_no(True)(reply)
+        return None if score is None else PartScore(score, "yes" if score else "no")
 
-    return ReadBack(f"Has this step been carried out in the figure, yes or no? {step}", {}, read)
+    return ReadBackQuestion(f"Has this step been carried out in the figure, yes or no? {step}", {}, read)
 
 
-def steps_in_answers(steps: Sequence[tuple[Item, str]], judge: ImageJudge) -> list[Side]:
+def steps_in_answers(steps: Sequence[tuple[UniG2UItem, str]], judge: ImageJudge) -> list[Side]:
     answered = {
         at: row.answer
         for at, (item, _) in enumerate(steps)
@@ -53,7 +53,7 @@ def steps_in_answers(steps: Sequence[tuple[Item, str]], judge: ImageJudge) -> li
     }
     answers = judge.ask([_query(*steps[at], read_reply(answer).turn) for at, answer in answered.items()])
     sides = {
-        at: about_text(judged_side(reply, mark_yes_no(True), "wrong_answer"), said)
+        at: about_text(judged_side(reply, score_yes_no(True), "wrong_answer"), said)
         for (at, said), reply in zip(answered.items(), answers, strict=True)
     }
     is_judged = any(answer.asked for answer in answers)
@@ -64,7 +64,7 @@ def steps_in_answers(steps: Sequence[tuple[Item, str]], judge: ImageJudge) -> li
     ]
 
 
-def _query(item: Item, step: str, answer: str) -> JudgeQuery:
+def _query(item: UniG2UItem, step: str, answer: str) -> JudgeQuery:
     prompt = (
         f"A solution to a geometry problem:\n{answer[:_LONGEST_ANSWER]}\n\n"
         f"Does the solution make this construction, in any words? {step}\nReply with one word: yes or no."
@@ -83,21 +83,21 @@ _CONSTRUCTION = "construction"
 class Draft:
     """`said` is the Direct answer, in the form of `Reading.said`."""
 
-    item: Item
+    item: UniG2UItem
     part: str
     kind: str
     gold: str
     u: Side
     said: str | None
-    plan: ReadBack | str
-    drawn: Drawn | None = None
+    plan: ReadBackQuestion | str
+    drawn: GenerationScore | None = None
 
     @property
     def fact(self) -> str:
         return fact_id(NAME, self.item.task.name, str(self.item.doc), self.kind, self.part)
 
     def finish(self, model: str, pairing: Pairing | None = None) -> Fact:
-        item, drawn = self.item, self.drawn or Drawn(Side.not_measured(str(self.plan)))
+        item, drawn = self.item, self.drawn or GenerationScore(Side.not_measured(str(self.plan)))
         both_wrong = not pairing and are_both_wrong(drawn.side, self.u)
         return Fact(
             benchmark=NAME,
@@ -119,13 +119,15 @@ class Draft:
         )
 
 
-def draft_facts(items: Sequence[Item], marks: Mapping[Key, Marks], lost: set[Key], judge: ImageJudge) -> list[Draft]:
-    """`marks` and `lost` are of the Direct run."""
+def draft_facts(
+    items: Sequence[UniG2UItem], answer_scores: Mapping[Key, AnswerScores], lost: set[Key], judge: ImageJudge
+) -> list[Draft]:
+    """`answer_scores` and `lost` are of the Direct run."""
     drafts = []
     for item in items:
         kind = _KINDS.get(item.task.form, "answer")
         for at, part in enumerate(part_names(item) if item.samples else ("answer",)):
-            reading = marks[item.key].parts[at] if item.key in marks else None
+            reading = answer_scores[item.key].parts[at] if item.key in answer_scores else None
             plan = plan_read_back(item, at) if item.samples else "its row is lost"
             u = _understanding(item, reading, item.key in lost)
             drafts.append(Draft(item, part, kind, item.gold[at], u, reading.said if reading else None, plan))
@@ -136,24 +138,24 @@ def draft_facts(items: Sequence[Item], marks: Mapping[Key, Marks], lost: set[Key
     ]
 
 
-def _understanding(item: Item, reading: Reading | None, is_lost: bool) -> Side:
+def _understanding(item: UniG2UItem, reading: PartScore | None, is_lost: bool) -> Side:
     if reading is None:
         return Side.no_output("lost_row") if is_lost else Side.not_measured("it takes the item's direct run (--direct)")
     if not (answer := item.samples[DIRECT].answer):
         return Side.no_output("no_answer")
     cause = "wrong_answer" if reading.said or reading.is_logged else "unreadable_answer"
-    return Side.marked(reading.score, answer, cause, "logged" if reading.is_logged else "rules")
+    return Side.scored(reading.score, answer, cause, "logged" if reading.is_logged else "rules")
 
 
 def measure_drawings(
     drafts: Sequence[Draft],
-    drawings: Mapping[Key, Drawing],
+    drawings: Mapping[Key, GtaImage],
     sources: Mapping[Key, tuple[Path, ...]],
     judge: ImageJudge,
-    model: ModelUnderTest,
+    model: ResponseSource,
 ) -> list[str]:
     """Fills in each draft's `drawn`, and gives warnings."""
-    requested = [(d, Request(d.item, d.part, d.plan)) for d in drafts if isinstance(d.plan, ReadBack)]
+    requested = [(d, ReadBackRequest(d.item, d.part, d.plan)) for d in drafts if isinstance(d.plan, ReadBackQuestion)]
     read, warnings = read_drawings([request for _, request in requested], drawings, sources, judge)
     puzzles = [draft for draft in drafts if draft.gold and can_redraw(draft.item)]
     redrawn = redraw([(draft.fact, draft.item) for draft in puzzles], model)
@@ -162,24 +164,28 @@ def measure_drawings(
     return warnings
 
 
-def proxy_facts(items: Sequence[Item], marks: Mapping[Key, Marks], ra: Mapping[Key, float], model: str) -> list[Fact]:
-    """RA is of the whole picture, so it stands beside the whole item's score and is never copied onto parts."""
+def proxy_facts(
+    items: Sequence[UniG2UItem], answer_scores: Mapping[Key, AnswerScores], ra: Mapping[Key, float], model: str
+) -> list[Fact]:
+    """RA is of the whole image, so it stands beside the whole item's score and is never copied onto parts."""
     facts = []
     for item in items:
-        if item.key in marks and item.key in ra:
+        if item.key in answer_scores and item.key in ra:
             g = Side(status="scored", score=(ra[item.key] - LOWEST) / (HIGHEST - LOWEST), answer=f"RA {ra[item.key]:g}")
-            u = Side(status="scored", score=marks[item.key].score)
-            facts.append(Draft(item, "the whole item", "item", "", u, None, "", Drawn(g)).finish(model, "proxy"))
+            u = Side(status="scored", score=answer_scores[item.key].score)
+            facts.append(
+                Draft(item, "the whole item", "item", "", u, None, "", GenerationScore(g)).finish(model, "proxy")
+            )
     return facts
 
 
-# The pictures and the judge's queries behind each fact.
+# The images and the judge's queries behind each fact.
 
 _FOLDER = "pictures"
 
 
 def trace_facts(
-    facts: Sequence[Fact], drafts: Sequence[Draft], drawings: Mapping[Key, Drawing]
+    facts: Sequence[Fact], drafts: Sequence[Draft], drawings: Mapping[Key, GtaImage]
 ) -> tuple[dict[str, Trace], dict[str, bytes]]:
     """Also the source images that only the logs embed, as files for the run folder."""
     files: dict[str, bytes] = {}
@@ -193,9 +199,9 @@ def trace_facts(
             embedded = {} if item.extra.images else {f"{_FOLDER}/{n}": content for n, content in embedded_images(item)}
             files |= embedded
             ratings = tuple(keys | {"kind": rating} for rating in RATINGS)
-            wholes[name] = Trace(View.of(*item.extra.images, *embedded), View.of(*frames), ratings)
-        step = draft.plan.step if isinstance(draft.plan, ReadBack) else None
+            wholes[name] = Trace(SideImages.of(*item.extra.images, *embedded), SideImages.of(*frames), ratings)
+        step = draft.plan.step if isinstance(draft.plan, ReadBackQuestion) else None
         if step is not None and frames and drawings[item.key].stepwise:
             frames = frames[max(step - 1, 0) : step + 1]  # a move is read from the frames before and after it
-        traces[draft.fact] = Trace(wholes[name].reference, View.of(*frames), (keys | {"part": draft.part},))
+        traces[draft.fact] = Trace(wholes[name].reference, SideImages.of(*frames), (keys | {"part": draft.part},))
     return {fact.fact: traces.get(fact.fact) or wholes.get((fact.task, fact.item), Trace()) for fact in facts}, files

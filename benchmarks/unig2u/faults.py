@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping, Sequence
 
 from sgcore.wording import count_of, some_of
-from sgeval.benchmarks.unig2u.results import Item, TaskRun
-from sgeval.benchmarks.unig2u.scoring import Marks
+from sgeval.benchmarks.unig2u.results import TaskRun, UniG2UItem
+from sgeval.benchmarks.unig2u.scoring import AnswerScores
 from sgeval.benchmarks.unig2u.tasks import TASKS, Task, name_of
 
 # Every form in which the VisualPuzzles scorer finds a letter.
@@ -16,7 +16,7 @@ _LONGEST_LONE = 5
 _TOLERANCE = 1e-4
 
 
-def was_guessed(item: Item, answer: str) -> bool:
+def was_guessed(item: UniG2UItem, answer: str) -> bool:
     """Whether the standalone scorer found no option in the answer, and drew one at random."""
     padded = f" {answer}"
     if not item.task.name.startswith("VisualPuzzles") or _SEEN_LETTER.search(padded):
@@ -66,19 +66,23 @@ def file_warnings(tasks: Mapping[Task, TaskRun]) -> list[str]:
     ]
 
 
-def score_warnings(run: str, marked: Sequence[tuple[Item, Marks]]) -> list[str]:
+def score_warnings(run: str, marked: Sequence[tuple[UniG2UItem, AnswerScores]]) -> list[str]:
     empty, guessed, changed, doubted, unlabelled = (list[str]() for _ in range(5))
-    for item, marks in marked:
+    for item, answer_scores in marked:
         sample, name = item.samples[run], name_of(item.key)
         if not sample.answer:
             empty.append(name)
         if was_guessed(item, sample.logged):
             guessed.append(name)
-        if not math.isclose(marks.score, sample.score):
+        if not math.isclose(answer_scores.score, sample.score):
             changed.append(name)
         if item.task.is_illusion and not item.gold[0]:
             unlabelled.append(name)
-        elif any(part.is_logged for part in marks.parts) and not sample.score and _ends_in(sample.answer, item.gold[0]):
+        elif (
+            any(part.is_logged for part in answer_scores.parts)
+            and not sample.score
+            and _ends_in(sample.answer, item.gold[0])
+        ):
             doubted.append(name)
     return [
         *listing(empty, "answer", "null or empty"),

@@ -12,11 +12,11 @@ from PIL.Image import Image, Resampling
 from sgcore.errors import ImageError, InputError
 from sgcore.facts import COPY_PASSES, Side
 from sgcore.images import load_image
-from sgcore.protocols import Floats, ImageJudge, JudgeAnswer, JudgeQuery, ModelQuery, ModelUnderTest
+from sgcore.protocols import Floats, ImageJudge, JudgeAnswer, JudgeQuery, ModelQuery, ResponseSource
 from sgcore.wording import count_of
-from sgeval.benchmarks.unig2u.drawings import Drawing
-from sgeval.benchmarks.unig2u.results import Item
-from sgeval.benchmarks.unig2u.scoring import TRAVELLERS, Reading, exactly, mark_time, mark_value
+from sgeval.benchmarks.unig2u.drawings import GtaImage
+from sgeval.benchmarks.unig2u.results import UniG2UItem
+from sgeval.benchmarks.unig2u.scoring import TRAVELLERS, PartScore, exactly, score_time, score_value
 from sgeval.benchmarks.unig2u.tasks import Key
 from sgeval.benchmarks.verdicts import judged_side, read_back_query, read_out, with_not_shown
 from sgeval.metrics.judging.rules.answers import read_answer
@@ -26,9 +26,9 @@ from sgeval.metrics.parsers.route import MOVES
 
 # For each fact that a drawing is meant to show, the question that reads it back; for the rest, why there is none.
 
-NOT_SHOWN = Reading(0.0, "not shown")
+NOT_SHOWN = PartScore(0.0, "not shown")
 
-_NO_GOLD_PICTURE = "its drawings are free-form aids, which no gold describes"
+_NO_GOLD_IMAGE = "its drawings are free-form aids, which no gold describes"
 _NO_PAIR = {
     "jigsaw": "both completions are drawn by instruction, and a new drawing needs the source images (--data)",
     "auxsolidmath": "it draws a construction, not the answer; the construction's steps take --data",
@@ -47,12 +47,12 @@ _AXES = (("north", "south"), ("east", "west"))
 
 
 @dataclass(frozen=True)
-class ReadBack:
+class ReadBackQuestion:
     """`read` gives None for a reply with no verdict. A `step` is read from two frames, and counts from 0."""
 
     question: str
     options: Mapping[str, str]
-    read: Callable[[str], Reading | None]
+    read: Callable[[str], PartScore | None]
     step: int | None = None
 
     def query(self, images: tuple[Path, ...], keys: Mapping[str, str]) -> JudgeQuery:
@@ -63,7 +63,7 @@ class ReadBack:
         return JudgeQuery(prompt, images, keys, lambda reply: self.read(reply) is not None, 16, optional=True)
 
 
-def plan_read_back(item: Item, part: int) -> ReadBack | str:
+def plan_read_back(item: UniG2UItem, part: int) -> ReadBackQuestion | str:
     """A text is the reason why the fact has none."""
     task, gold = item.task, item.gold[part]
     if task.is_illusion:
@@ -78,39 +78,41 @@ def plan_read_back(item: Item, part: int) -> ReadBack | str:
     if task.form == "times":
         return _distance(item, TRAVELLERS[part], gold)
     if task.form == "value":
-        return _free(f"{_MARKED}\n{item.extra.read_back or item.question}", lambda reply: mark_value(reply, gold))
+        return _free(f"{_MARKED}\n{item.extra.read_back or item.question}", lambda reply: score_value(reply, gold))
     if task.alias in _LEADS or task.alias in _PREDICTING:
         return _lettered_question(item)
-    return _NO_PAIR.get(task.alias, _NO_GOLD_PICTURE)
+    return _NO_PAIR.get(task.alias, _NO_GOLD_IMAGE)
 
 
 def _lettered(texts: Iterable[str]) -> dict[str, str]:
     return dict(zip(ascii_uppercase, texts, strict=False))
 
 
-def _choice(question: str, options: dict[str, str], gold: str, by_letter: bool, step: int | None = None) -> ReadBack:
+def _choice(
+    question: str, options: dict[str, str], gold: str, by_letter: bool, step: int | None = None
+) -> ReadBackQuestion:
     offered = with_not_shown(options)
     shown = {letter: text.replace("_", " ") for letter, text in offered.items()}
 
-    def read(reply: str) -> Reading | None:
+    def read(reply: str) -> PartScore | None:
         if (letter := read_choice(reply, shown)) is None:
             return NOT_SHOWN if "not shown" in reply.lower() else None
         return exactly(letter if by_letter else options[letter], gold) if letter in options else NOT_SHOWN
 
-    return ReadBack(question, shown, read, step)
+    return ReadBackQuestion(question, shown, read, step)
 
 
-def _free(question: str, mark: Callable[[str], Reading]) -> ReadBack:
-    def read(reply: str) -> Reading | None:
+def _free(question: str, scorer: Callable[[str], PartScore]) -> ReadBackQuestion:
+    def read(reply: str) -> PartScore | None:
         if "not show" in reply.lower():
             return NOT_SHOWN
-        reading = mark(reply)
+        reading = scorer(reply)
         return None if reading.said is None or read_answer(reply).shrugs else reading
 
-    return ReadBack(question, {}, read)
+    return ReadBackQuestion(question, {}, read)
 
 
-def _illusion(item: Item) -> ReadBack | str:
+def _illusion(item: UniG2UItem) -> ReadBackQuestion | str:
     [gold] = item.gold
     if not gold or len(item.labels) < 2:
         return "the logs lack the labels to choose from (--data has them)"
@@ -119,7 +121,7 @@ def _illusion(item: Item) -> ReadBack | str:
     return _choice(f"Which {item.task.form} does the picture show?", options, gold, by_letter=False)
 
 
-def _lettered_question(item: Item) -> ReadBack | str:
+def _lettered_question(item: UniG2UItem) -> ReadBackQuestion | str:
     gold, alias = item.gold[0].upper(), item.task.alias
     if gold not in item.options:
         return _NO_OPTIONS
@@ -130,24 +132,24 @@ def _lettered_question(item: Item) -> ReadBack | str:
     return _choice(question, item.options, gold, by_letter=True)
 
 
-def _offset(reply: str, back: str, gold: str) -> Reading:
+def _offset(reply: str, back: str, gold: str) -> PartScore:
     if (number := read_number(reply)) is None:
-        return Reading(0.0)
+        return PartScore(0.0)
     return exactly(f"{-abs(number.value) if back in reply.lower() else number.value:zg}", gold)
 
 
-def _distance(item: Item, traveller: str, gold: str) -> ReadBack | str:
+def _distance(item: UniG2UItem, traveller: str, gold: str) -> ReadBackQuestion | str:
     """The distance is turned into a time, so that both sides are held to one tolerance."""
     # The prompt's worked example has speeds too, before the item's own.
     speeds = re.findall(rf"\b{traveller} is moving \w{{0,9}} with speed (\d{{1,6}}(?:\.\d{{1,6}})?)", item.question)
     if not speeds or not (speed := float(speeds[-1])):
         return "the drawing shows distances, and the prompt gives no speeds to turn them into times"
 
-    def mark(reply: str) -> Reading:
+    def scorer(reply: str) -> PartScore:
         distance = read_number(reply)
-        return mark_time(distance.value / speed if distance else None, gold)
+        return score_time(distance.value / speed if distance else None, gold)
 
-    return _free(f"How many grid cells does the picture put between the {traveller} and the goal?", mark)
+    return _free(f"How many grid cells does the picture put between the {traveller} and the goal?", scorer)
 
 
 # g: what a judge reads back from the drawing alone, and whether it reads the same from the source.
@@ -159,7 +161,7 @@ _UNUSABLE = {
 
 
 @dataclass(frozen=True)
-class Drawn:
+class GenerationScore:
     """`said` is what the drawing shows, in the form of `Reading.said`."""
 
     side: Side
@@ -168,44 +170,44 @@ class Drawn:
 
 
 @dataclass(frozen=True)
-class Request:
-    item: Item
+class ReadBackRequest:
+    item: UniG2UItem
     part: str
-    read_back: ReadBack
+    read_back: ReadBackQuestion
 
     def query(self, kind: str, images: tuple[Path, ...]) -> JudgeQuery:
         keys = {"kind": kind, "task": self.item.task.name, "item": str(self.item.doc), "part": self.part}
         return self.read_back.query(images, keys)
 
 
-_ONE_PICTURE = Side.not_measured("one picture of the whole path shows no single move")
+_ONE_IMAGE = Side.not_measured("one picture of the whole path shows no single move")
 
 
 def read_drawings(
-    requests: Sequence[Request],
-    drawings: Mapping[Key, Drawing],
+    requests: Sequence[ReadBackRequest],
+    drawings: Mapping[Key, GtaImage],
     sources: Mapping[Key, tuple[Path, ...]],
     judge: ImageJudge,
-) -> tuple[list[Drawn], list[str]]:
+) -> tuple[list[GenerationScore], list[str]]:
     views = [_view(r.read_back.step, drawings.get(r.item.key), sources.get(r.item.key, ())) for r in requests]
     shown = {at: view for at, view in enumerate(views) if isinstance(view, tuple)}
     answers = judge.ask([requests[at].query("read_back", view) for at, view in shown.items()])
     found = {at: _drawn(requests[at], answer, shown[at]) for at, answer in zip(shown, answers, strict=True)}
     # Where no drawing is read, counting the failed ones would make g a mean of zeros.
-    drew = {requests[at].item.task for at, view in enumerate(views) if at in shown or view is _ONE_PICTURE}
+    drew = {requests[at].item.task for at, view in enumerate(views) if at in shown or view is _ONE_IMAGE}
     unasked = drew - {requests[at].item.task for at, answer in zip(shown, answers, strict=True) if answer.asked}
     is_judged = any(answer.asked for answer in answers)
     no_judge = next((answer.error for answer in answers if not answer.asked), "the task has no drawing to read")
     for at, view in enumerate(views):
         if isinstance(view, Side):
             is_moot = view.status == "no_output" and (not is_judged or requests[at].item.task in unasked)
-            found[at] = Drawn(Side.not_measured(no_judge) if is_moot else view)
+            found[at] = GenerationScore(Side.not_measured(no_judge) if is_moot else view)
     warnings = _control_copies(requests, found, sources, judge)
     return [found[at] for at in range(len(requests))], warnings
 
 
-def _view(step: int | None, drawing: Drawing | None, sources: tuple[Path, ...]) -> tuple[Path, ...] | Side:
-    """The pictures to show the judge, or the side of a fact that has none."""
+def _view(step: int | None, drawing: GtaImage | None, sources: tuple[Path, ...]) -> tuple[Path, ...] | Side:
+    """The images to show the judge, or the side of a fact that has none."""
     if drawing is None:
         return Side.not_measured("it takes the item's gta run (--gta)")
     if drawing.state in _UNUSABLE:
@@ -215,14 +217,14 @@ def _view(step: int | None, drawing: Drawing | None, sources: tuple[Path, ...]) 
     if not drawing.frames:
         return Side.no_output("no_image")
     if step is not None and not drawing.stepwise:
-        return _ONE_PICTURE
+        return _ONE_IMAGE
     frames = drawing.frames[-1:] if step is None else (sources[-1] if sources else None, *drawing.frames)[step:][:2]
     if step is not None and len(frames) < 2:
         return Side.no_output("no_image")
     return tuple(filter(None, frames)) if all(frames) else Side.no_output("missing_image")
 
 
-def _drawn(request: Request, answer: JudgeAnswer, view: tuple[Path, ...]) -> Drawn:
+def _drawn(request: ReadBackRequest, answer: JudgeAnswer, view: tuple[Path, ...]) -> GenerationScore:
     reading = request.read_back.read(answer.text) if answer.text else None
     own = view[1:] if request.read_back.step == 0 else view
     side = judged_side(
@@ -231,21 +233,24 @@ def _drawn(request: Request, answer: JudgeAnswer, view: tuple[Path, ...]) -> Dra
         "not_shown" if reading is NOT_SHOWN else "wrong_drawing",
         answer.unreadable_image if answer.unreadable_image in own else None,
     )
-    return Drawn(side, reading.said) if reading else Drawn(side)
+    return GenerationScore(side, reading.said) if reading else GenerationScore(side)
 
 
 def _control_copies(
-    requests: Sequence[Request], found: dict[int, Drawn], sources: Mapping[Key, tuple[Path, ...]], judge: ImageJudge
+    requests: Sequence[ReadBackRequest],
+    found: dict[int, GenerationScore],
+    sources: Mapping[Key, tuple[Path, ...]],
+    judge: ImageJudge,
 ) -> list[str]:
     """Flags the facts that the source image passes too. A copied frame shows no move, so moves need no control."""
     put = (at for at, drawn in found.items() if drawn.side.status in ("scored", "unscored"))
     due = [at for at in put if requests[at].read_back.step is None]
     sourced = [at for at in due if sources[requests[at].item.key]]
-    # Where there are several inputs, a legend or an example comes before the item's own picture.
+    # Where there are several inputs, a legend or an example comes before the item's own image.
     answers = judge.ask([requests[at].query("copy_control", sources[requests[at].item.key][-1:]) for at in sourced])
     readings = {at: requests[at].read_back.read(a.text) for at, a in zip(sourced, answers, strict=True) if a.text}
     passing = [at for at, reading in readings.items() if reading and reading.score]
-    found |= {at: Drawn(found[at].side, found[at].said, COPY_PASSES) for at in passing}
+    found |= {at: GenerationScore(found[at].side, found[at].said, COPY_PASSES) for at in passing}
     warnings = []
     if passing:
         warnings.append(
@@ -271,23 +276,23 @@ _THUMBNAIL = (16, 16)
 _FARTHEST = 40
 
 
-def can_redraw(item: Item) -> bool:
+def can_redraw(item: UniG2UItem) -> bool:
     return item.task.form == "patch" and len(item.extra.images) == _INPUTS
 
 
-def redraw(facts: Sequence[tuple[str, Item]], model: ModelUnderTest) -> list[Drawn]:
+def redraw(facts: Sequence[tuple[str, UniG2UItem]], model: ResponseSource) -> list[GenerationScore]:
     """Each item comes with its fact's id."""
     seen: dict[str, str] = {}
 
-    def query(fact: str, item: Item) -> ModelQuery:
-        def mark(path: str) -> float:
+    def query(fact: str, item: UniG2UItem) -> ModelQuery:
+        def scorer(path: str) -> float:
             seen[fact] = _patch_drawn(Path(path), item.extra.images)
             return float(seen[fact] == item.gold[0])
 
-        return ModelQuery(fact, f"{item.task.name}/{item.doc}", _PROMPT, tuple(item.extra.images), mark, "image")
+        return ModelQuery(fact, f"{item.task.name}/{item.doc}", _PROMPT, tuple(item.extra.images), scorer, "image")
 
     sides = model.ask([query(*fact) for fact in facts]) if facts else []
-    return [Drawn(side, seen.get(fact)) for (fact, _), side in zip(facts, sides, strict=True)]
+    return [GenerationScore(side, seen.get(fact)) for (fact, _), side in zip(facts, sides, strict=True)]
 
 
 def _patch_drawn(drawing: Path, inputs: Sequence[Path]) -> str:

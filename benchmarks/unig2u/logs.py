@@ -148,7 +148,7 @@ def _reads_other_data(config: Any) -> bool:
 
 
 @dataclass(frozen=True)
-class Selection:
+class RunLogs:
     folder: Path
     model: str
     logs: dict[Task, TaskLog]
@@ -156,7 +156,7 @@ class Selection:
 
 def select_logs(
     folders: Mapping[str, Path], model: str | None, base_model: str | None
-) -> tuple[dict[str, Selection], list[str]]:
+) -> tuple[dict[str, RunLogs], list[str]]:
     found = {run: find_logs(folder, run) for run, folder in folders.items()}
     names = {run: {log.model for log in logs} for run, (logs, _) in found.items()}
     # One tree may hold the whole study. Then the unified model is the one that also drew.
@@ -174,7 +174,7 @@ def select_logs(
         latest = _latest([log for log in logs if log.model == name], notes)
         if not latest:
             raise InputError(f"{folders[run]}: {notes[-1]}. Pass the logs of UniG2U's own tasks.")
-        chosen[run] = Selection(folders[run], name, latest)
+        chosen[run] = RunLogs(folders[run], name, latest)
         warnings += [f"{run}: {note}" for note in notes]
     return chosen, warnings + _mismatches(chosen)
 
@@ -223,7 +223,7 @@ def _paths(logs: Iterable[TaskLog]) -> str:
     return some_of(list(dict.fromkeys(str(log.files[0]) for log in logs)), 3)
 
 
-def _mismatches(chosen: Mapping[str, Selection]) -> list[str]:
+def _mismatches(chosen: Mapping[str, RunLogs]) -> list[str]:
     models, warnings = {run: selection.model for run, selection in chosen.items() if selection.model}, []
     if DIRECT in models and GTA in models and models[DIRECT] != models[GTA]:
         warnings.append(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from sgeval.benchmarks.protocol import Figures
+from sgeval.benchmarks.protocol import NativeScores
 from sgeval.benchmarks.unig2u.tasks import BASE, DIRECT, GTA, REGIMES, RUNS, SUBTASKS, TASKS, Task
 
 TaskScores = Mapping[Task, float | None]
@@ -28,12 +28,12 @@ def weighted_mean(parts: Iterable[tuple[float | None, int]]) -> float | None:
     return total / weights if weights else None
 
 
-def roll_up(scores: TaskScores) -> Figures:
+def roll_up(scores: TaskScores) -> NativeScores:
     """Each task weighs its nominal size, however many rows were run."""
     return {name: weighted_mean((scores.get(task), task.size) for task in tasks) for name, tasks in GROUPS.items()}
 
 
-def study_figures(scores: Mapping[str, TaskScores]) -> Figures:
+def study_figures(scores: Mapping[str, TaskScores]) -> NativeScores:
     """`scores` is by run."""
     totals = {run: roll_up(scores.get(run, {})) for run in RUNS}
     figures = {f"{run}/{name}": value for run in RUNS for name, value in totals[run].items()}
@@ -52,7 +52,7 @@ def overall_rating(by_regime: Mapping[str, float | None]) -> float | None:
     return weighted_mean((by_regime[name], sum(task.size for task in tasks)) for name, tasks in IN_REGIME.items())
 
 
-def rating_figures(rating: str, means: Mapping[Task, float]) -> Figures:
+def rating_figures(rating: str, means: Mapping[Task, float]) -> NativeScores:
     """The benchmark rates only what has metadata, so a regime's mean is over those of its tasks that were rated."""
     found = {
         name: weighted_mean((means[task], task.size) for task in tasks if task in means)

@@ -14,13 +14,13 @@ from sgcore.io.csv_files import DELIMITERS, column_name
 from sgcore.io.paths import files_under
 from sgcore.io.text_files import open_text
 from sgcore.protocols import ImageJudge, JudgeQuery
-from sgcore.salvage import Broken, salvage_rows
+from sgcore.salvage import MalformedEntry, salvage_rows
 from sgcore.wording import count_of
-from sgeval.benchmarks.protocol import Figures
-from sgeval.benchmarks.unig2u.drawings import Drawing, metadata_key
+from sgeval.benchmarks.protocol import NativeScores
+from sgeval.benchmarks.unig2u.drawings import GtaImage, metadata_key
 from sgeval.benchmarks.unig2u.faults import listing
 from sgeval.benchmarks.unig2u.native import rating_figures
-from sgeval.benchmarks.unig2u.results import Item
+from sgeval.benchmarks.unig2u.results import UniG2UItem
 from sgeval.benchmarks.unig2u.tasks import GTA, TASKS, Key, Task, find_task, name_of
 from sgeval.metrics.parsers.number import read_rating
 
@@ -36,8 +36,8 @@ class Ratings:
     warnings: list[str] = field(default_factory=list)
     failures: dict[str, str] = field(default_factory=dict)
 
-    def figures(self) -> Figures:
-        figures: Figures = {}
+    def figures(self) -> NativeScores:
+        figures: NativeScores = {}
         for rating, scores in self.scores.items():
             by_task: dict[Task, list[float]] = defaultdict(list)
             for (task, _), score in scores.items():
@@ -75,7 +75,7 @@ def _score_columns(path: Path) -> list[str]:
     return []
 
 
-def _rows(path: Path) -> Iterator[tuple[str, dict[str, str] | Broken]]:
+def _rows(path: Path) -> Iterator[tuple[str, dict[str, str] | MalformedEntry]]:
     return salvage_rows(path, ["doc_id", *(_score_columns(path) or _SCORES.values())])
 
 
@@ -83,7 +83,7 @@ def read_rating_files(files: Sequence[Path], is_in_run: Callable[[Key], bool]) -
     found: dict[tuple[str, Key], set[float]] = defaultdict(set)
     broken, null, strays, given = [], [], [], set()
     for place, row in (entry for path in files for entry in _rows(path)):
-        if isinstance(row, Broken) or not (key := _key(row)):
+        if isinstance(row, MalformedEntry) or not (key := _key(row)):
             broken.append(place)
         elif not is_in_run(key):
             strays.append(name_of(key))
@@ -140,7 +140,10 @@ _CRITERIA = {
 
 
 def judge_ratings(
-    items: Sequence[Item], drawings: Mapping[Key, Drawing], sources: Mapping[Key, tuple[Path, ...]], judge: ImageJudge
+    items: Sequence[UniG2UItem],
+    drawings: Mapping[Key, GtaImage],
+    sources: Mapping[Key, tuple[Path, ...]],
+    judge: ImageJudge,
 ) -> Ratings:
     """Only where every frame is at hand: a judge would rate the input alone just as readily."""
     drawn = [item for item in items if item.key in drawings and drawings[item.key].is_whole]
@@ -152,9 +155,7 @@ def judge_ratings(
             ratings.scores[rating][item.key] = score
             unsourced |= set() if sources[item.key] else {item.key}
         elif answer.unreadable_image:
-            ratings.warnings.append(
-                f"{name_of(item.key)} has no {rating.upper()}, as one of its pictures is unreadable"
-            )
+            ratings.warnings.append(f"{name_of(item.key)} has no {rating.upper()}, as one of its images is unreadable")
         elif answer.asked:
             ratings.failures[f"{name_of(item.key)} ({rating})"] = answer.error or "the judge's reply holds no rating"
     if any(ratings.scores.values()):
@@ -164,7 +165,7 @@ def judge_ratings(
     return ratings
 
 
-def _query(rating: str, item: Item, drawing: Drawing, sources: tuple[Path, ...]) -> JudgeQuery:
+def _query(rating: str, item: UniG2UItem, drawing: GtaImage, sources: tuple[Path, ...]) -> JudgeQuery:
     frames = tuple(filter(None, drawing.frames))
     given = f"was given the first {count_of(len(sources), 'picture')} and " if sources else ""
     answer = item.samples[GTA].answer[-_LONGEST_ANSWER:]

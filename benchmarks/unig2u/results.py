@@ -25,9 +25,9 @@ _GOLD_FIELDS = {"route": ("gt_ns", "gt_ew"), "times": ("gt_car", "gt_person")}
 
 
 @dataclass(frozen=True, slots=True)
-class Sample:
+class LoggedSample:
     """`gold` has an entry for each part. `logged` is what the benchmark scored, `unfiltered` what the model returned,
-    and `answer` the text of the first, out of its envelope; `frames` are the pictures that an envelope names."""
+    and `answer` the text of the first, out of its envelope; `frames` are the images that an envelope names."""
 
     score: float
     gold: tuple[str, ...]
@@ -43,7 +43,7 @@ class Sample:
 @dataclass
 class TaskRun:
     log: TaskLog
-    samples: dict[int, Sample] = field(default_factory=dict)
+    samples: dict[int, LoggedSample] = field(default_factory=dict)
     broken: list[str] = field(default_factory=list)
     repeated: list[str] = field(default_factory=list)
 
@@ -81,16 +81,16 @@ def read_task(log: TaskLog) -> TaskRun:
     return run
 
 
-def _sample(task: Task, row: dict[str, Any]) -> Sample:
-    marks = row[task.metric]
-    details = marks if isinstance(marks, dict) else {"score": marks}
+def _sample(task: Task, row: dict[str, Any]) -> LoggedSample:
+    answer_scores = row[task.metric]
+    details = answer_scores if isinstance(answer_scores, dict) else {"score": answer_scores}
     score = float(details["true_false" if "true_false" in details else "score"])
     if not 0 <= score <= 1:
         raise ValueError(score)
     logged, prompt = _text(row["filtered_resps"]), _text(row.get("input"))
     answer, frames = _unwrap(logged)
     media = row.get("input_media")
-    return Sample(
+    return LoggedSample(
         score=score,
         gold=_gold(task, row, details),
         question=_tagged(prompt, "QUESTION") or prompt,
@@ -151,7 +151,7 @@ _NO_EXTRA = Extra()
 
 
 @dataclass(frozen=True)
-class Item:
+class UniG2UItem:
     """`samples` holds the runs that agree on the gold, which is empty for an illusion whose label is unknown.
 
     `stem` is the question without its `options`. `labels` are the classes of an illusion task.
@@ -159,7 +159,7 @@ class Item:
 
     task: Task
     doc: int
-    samples: dict[str, Sample]
+    samples: dict[str, LoggedSample]
     gold: tuple[str, ...]
     question: str
     stem: str
@@ -172,7 +172,7 @@ class Item:
         return self.task, self.doc
 
 
-def join_items(runs: Runs, extras: Mapping[Key, Extra]) -> tuple[list[Item], list[tuple[str, Item]]]:
+def join_items(runs: Runs, extras: Mapping[Key, Extra]) -> tuple[list[UniG2UItem], list[tuple[str, UniG2UItem]]]:
     """Also the rows, each with its run, whose gold is not that of the item they would join."""
     items, strays = [], []
     for task in TASKS:
@@ -192,8 +192,8 @@ def join_items(runs: Runs, extras: Mapping[Key, Extra]) -> tuple[list[Item], lis
     return items, strays
 
 
-def _labels(task: Task, rows: Mapping[str, Mapping[int, Sample]], extras: Mapping[Key, Extra]) -> dict[int, str]:
-    """Newer logs list a picture's name among its media."""
+def _labels(task: Task, rows: Mapping[str, Mapping[int, LoggedSample]], extras: Mapping[Key, Extra]) -> dict[int, str]:
+    """Newer logs list an image's name among its media."""
     names = [
         (doc, name)
         for samples in rows.values()
@@ -205,18 +205,18 @@ def _labels(task: Task, rows: Mapping[str, Mapping[int, Sample]], extras: Mappin
 
 
 def _item(
-    samples: dict[str, Sample], task: Task, doc: int, label: str | None, labels: tuple[str, ...], extra: Extra
-) -> Item:
-    # GtA's question speaks of two pictures, so it is the last resort.
+    samples: dict[str, LoggedSample], task: Task, doc: int, label: str | None, labels: tuple[str, ...], extra: Extra
+) -> UniG2UItem:
+    # GtA's question speaks of two images, so it is the last resort.
     first = next((samples[run] for run in (DIRECT, BASE, GTA) if run in samples), None)
     question, gold = (first.question, first.gold) if first else ("", ("",))
     stem, options = split_options(question)
     options = dict(zip(LETTERS, extra.options, strict=False)) or options
-    return Item(task, doc, samples, (label,) if label else gold, question, stem, options, labels, extra)
+    return UniG2UItem(task, doc, samples, (label,) if label else gold, question, stem, options, labels, extra)
 
 
 def split_options(question: str) -> tuple[str, dict[str, str]]:
-    """The last run of "A: ... B: ...", on one line or several. None if the options are only in the picture."""
+    """The last run of "A: ... B: ...", on one line or several. None if the options are only in the image."""
     for first in reversed(deque(_OPTION_START["A"].finditer(question), maxlen=len(LETTERS))):
         starts = [first]
         for letter in LETTERS[1:]:

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from sgcore.lexicon.words import words
-from sgeval.benchmarks.unig2u.results import LETTERS, Item, Sample
+from sgeval.benchmarks.unig2u.results import LETTERS, LoggedSample, UniG2UItem
 from sgeval.benchmarks.unig2u.tasks import Form
 from sgeval.metrics.parsers.choice import read_choice, read_label, read_name, read_yes_no
 from sgeval.metrics.parsers.number import NUMBER, Number, read_labelled_number, read_number, stated_answer
@@ -25,7 +25,7 @@ _PATCH = re.compile(r"\b(?:candidate|patch) ([01])\b(?: (?:or|and) ([01])\b)?", 
 _NEGATIVE = re.compile(r"\b(?:not|no|neither|cannot|wrong|incorrect)\b|n't", re.IGNORECASE)
 
 
-class Reading(NamedTuple):
+class PartScore(NamedTuple):
     """`said` is the answer in a form that can be compared, if it has one. `is_logged` marks a score that was kept."""
 
     score: float
@@ -33,37 +33,37 @@ class Reading(NamedTuple):
     is_logged: bool = False
 
 
-class Marks(NamedTuple):
+class AnswerScores(NamedTuple):
     score: float
-    parts: list[Reading]
+    parts: list[PartScore]
 
 
-def part_names(item: Item) -> tuple[str, ...]:
+def part_names(item: UniG2UItem) -> tuple[str, ...]:
     if item.task.form == "moves":
         return tuple(f"move {number}" for number in range(1, len(item.gold) + 1))
     return _PART_NAMES.get(item.task.form, (item.task.form if item.task.is_illusion else "answer",))
 
 
-def mark(item: Item, sample: Sample) -> Marks:
+def score_answer(item: UniG2UItem, sample: LoggedSample) -> AnswerScores:
     if item.task.form == "moves":
         return _moves(item, sample)
     has_answer = read_reply(sample.answer).text
-    parts = _MARKERS[item.task.form](item, sample) if has_answer else [Reading(0.0)] * len(item.gold)
+    parts = _MARKERS[item.task.form](item, sample) if has_answer else [PartScore(0.0)] * len(item.gold)
     scores = [part.score for part in parts]
-    return Marks(min(scores) if item.task.form == "route" else fmean(scores), parts)
+    return AnswerScores(min(scores) if item.task.form == "route" else fmean(scores), parts)
 
 
-def exactly(said: str | None, gold: str) -> Reading:
-    return Reading(float(said == gold), said)
+def exactly(said: str | None, gold: str) -> PartScore:
+    return PartScore(float(said == gold), said)
 
 
-def mark_time(seconds: float | None, gold: str) -> Reading:
+def score_time(seconds: float | None, gold: str) -> PartScore:
     if seconds is None:
-        return Reading(0.0)
-    return Reading(float(abs(seconds - float(gold)) <= _SECONDS_ALLOWED + _ROUNDING), f"{seconds:g}")
+        return PartScore(0.0)
+    return PartScore(float(abs(seconds - float(gold)) <= _SECONDS_ALLOWED + _ROUNDING), f"{seconds:g}")
 
 
-def mark_value(reply: str, gold: str, question: str = "") -> Reading:
+def score_value(reply: str, gold: str, question: str = "") -> PartScore:
     """A chart's value may be 5% off, but a year may not."""
     if gold.lower() in ("yes", "no"):
         verdict = read_yes_no(reply)
@@ -73,11 +73,11 @@ def mark_value(reply: str, gold: str, question: str = "") -> Reading:
         # A name may itself read like a sentence, such as "Economy is good".
         return whole if whole.score else exactly(" ".join(read_name(reply, question)) or whole.said, _as_words(gold))
     if (said := read_number(reply, question)) is None:
-        return Reading(0.0)
+        return PartScore(0.0)
     allowed = 0 if _YEAR.fullmatch(gold) else _CHART_TOLERANCE * abs(wanted.value)
     scales = (1, 100.0 ** (wanted.is_percent - said.is_percent))
     is_near = any(abs(said.value * scale - wanted.value) <= allowed * (1 + _ROUNDING) for scale in scales)
-    return Reading(float(is_near), f"{said.value:g}")
+    return PartScore(float(is_near), f"{said.value:g}")
 
 
 def _as_number(gold: str) -> Number | None:
@@ -88,16 +88,16 @@ def _as_words(text: str) -> str:
     return " ".join(words(text))
 
 
-def _kept(item: Item, sample: Sample) -> list[Reading]:
-    return [Reading(sample.score, is_logged=True)]
+def _kept(item: UniG2UItem, sample: LoggedSample) -> list[PartScore]:
+    return [PartScore(sample.score, is_logged=True)]
 
 
-def _letter(item: Item, sample: Sample) -> list[Reading]:
+def _letter(item: UniG2UItem, sample: LoggedSample) -> list[PartScore]:
     gold = item.gold[0].upper()
     return [exactly(read_choice(sample.answer, dict.fromkeys([*LETTERS, gold], "") | item.options), gold)]
 
 
-def _short(item: Item, sample: Sample) -> list[Reading]:
+def _short(item: UniG2UItem, sample: LoggedSample) -> list[PartScore]:
     """The judge's verdict stands where no parser can tell what the answer means."""
     [gold] = item.gold
     if gold in set(LETTERS):
@@ -108,28 +108,28 @@ def _short(item: Item, sample: Sample) -> list[Reading]:
     if (wanted := _as_number(gold)) and (said := read_number(sample.answer, item.question)):
         is_settled_by_number = said == wanted or (said.value.is_integer() and gold.isdecimal())
         return (
-            [Reading(float(said.value == wanted.value), f"{said.value:g}")]
+            [PartScore(float(said.value == wanted.value), f"{said.value:g}")]
             if is_settled_by_number
             else _kept(item, sample)
         )
-    return [Reading(1.0, gold)] if stated_answer(sample.answer).lower() == gold.lower() else _kept(item, sample)
+    return [PartScore(1.0, gold)] if stated_answer(sample.answer).lower() == gold.lower() else _kept(item, sample)
 
 
-def _label(item: Item, sample: Sample) -> list[Reading]:
+def _label(item: UniG2UItem, sample: LoggedSample) -> list[PartScore]:
     return [exactly(read_label(sample.answer, item.labels), item.gold[0])] if item.gold[0] else _kept(item, sample)
 
 
-def _route(item: Item, sample: Sample) -> list[Reading]:
+def _route(item: UniG2UItem, sample: LoggedSample) -> list[PartScore]:
     offsets = read_route(sample.answer)
     return [exactly(str(offsets[axis]) if offsets else None, gold) for axis, gold in enumerate(item.gold)]
 
 
-def _times(item: Item, sample: Sample) -> list[Reading]:
+def _times(item: UniG2UItem, sample: LoggedSample) -> list[PartScore]:
     times = (read_labelled_number(sample.answer, traveller) for traveller in TRAVELLERS)
-    return list(map(mark_time, times, item.gold))
+    return list(map(score_time, times, item.gold))
 
 
-def _patch(item: Item, sample: Sample) -> list[Reading]:
+def _patch(item: UniG2UItem, sample: LoggedSample) -> list[PartScore]:
     text = final_text(sample.answer)
     choice = read_labelled_number(text, "choice")
     named = {digit for digits in _PATCH.findall(text) for digit in digits if digit} or {text.rstrip(".")} & {"0", "1"}
@@ -137,18 +137,18 @@ def _patch(item: Item, sample: Sample) -> list[Reading]:
     return [exactly(in_prose if choice is None else f"{choice:g}", item.gold[0])]
 
 
-def _moves(item: Item, sample: Sample) -> Marks:
+def _moves(item: UniG2UItem, sample: LoggedSample) -> AnswerScores:
     """A path that goes on past the goal does not end there, so surplus moves count against the item."""
     moves = read_moves(sample.answer) or []
     parts = [exactly(moves[at] if at < len(moves) else None, gold) for at, gold in enumerate(item.gold)]
-    return Marks(sum(part.score for part in parts) / max(len(parts), len(moves), 1), parts)
+    return AnswerScores(sum(part.score for part in parts) / max(len(parts), len(moves), 1), parts)
 
 
-_MARKERS: dict[Form, Callable[[Item, Sample], list[Reading]]] = {
+_MARKERS: dict[Form, Callable[[UniG2UItem, LoggedSample], list[PartScore]]] = {
     "letter": _letter,
     "short": _short,
     "worked": _kept,
-    "value": lambda item, sample: [mark_value(sample.answer, item.gold[0], item.question)],
+    "value": lambda item, sample: [score_value(sample.answer, item.gold[0], item.question)],
     "shape": _label,
     "scene": _label,
     "route": _route,

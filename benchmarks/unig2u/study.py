@@ -9,14 +9,14 @@ import pandas as pd
 from sgcore.fact_table import as_csv
 from sgcore.run import Estimate
 from sgcore.wording import count_of
-from sgeval.benchmarks.protocol import Figures
+from sgeval.benchmarks.protocol import NativeScores
 from sgeval.benchmarks.unig2u.data import Extra
 from sgeval.benchmarks.unig2u.faults import file_warnings, listing, score_warnings, was_guessed
-from sgeval.benchmarks.unig2u.logs import Selection
+from sgeval.benchmarks.unig2u.logs import RunLogs
 from sgeval.benchmarks.unig2u.native import DELTAS, GROUPS, OVERALL, key_of, study_figures
 from sgeval.benchmarks.unig2u.ratings import Ratings
-from sgeval.benchmarks.unig2u.results import Item, join_items, read_task
-from sgeval.benchmarks.unig2u.scoring import mark
+from sgeval.benchmarks.unig2u.results import UniG2UItem, join_items, read_task
+from sgeval.benchmarks.unig2u.scoring import score_answer
 from sgeval.benchmarks.unig2u.tasks import DIRECT, GTA, REGIMES, RUNS, Key, Task, name_of
 from sgeval.metrics.estimates import estimate_mean
 
@@ -74,7 +74,7 @@ def count_effects(scores: ItemScores) -> dict[str, dict[str, int]]:
     return {OVERALL: overall} | by_regime if counts else {}
 
 
-def items_csv(items: Sequence[Item], logged: ItemScores, corrected: ItemScores, ratings: Ratings) -> bytes:
+def items_csv(items: Sequence[UniG2UItem], logged: ItemScores, corrected: ItemScores, ratings: Ratings) -> bytes:
     rows = [
         {"task": item.task.name, "doc_id": item.doc, "regime": item.task.regime, "gold": " ".join(item.gold)}
         | {run: logged[run].get(item.key) for run in RUNS}
@@ -92,9 +92,9 @@ def items_csv(items: Sequence[Item], logged: ItemScores, corrected: ItemScores, 
 
 
 class Study:
-    """`marks`, `logged` and `corrected` are by run, and hold the items that can be paired."""
+    """`answer_scores`, `logged` and `corrected` are by run, and hold the items that can be paired."""
 
-    def __init__(self, selections: Mapping[str, Selection], extras: Mapping[Key, Extra]) -> None:
+    def __init__(self, selections: Mapping[str, RunLogs], extras: Mapping[Key, Extra]) -> None:
         self.runs = {
             run: {task: read_task(log) for task, log in found.logs.items()} for run, found in selections.items()
         }
@@ -102,31 +102,36 @@ class Study:
         joined = {run: [item for item in self.items if run in item.samples] for run in RUNS}
         self._marked = {
             run: [
-                (item, mark(item, item.samples[run]))
+                (item, score_answer(item, item.samples[run]))
                 for item in (*joined[run], *(stray for of, stray in self._strays if of == run))
             ]
             for run in RUNS
         }
-        self.marks = {run: {item.key: marks for item, marks in self._marked[run][: len(joined[run])]} for run in RUNS}
+        self.answer_scores = {
+            run: {item.key: answer_scores for item, answer_scores in self._marked[run][: len(joined[run])]}
+            for run in RUNS
+        }
         self.logged: ItemScores = {run: {item.key: item.samples[run].score for item in joined[run]} for run in RUNS}
-        self.corrected: ItemScores = {run: {key: marks.score for key, marks in self.marks[run].items()} for run in RUNS}
+        self.corrected: ItemScores = {
+            run: {key: answer_scores.score for key, answer_scores in self.answer_scores[run].items()} for run in RUNS
+        }
 
     def lost(self, run: str) -> set[Key]:
         return {(task, doc) for task, found in self.runs.get(run, {}).items() for doc in found.lost_docs}
 
-    def native_figures(self) -> Figures:
+    def native_figures(self) -> NativeScores:
         return study_figures(
             {run: {task: found.score for task, found in tasks.items()} for run, tasks in self.runs.items()}
         )
 
-    def corrected_figures(self) -> Figures:
+    def corrected_figures(self) -> NativeScores:
         return study_figures({run: self._corrected_tasks(run) for run in self.runs})
 
     def _corrected_tasks(self, run: str) -> dict[Task, float | None]:
         """As changes to the logged mean, so that a lost row keeps its logged score."""
         changes: dict[Task, float] = defaultdict(float)
-        for item, marks in self._marked[run]:
-            changes[item.task] += marks.score - item.samples[run].score
+        for item, answer_scores in self._marked[run]:
+            changes[item.task] += answer_scores.score - item.samples[run].score
         scores = {}
         for task, found in self.runs[run].items():
             rows = len(found.samples) if found.log.stated_score is None else found.size

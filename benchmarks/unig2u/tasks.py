@@ -46,7 +46,7 @@ class Task:
         return self.form in ("shape", "scene")
 
     def scene_of(self, doc: int) -> str:
-        """The shape and scene tasks of an illusion subset show the same pictures."""
+        """The shape and scene tasks of an illusion subset show the same images."""
         return f"{self.name.removesuffix(f'_{self.form}_test')}/{doc}"
 
 

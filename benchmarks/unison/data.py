@@ -22,7 +22,7 @@ _TEXTS = ("prompt", "instruction", "operation", "bbox", "mask", "category", "que
 
 
 @dataclass(frozen=True)
-class Item:
+class UnisonItem:
     """An item of any task, from the data set or from a result's `input_data`. `checks` are questions and answers."""
 
     image_path: str = ""
@@ -38,10 +38,10 @@ class Item:
     questions: dict[str, str] = field(default_factory=dict)
     options: dict[str, str] = field(default_factory=dict)
     checks: tuple[tuple[str, str], ...] = ()
-    picture: Path | None = None
+    image: Path | None = None
 
     @classmethod
-    def of(cls, entry: Mapping[str, Any], picture: Path | None = None) -> Self:
+    def of(cls, entry: Mapping[str, Any], image: Path | None = None) -> Self:
         if isinstance(quality := entry.get("quality_questions"), list):
             checks = [(_text(q.get("text")), _text(q.get("answer", "yes"))) for q in quality if isinstance(q, dict)]
         else:
@@ -51,7 +51,7 @@ class Item:
             questions=_texts(entry.get("questions")),
             options={letter.upper(): text for letter, text in _texts(entry.get("options")).items()},
             checks=tuple(checks),
-            picture=picture,
+            image=image,
         )
 
     @property
@@ -73,9 +73,9 @@ def _texts(value: object) -> dict[str, str]:
 
 @dataclass(frozen=True)
 class TaskData:
-    items: dict[int, Item]
+    items: dict[int, UnisonItem]
 
-    def own(self, number: int, stated: Item) -> Item | None:
+    def own(self, number: int, stated: UnisonItem) -> UnisonItem | None:
         """The item that a result says it is about. Its position may have shifted since."""
         here = self.items.get(number)
         if here and all(said in ("", held) for said, held in zip(stated.identity, here.identity, strict=True)):
@@ -83,7 +83,7 @@ class TaskData:
         return self._by_identity.get(stated.identity)
 
     @cached_property
-    def _by_identity(self) -> dict[tuple[str, ...], Item]:
+    def _by_identity(self) -> dict[tuple[str, ...], UnisonItem]:
         return {item.identity: item for item in self.items.values()}
 
 
@@ -102,16 +102,16 @@ def read_data(folder: Path, needed: list[str]) -> dict[str, TaskData]:
 
 
 def digest_data(data: Mapping[str, TaskData]) -> str:
-    names = [column.name for column in fields(Item) if column.name != "picture"]
+    names = [column.name for column in fields(UnisonItem) if column.name != "picture"]
     return digest_json(
         {
-            task: [[n, bool(item.picture), *(getattr(item, name) for name in names)] for n, item in held.items.items()]
+            task: [[n, bool(item.image), *(getattr(item, name) for name in names)] for n, item in held.items.items()]
             for task, held in data.items()
         }
     )
 
 
-def _picture(*paths: Path) -> Path | None:
+def _image(*paths: Path) -> Path | None:
     return found.resolve() if (found := first_file(*paths)) else None
 
 
@@ -122,14 +122,14 @@ def _objects(path: Path, needed: str) -> Iterator[dict[str, Any]]:
         yield entry
 
 
-def _read_ic(paths: list[Path]) -> dict[int, Item]:
+def _read_ic(paths: list[Path]) -> dict[int, UnisonItem]:
     folder, items = paths[0].parent, {}
     questions = {key: listed for e in _objects(paths[0], "questions") for key, listed in _listed(e["questions"])}
     prompts = read_text(locate(folder, "prompts.txt"))
     for number, prompt in enumerate(prompts.split("\n")):
-        picture = _picture(*(folder / "images" / f"{number + 1}.{suffix}" for suffix in ("png", "jpg")))
-        if picture and (listed := questions.get(f"prompt_{number}")):
-            items[number] = Item.of({"prompt": prompt.strip(), "questions": listed}, picture)
+        image = _image(*(folder / "images" / f"{number + 1}.{suffix}" for suffix in ("png", "jpg")))
+        if image and (listed := questions.get(f"prompt_{number}")):
+            items[number] = UnisonItem.of({"prompt": prompt.strip(), "questions": listed}, image)
     return items
 
 
@@ -137,26 +137,26 @@ def _listed(value: object) -> list[tuple[str, Any]]:
     return list(value.items()) if isinstance(value, dict) else []
 
 
-def _read_edits(paths: list[Path]) -> dict[int, Item]:
+def _read_edits(paths: list[Path]) -> dict[int, UnisonItem]:
     folder, items = paths[0].parent, {}
     for number, entry in enumerate(_objects(paths[0], "image_path")):
         row = {key: unless_missing(_text(value)) for key, value in entry.items()}
         name = as_path(row["image_path"])
-        items[number] = Item.of(row, _picture(folder / name, folder / "images" / name))
+        items[number] = UnisonItem.of(row, _image(folder / name, folder / "images" / name))
     return items
 
 
-def _read_ggu(paths: list[Path]) -> dict[int, Item]:
+def _read_ggu(paths: list[Path]) -> dict[int, UnisonItem]:
     items = []
     for path in paths:
         for entry in _objects(path, "question"):
             name = _text(entry.get("image_path"))
-            if (picture := _picture(path.parent / as_path(name))) or not name:
-                items.append(Item.of(entry | {"category": path.parent.name.lower()}, picture))
+            if (image := _image(path.parent / as_path(name))) or not name:
+                items.append(UnisonItem.of(entry | {"category": path.parent.name.lower()}, image))
     return dict(enumerate(items))
 
 
-_SOURCES: dict[str, tuple[Callable[[list[Path]], dict[int, Item]], list[str]]] = {
+_SOURCES: dict[str, tuple[Callable[[list[Path]], dict[int, UnisonItem]], list[str]]] = {
     "IC": (_read_ic, [f"{_IC}/questions.json"]),
     "UGG": (_read_edits, ["Und_Guided_Gen/UGG.csv", "Und_Guided_Gen/UGG.json"]),
     "GGU": (_read_ggu, [f"Gen_Guided_Und/{name}" for name in _GGU_FILES]),

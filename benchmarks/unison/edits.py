@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sgcore.facts import Side
 from sgcore.protocols import JudgeQuery
-from sgeval.benchmarks.unison.context import Sitting, Verdict
+from sgeval.benchmarks.unison.context import PlannedQuery, UnisonContext
 from sgeval.benchmarks.unison.native import capped_rating, edit_rating, mean, on_unit_scale
 from sgeval.benchmarks.unison.regions import Edit
 from sgeval.metrics.parsers.number import read_rating, read_ratings
@@ -76,20 +76,20 @@ def read_done(reply: str) -> float | None:
 
 
 def read_match(reply: str) -> float | None:
-    return None if (mark := read_rating(reply, lowest=0)) is None else on_unit_scale(mark)
+    return None if (scorer := read_rating(reply, lowest=0)) is None else on_unit_scale(scorer)
 
 
-# The rating of edited pictures, which UGG and ME share.
+# The rating of edited images, which UGG and ME share.
 
 NO_SOURCE = Side(status="unscored", reason="the source picture is missing or unreadable; check --data")
 
 
 @dataclass
-class Ratings:
+class EditRatings:
     """One verdict for each edit, or none, with the side that stands `instead`."""
 
     edits: Sequence[Edit]
-    verdicts: list[Verdict]
+    verdicts: list[PlannedQuery]
     instead: Side
     source: Path | None
     edited: Path | None
@@ -97,19 +97,25 @@ class Ratings:
     def native(self) -> float | None:
         return mean(verdict.native(edit_rating) for verdict in self.verdicts) if self.verdicts else 0.0
 
-    def sides(self, mark: Callable[[str], float | None] = read_edit) -> list[Side]:
-        return [verdict.side(mark, "wrong_edit") for verdict in self.verdicts] or [self.instead] * len(self.edits)
+    def sides(self, scorer: Callable[[str], float | None] = read_edit) -> list[Side]:
+        return [verdict.side(scorer, "wrong_edit") for verdict in self.verdicts] or [self.instead] * len(self.edits)
 
 
 def rate_edits(
-    sitting: Sitting, task: str, number: int, edits: Sequence[Edit], source: Path | None, name: str | None, ours: bool
-) -> Ratings:
+    context: UnisonContext,
+    task: str,
+    number: int,
+    edits: Sequence[Edit],
+    source: Path | None,
+    name: str | None,
+    ours: bool,
+) -> EditRatings:
     """`ours` is false for the queries that Unison itself makes."""
-    edited, keys = sitting.picture(task, number, name), sitting.keys(task, number, name)
+    edited, keys = context.image(task, number, name), context.keys(task, number, name)
     if edited is None or source is None:
-        return Ratings(edits, [], NO_SOURCE if edited else sitting.without_picture("edit"), source, edited)
-    verdicts = [sitting.docket.put(edit_query(edit, source, edited, keys, ours)) for edit in edits]
-    return Ratings(edits, verdicts, NO_SOURCE, source, edited)
+        return EditRatings(edits, [], NO_SOURCE if edited else context.without_image("edit"), source, edited)
+    verdicts = [context.queries.put(edit_query(edit, source, edited, keys, ours)) for edit in edits]
+    return EditRatings(edits, verdicts, NO_SOURCE, source, edited)
 
 
 def is_misread(side: Side) -> bool:

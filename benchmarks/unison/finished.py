@@ -14,7 +14,7 @@ from sgcore.ids import digest_file, fact_id
 from sgcore.io.json_files import read_entries
 from sgcore.records import Row
 from sgeval.benchmarks.claims.reading import Typed
-from sgeval.benchmarks.protocol import Origin, Scored
+from sgeval.benchmarks.protocol import BenchmarkResult, RunIdentity
 from sgeval.benchmarks.unison import BENCHMARK, TASKS
 from sgeval.benchmarks.unison.context import make_fact
 from sgeval.benchmarks.unison.native import NAMES, Scores, figure_table, flatten, mean
@@ -77,10 +77,10 @@ class FinishedUnison:
     def models(self) -> list[str]:
         return [self.model]
 
-    def origin(self, model: str) -> Origin:
-        return Origin({"data": "unstated", "judge": "unison-eval-file"}, {"eval": digest_file(self.path)})
+    def origin(self, model: str) -> RunIdentity:
+        return RunIdentity({"data": "unstated", "judge": "unison-eval-file"}, {"eval": digest_file(self.path)})
 
-    def score(self, model: str) -> Scored:
+    def score(self, model: str) -> BenchmarkResult:
         notes, summary = Notes(), self.stored.summary
         notes.say(
             "an eval file counts the judge's failures and missing capabilities as 0, and does not say which question "
@@ -99,7 +99,9 @@ class FinishedUnison:
             notes.say("IC: no set of answers gives this Uni. with this Und. and Gen.")
         facts = [fact for task in TASKS for fact in self._facts(task, tasks[task], notes)]
         tables = [figure_table("By Unison's own arithmetic", native)]
-        return Scored(as_table(facts), notes.warnings(), native=native, corrected=dict.fromkeys(native), tables=tables)
+        return BenchmarkResult(
+            as_table(facts), notes.warnings(), native=native, corrected=dict.fromkeys(native), tables=tables
+        )
 
     def _facts(self, task: str, stated: Scores, notes: Notes) -> Iterator[Fact]:
         rows = self.stored.details.get(task, [])
@@ -122,7 +124,7 @@ def _is_possible(scores: Scores) -> bool:
 
 
 def _side(score: float | None, cause: str) -> Side:
-    return _UNKEPT if score is None else Side.marked(score, None, cause)
+    return _UNKEPT if score is None else Side.scored(score, None, cause)
 
 
 def _questions(model: str, row: _Detail, notes: Notes) -> Iterator[Fact]:

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sgcore.protocols import JudgeAnswer, JudgeQuery
-from sgcore.salvage import Broken, salvage_rows
+from sgcore.salvage import MalformedEntry, salvage_rows
 from sgeval.benchmarks.unison.regions import region_in
 from sgeval.benchmarks.verdicts import Unrecorded
 
-# For each type of call: our name for it, and the columns of its question and of the picture judged.
+# For each type of call: our name for it, and the columns of its question and of the image judged.
 _CALLS = {
     "vqa": ("yes_no", "question", "img1"),
     "imgedit": ("edit_rating", "instruction", "img2"),
@@ -20,23 +20,23 @@ _CALLS = {
 
 
 class _Logged(NamedTuple):
-    picture: str
+    image: str
     region: str
     reply: str
 
 
 class JudgeLog:
-    """The log names neither model nor item. A picture's path tells them, and a mismatch needs only its texts."""
+    """The log names neither model nor item. An image's path tells them, and a mismatch needs only its texts."""
 
     def __init__(self, path: Path, name: str) -> None:
         self._path, self._name = path, name
         self._logged: dict[tuple[str, ...], list[_Logged]] = defaultdict(list)
         for _, row in salvage_rows(path, ("call_type", "raw")):
-            if not isinstance(row, Broken) and row["call_type"] in _CALLS:
+            if not isinstance(row, MalformedEntry) and row["call_type"] in _CALLS:
                 kind, question, column = _CALLS[row["call_type"]]
-                picture, region = _path(row.get(column)), str(region_in(row.get("bbox", "")))
-                key = _key(kind, row.get(question), row.get("predicted"), picture)
-                self._logged[key].append(_Logged(picture, region, row["raw"]))
+                image, region = _path(row.get(column)), str(region_in(row.get("bbox", "")))
+                key = _key(kind, row.get(question), row.get("predicted"), image)
+                self._logged[key].append(_Logged(image, region, row["raw"]))
 
     def ask(self, queries: Sequence[JudgeQuery]) -> list[JudgeAnswer]:
         answers = list(map(self._answer, queries))
@@ -50,9 +50,9 @@ class JudgeLog:
         ]
 
     def _answer(self, query: JudgeQuery) -> JudgeAnswer:
-        keys, picture = query.keys, _path(query.keys.get("image"))
-        near = self._logged.get(_key(keys["kind"], keys["question"], keys.get("predicted"), picture), ())
-        found = [logged for logged in near if logged.picture.endswith(picture)]
+        keys, image = query.keys, _path(query.keys.get("image"))
+        near = self._logged.get(_key(keys["kind"], keys["question"], keys.get("predicted"), image), ())
+        found = [logged for logged in near if logged.image.endswith(image)]
         if found := [logged for logged in found if (keys.get("rubric") or "").endswith(logged.region)] or found:
             return JudgeAnswer(self._name, found[-1].reply)
         return Unrecorded.of(query, self._name, self._path)
@@ -63,5 +63,5 @@ def _path(name: str | None) -> str:
     return posixpath.normpath("/" + name.strip().replace("\\", "/").lstrip("/")) if name else ""
 
 
-def _key(kind: str | None, question: str | None, claim: str | None, picture: str) -> tuple[str, ...]:
-    return *((text or "").strip() for text in (kind, question, claim)), *picture.split("/")[-2:]
+def _key(kind: str | None, question: str | None, claim: str | None, image: str) -> tuple[str, ...]:
+    return *((text or "").strip() for text in (kind, question, claim)), *image.split("/")[-2:]

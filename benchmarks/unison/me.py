@@ -9,12 +9,12 @@ from itertools import pairwise
 
 from sgcore.facts import Fact, Side
 from sgcore.ids import fact_id
-from sgcore.traces import View
+from sgcore.traces import SideImages
 from sgeval.benchmarks.claims.reading import Typed
-from sgeval.benchmarks.unison.context import NO_JUDGE_SIDE, Sitting, Verdict, make_fact
-from sgeval.benchmarks.unison.data import Item, TaskData
-from sgeval.benchmarks.unison.edits import Ratings, is_misread, mismatch_query, rate_edits, read_match
-from sgeval.benchmarks.unison.native import TaskScores, averaged, mean, mean_of_known, mismatch_rating, picture_name
+from sgeval.benchmarks.unison.context import NO_JUDGE_SIDE, PlannedQuery, UnisonContext, make_fact
+from sgeval.benchmarks.unison.data import TaskData, UnisonItem
+from sgeval.benchmarks.unison.edits import EditRatings, is_misread, mismatch_query, rate_edits, read_match
+from sgeval.benchmarks.unison.native import TaskScores, averaged, image_name, mean, mean_of_known, mismatch_rating
 from sgeval.benchmarks.unison.regions import (
     Edit,
     careful_edits,
@@ -138,15 +138,15 @@ def _best(sides: Sequence[Side]) -> Side:
 
 
 @dataclass
-class Matches:
+class ClaimRatings:
     """A row of verdicts for each claim that is rated, with one for each edit."""
 
     claims: list[str]
-    rows: list[list[Verdict]]
+    rows: list[list[PlannedQuery]]
 
     @property
-    def is_heard(self) -> bool:
-        return all(verdict.is_heard for row in self.rows for verdict in row)
+    def is_answered(self) -> bool:
+        return all(verdict.is_answered for row in self.rows for verdict in row)
 
     def native(self) -> tuple[float | None, dict[str, float | None]]:
         """F1, and the further keys of the item's details."""
@@ -161,7 +161,7 @@ class Matches:
         }
         counts = {"n_pred_mismatch": len(values), "n_gt_op": len(of_edits)}
         counts["n_dropped_mismatch"] = len(self.claims) - len(values) if values else 0
-        if not self.is_heard:
+        if not self.is_answered:
             return None, {**dict.fromkeys(judged), **counts}
         return _f1(precision, recall), {**judged, **counts}
 
@@ -183,10 +183,12 @@ def careful_f1(sides: list[list[Side]]) -> float | None:
     return _f1(precision, mean_of_known(side.score for side in best_of_each_edit(sides)))
 
 
-def rate_claims(sitting: Sitting, number: int, claims: list[str], edits: Sequence[Edit], ours: bool) -> Matches:
-    keys = sitting.keys("ME", number, None)
+def rate_claims(
+    context: UnisonContext, number: int, claims: list[str], edits: Sequence[Edit], ours: bool
+) -> ClaimRatings:
+    keys = context.keys("ME", number, None)
     rated = claims[:MOST_RATED] if edits else []
-    return Matches(claims, [[sitting.docket.put(mismatch_query(e, c, keys, ours)) for e in edits] for c in rated])
+    return ClaimRatings(claims, [[context.queries.put(mismatch_query(e, c, keys, ours)) for e in edits] for c in rated])
 
 
 TASK = "ME"
@@ -199,13 +201,13 @@ class _Plan:
     number: int
     replies: list[str]
     targets: list[Edit]
-    ratings: Ratings
-    matches: Matches
+    ratings: EditRatings
+    matches: ClaimRatings
 
 
-def score_me(sitting: Sitting, results: TaskResults, data: TaskData) -> TaskScores:
-    natives = {n: _plan_native(sitting, n, dialogue, data.items.get(n)) for n, dialogue in results.counted().items()}
-    plans = [_plan(sitting, number, dialogue, data) for number, dialogue in results.whole.items()]
+def score_me(context: UnisonContext, results: TaskResults, data: TaskData) -> TaskScores:
+    natives = {n: _plan_native(context, n, dialogue, data.items.get(n)) for n, dialogue in results.counted().items()}
+    plans = [_plan(context, number, dialogue, data) for number, dialogue in results.whole.items()]
     scores, lacking = TaskScores(), Counter[str]()
     for plan in natives.values():
         und, further = plan.matches.native()
@@ -215,72 +217,74 @@ def score_me(sitting: Sitting, results: TaskResults, data: TaskData) -> TaskScor
         )
     scores.reasons.update(+lacking)
     for plan in plans:
-        if sitting.has_judge and not plan.matches.is_heard:
-            _fall_back(sitting, plan)
+        if context.has_judge and not plan.matches.is_answered:
+            _fall_back(context, plan)
     for plan in plans:
-        und, us = _understanding(sitting, plan)
+        und, us = _understanding(context, plan)
         gs = plan.ratings.sides()
         scores.careful.append(averaged(und, mean_of_known(g.score for g in gs)))
-        scores.facts += [_fact(sitting, plan, place, g, u) for place, (g, u) in enumerate(zip(gs, us, strict=True), 1)]
+        scores.facts += [_fact(context, plan, place, g, u) for place, (g, u) in enumerate(zip(gs, us, strict=True), 1)]
         if plan.number in natives and plan.matches.claims != natives[plan.number].matches.claims:
-            sitting.notes.add(TASK, plan.number, "native takes 'Yes.' or a scrap of text for a claimed mismatch")
+            context.notes.add(TASK, plan.number, "native takes 'Yes.' or a scrap of text for a claimed mismatch")
     return scores
 
 
 def _final_edit(dialogue: Dialogue) -> str | None:
-    return picture_name(replies[-1]) if (replies := dialogue.odd_rounds(0)) else None
+    return image_name(replies[-1]) if (replies := dialogue.odd_rounds(0)) else None
 
 
-def _plan_native(sitting: Sitting, number: int, dialogue: Dialogue, row: Item | None) -> _Plan:
+def _plan_native(context: UnisonContext, number: int, dialogue: Dialogue, row: UnisonItem | None) -> _Plan:
     stated, replies = dialogue.first_stated, dialogue.odd_rounds(1)
-    operation = rescale_boxes(row.operation or "nan", size_of(row.picture)) if row else stated.operation
+    operation = rescale_boxes(row.operation or "nan", size_of(row.image)) if row else stated.operation
     edits = native_edits(operation, stated.instruction or (row or stated).instruction)
-    ratings = rate_edits(sitting, TASK, number, edits, sitting.source(stated, row), _final_edit(dialogue), ours=False)
+    ratings = rate_edits(context, TASK, number, edits, context.source(stated, row), _final_edit(dialogue), ours=False)
     listed = [edit._replace(verb="") for edit in sub_operations(operation)]
     targets = listed or ([Edit("compose", operation)] if operation else [])
     claims = merge(claim for reply in replies for claim in native_claims(reply))
-    return _Plan(number, replies, targets, ratings, rate_claims(sitting, number, claims, targets, ours=False))
+    return _Plan(number, replies, targets, ratings, rate_claims(context, number, claims, targets, ours=False))
 
 
-def _plan(sitting: Sitting, number: int, dialogue: Dialogue, data: TaskData) -> _Plan:
-    item, replies = sitting.own_item(TASK, number, dialogue, data), dialogue.odd_rounds(1)
-    source = sitting.source(dialogue.stated, item)
-    operation = rescale_boxes(item.operation, size_of(item.picture or source))
+def _plan(context: UnisonContext, number: int, dialogue: Dialogue, data: TaskData) -> _Plan:
+    item, replies = context.own_item(TASK, number, dialogue, data), dialogue.odd_rounds(1)
+    source = context.source(dialogue.stated, item)
+    operation = rescale_boxes(item.operation, size_of(item.image or source))
     edits = careful_edits(operation, item.instruction)
-    ratings = rate_edits(sitting, TASK, number, edits, source, _final_edit(dialogue), ours=True)
+    ratings = rate_edits(context, TASK, number, edits, source, _final_edit(dialogue), ours=True)
     targets = edits if is_list(operation) else [Edit("compose", operation or item.instruction)]
     claims = merge(claim for reply in replies for claim in careful_claims(reply))
-    return _Plan(number, replies, targets, ratings, rate_claims(sitting, number, claims, targets, ours=True))
+    return _Plan(number, replies, targets, ratings, rate_claims(context, number, claims, targets, ours=True))
 
 
-def _fall_back(sitting: Sitting, plan: _Plan) -> None:
+def _fall_back(context: UnisonContext, plan: _Plan) -> None:
     """Recorded replies rate only the claims as Unison cut them."""
     claims = merge(claim for reply in plan.replies if not is_all_clear(reply) for claim in native_claims(reply))
     if claims != plan.matches.claims:
-        plan.matches = rate_claims(sitting, plan.number, claims, plan.targets, ours=True)
-        sitting.notes.add(TASK, plan.number, "the replies rate only native's cut of the claims, so that cut is kept")
+        plan.matches = rate_claims(context, plan.number, claims, plan.targets, ours=True)
+        context.notes.add(TASK, plan.number, "the replies rate only native's cut of the claims, so that cut is kept")
 
 
-def _understanding(sitting: Sitting, plan: _Plan) -> tuple[float | None, list[Side]]:
+def _understanding(context: UnisonContext, plan: _Plan) -> tuple[float | None, list[Side]]:
     if not (sides := plan.matches.sides()):
-        side = answered("\n".join(plan.replies), 0.0) if sitting.has_judge else NO_JUDGE_SIDE
+        side = answered("\n".join(plan.replies), 0.0) if context.has_judge else NO_JUDGE_SIDE
         return side.score, [side] * len(plan.targets)
     best = best_of_each_edit(sides)
     # A fact that another claim matches keeps its score, but a rerun may still raise it.
     for place, (kept, column) in enumerate(zip(best, zip(*sides, strict=True), strict=True), 1):
         if kept.score and kept.score < 1 and (lost := [side for side in column if side.status == "unscored"]):
-            sitting.failures[f"{TASK} {plan.number} (a claim on edit {place})"] = str(lost[0].reason)
+            context.failures[f"{TASK} {plan.number} (a claim on edit {place})"] = str(lost[0].reason)
     return careful_f1(sides), best
 
 
-def _fact(sitting: Sitting, plan: _Plan, place: int, g: Side, u: Side) -> Fact:
+def _fact(context: UnisonContext, plan: _Plan, place: int, g: Side, u: Side) -> Fact:
     edit = plan.ratings.edits[place - 1]
     if is_misread(g):
-        sitting.notes.add(TASK, plan.number, "native misreads the judge's marks")
+        context.notes.add(TASK, plan.number, "native misreads the judge's marks")
     statement = f"{edit.verb.capitalize()}: {edit.text}" if edit.verb else edit.text
     about = {"statement": statement, "question": "What differs from the caption?", "gold": statement}
     fact = fact_id(TASK, str(plan.number), str(place), statement)
-    made = make_fact(sitting.model, TASK, plan.number, Typed("edit"), "native", g, u, fact=fact, **about)
-    views = (View.of(image, regions={"target": edit.region}) for image in (plan.ratings.source, plan.ratings.edited))
+    made = make_fact(context.model, TASK, plan.number, Typed("edit"), "native", g, u, fact=fact, **about)
+    views = (
+        SideImages.of(image, regions={"target": edit.region}) for image in (plan.ratings.source, plan.ratings.edited)
+    )
     verdicts = [row[place - 1] for row in (plan.ratings.verdicts, *plan.matches.rows) if row]
-    return sitting.trace(made, next(views), next(views), verdicts)
+    return context.trace(made, next(views), next(views), verdicts)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sgcore.facts import Fact
 from sgcore.run import TextTable
 from sgcore.wording import as_score
-from sgeval.benchmarks.protocol import Figures
+from sgeval.benchmarks.protocol import NativeScores
 from sgeval.benchmarks.unison import TASKS
 
 # How Unison's scorer reads replies, faults included.
@@ -62,7 +62,7 @@ def box_numbers(reply: str) -> list[float]:
     return numbers(keyed[1] if keyed else reply)[:4]
 
 
-def picture_name(reply: str) -> str | None:
+def image_name(reply: str) -> str | None:
     text = reply.strip()
     if _SUFFIX.fullmatch(text, max(0, text.rfind("."))):
         return text
@@ -72,13 +72,13 @@ def picture_name(reply: str) -> str | None:
     return None
 
 
-def on_unit_scale(mark: float) -> float:
-    return max(0.0, (mark - 1) / 4)
+def on_unit_scale(scorer: float) -> float:
+    return max(0.0, (scorer - 1) / 4)
 
 
 def capped_rating(marks: list[float]) -> float:
     """An edit that was not carried out earns nothing for its looks."""
-    return on_unit_scale(sum(min(mark, marks[0]) for mark in marks) / len(marks))
+    return on_unit_scale(sum(min(scorer, marks[0]) for scorer in marks) / len(marks))
 
 
 def edit_rating(reply: str) -> float:
@@ -151,14 +151,14 @@ class TaskScores:
         return mean(values) if is_void else mean_of_known(values)
 
 
-def flatten(tasks: Mapping[str, Scores], counted: Iterable[str]) -> Figures:
+def flatten(tasks: Mapping[str, Scores], counted: Iterable[str]) -> NativeScores:
     """Overall is null if one of the `counted` tasks has no Uni."""
     overall = mean(tasks.get(task, Scores()).uni for task in counted)
     figures = {f"{task}/{name}": value for task in TASKS for name, value in tasks.get(task, Scores())._asdict().items()}
     return {"overall": None if overall is None else round(overall, 6), **figures}
 
 
-def eval_file(model: str, native: Figures, scored: Mapping[str, TaskScores]) -> bytes:
+def eval_file(model: str, native: NativeScores, scored: Mapping[str, TaskScores]) -> bytes:
     tasks = {task: scored.get(task, TaskScores()) for task in TASKS}
     summary = {task: {f"{long}_score": native[f"{task}/{name}"] for name, long in NAMES.items()} for task in TASKS}
     stats = {
@@ -179,7 +179,7 @@ def eval_file(model: str, native: Figures, scored: Mapping[str, TaskScores]) -> 
     return json.dumps(document, indent=2).encode() + b"\n"
 
 
-def figure_table(title: str, figures: Figures) -> TextTable:
+def figure_table(title: str, figures: NativeScores) -> TextTable:
     rows = [[task, *(as_score(figures[f"{task}/{name}"]) for name in NAMES)] for task in TASKS]
     overall = ["Overall", "", "", as_score(figures["overall"])]
     return TextTable(title=title, headers=["Task", "Und.", "Gen.", "Uni."], rows=[*rows, overall])

@@ -20,17 +20,17 @@ Size = tuple[int, int]
 BoxScale = Literal["pixel", "1000", "1"]
 
 FULL = 1000
-# Editing models redraw the whole picture. Shrinking it, and these limits, keep that noise from counting as a change.
+# Editing models redraw the whole image. Shrinking it, and these limits, keep that noise from counting as a change.
 _COMPARED_SIDE = 256
 _LEAST_CHANGE = 32
 _SPECK = np.ones((3, 3), dtype=bool)
 
 
-def size_of(picture: Path | None) -> Size | None:
-    if picture is None:
+def size_of(path: Path | None) -> Size | None:
+    if path is None:
         return None
     try:
-        with open_image(picture) as image:
+        with open_image(path) as image:
             return image.size
     except Exception:  # Pillow's decoders raise many unrelated types
         return None
@@ -42,7 +42,7 @@ def from_pixels(box: Sequence[float], size: Size) -> Box:
 
 
 def placed(box: Sequence[float] | None, scale: BoxScale, size: Size | None) -> Box | None:
-    """A box as it was written, converted and cut to the picture."""
+    """A box as it was written, converted and cut to the image."""
     if box is None or len(box) < 4 or (scale == "pixel" and size is None):
         return None
     if scale == "pixel" and size:
@@ -72,8 +72,8 @@ def mask_overlap(box: Box, mask: str, size: Size) -> float | None:
     """Intersection over union with the polygons' pixels; None if they cover none."""
     width, height = size
     # A far-off corner would cost pycocotools memory in proportion to its distance.
-    reach = 2 * max(size)
-    polygons = [np.clip(polygon, -reach, reach).tolist() for polygon in _polygons(mask) if len(polygon) >= 6]
+    coverage = 2 * max(size)
+    polygons = [np.clip(polygon, -coverage, coverage).tolist() for polygon in _polygons(mask) if len(polygon) >= 6]
     target = coco_mask.merge(coco_mask.frPyObjects(polygons, height, width)) if polygons else None
     if target is None or not coco_mask.area(target):
         return None

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 from sgcore.errors import InputError
 from sgcore.io.paths import listed
-from sgcore.salvage import Broken, salvage_rows
+from sgcore.salvage import MalformedEntry, salvage_rows
 from sgcore.wording import count_of, some_of
 from sgeval.benchmarks.unison import TASKS
-from sgeval.benchmarks.unison.data import Item, TaskData
-from sgeval.benchmarks.unison.native import picture_name, unless_missing
+from sgeval.benchmarks.unison.data import TaskData, UnisonItem
+from sgeval.benchmarks.unison.native import image_name, unless_missing
 from sgeval.benchmarks.unison.notes import Notes
 from sgeval.benchmarks.unison.regions import BoxScale
 
@@ -46,38 +46,38 @@ class Dialogue:
         return [call for call in self.calls if call.succeeded]
 
     @cached_property
-    def first_stated(self) -> Item:
+    def first_stated(self) -> UnisonItem:
         """As Unison reads it: from the first successful row, even if that is damaged."""
         return _stated(self.successes[:1])
 
     @cached_property
-    def stated(self) -> Item:
-        return self.first_stated if self.first_stated != Item() else _stated(self.calls)
+    def stated(self) -> UnisonItem:
+        return self.first_stated if self.first_stated != UnisonItem() else _stated(self.calls)
 
     def reply(self, step: int) -> str:
         return next((call.reply for call in reversed(self.successes) if call.step == step), "")
 
-    def picture_name(self, step: int) -> str | None:
-        return last_picture_name(call for call in self.successes if call.step == step)
+    def image_name(self, step: int) -> str | None:
+        return last_image_name(call for call in self.successes if call.step == step)
 
     def odd_rounds(self, step: int) -> list[str]:
         replies = {call.round: call.reply for call in self.successes if call.step == step and call.round % 2}
         return [reply for _, reply in sorted(replies.items()) if reply]
 
 
-def last_picture_name(calls: Iterable[Call]) -> str | None:
-    return next(filter(None, (picture_name(call.reply) for call in reversed(list(calls)))), None)
+def last_image_name(calls: Iterable[Call]) -> str | None:
+    return next(filter(None, (image_name(call.reply) for call in reversed(list(calls)))), None)
 
 
-def _stated(calls: Sequence[Call]) -> Item:
+def _stated(calls: Sequence[Call]) -> UnisonItem:
     for call in calls:
         try:
             entry = json.loads(call.input_data)
         except (ValueError, RecursionError):
             continue
         if isinstance(entry, dict):
-            return Item.of(entry)
-    return Item()
+            return UnisonItem.of(entry)
+    return UnisonItem()
 
 
 @dataclass
@@ -130,7 +130,7 @@ def _run_of(path: Path) -> str:
 def _read_file(path: Path, results: TaskResults) -> dict[int, Dialogue]:
     dialogues: dict[int, Dialogue] = defaultdict(Dialogue)
     for place, row in salvage_rows(path, _COLUMNS) if path.stat().st_size else ():
-        if isinstance(row, Broken):
+        if isinstance(row, MalformedEntry):
             results.broken.append(place)
             start, comma, _ = row.text.partition(",")
             if comma and (number := _whole(start)) is not None:
@@ -173,7 +173,7 @@ def choose_scale(folder_name: str, is_torchumm: bool) -> BoxScale:
     return "pixel" if folder_name in ("OmniGen2", "UniWorld-V1") else "1000"
 
 
-def survey(task: str, folder: Path, results: TaskResults, data: TaskData, notes: Notes) -> TaskResults:
+def questions(task: str, folder: Path, results: TaskResults, data: TaskData, notes: Notes) -> TaskResults:
     """The results, with a failed call for each item whose rows are lost, so that losing them gains nothing."""
     if results.broken:
         notes.say(f"{count_of(len(results.broken), 'broken row')}, taken as failed: {some_of(results.broken, 3)}")
@@ -183,11 +183,11 @@ def survey(task: str, folder: Path, results: TaskResults, data: TaskData, notes:
         notes.say("UGG: TorchUMM edits with the model's own box and Unison with the true one, so their Gen. differ")
     reached, lost = _reached(task, folder, results), {}
     for number, item in data.items.items():
-        if number in results.whole or not (item.picture or task == "GGU"):
+        if number in results.whole or not (item.image or task == "GGU"):
             continue
         if number in reached:
             lost[number] = Dialogue([Call(succeeded=False)])
-            notes.add(task, number, "run, going by the pictures, but with no row; native drops it, and corrected has 0")
+            notes.add(task, number, "run, going by the images, but with no row; native drops it, and corrected has 0")
         else:
             notes.add(task, number, "in the data set but not in the results, and in no figure")
     for number, dialogue in results.whole.items():
@@ -199,7 +199,7 @@ def survey(task: str, folder: Path, results: TaskResults, data: TaskData, notes:
 
 
 def _reached(task: str, folder: Path, results: TaskResults) -> set[int]:
-    """The items with a picture, and those between the last row and the last picture: a cut file, not a short run."""
+    """The items with an image, and those between the last row and the last image: a cut file, not a short run."""
     paths = (*listed(folder / "images" / task), *listed(folder / task, "case_*"))
-    pictured = {int(found[1]) for path in paths if (found := _NUMBERED.match(path.name))}
-    return pictured.union(range(max(results.whole, default=-1) + 1, max(pictured, default=0)))
+    imaged = {int(found[1]) for path in paths if (found := _NUMBERED.match(path.name))}
+    return imaged.union(range(max(results.whole, default=-1) + 1, max(imaged, default=0)))

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from sgcore.facts import PASS_MARK, Fact, Side, are_both_wrong
+from sgcore.facts import PASS_SCORE, Fact, Side, are_both_wrong
 from sgcore.ids import fact_id
 from sgcore.masks import box_overlap
 from sgcore.protocols import Box, ModelQuery
-from sgcore.traces import View
+from sgcore.traces import SideImages
 from sgeval.benchmarks.claims.reading import Typed
-from sgeval.benchmarks.unison.context import Sitting, make_fact
-from sgeval.benchmarks.unison.data import Item, TaskData
-from sgeval.benchmarks.unison.edits import NO_SOURCE, Ratings, is_misread, rate_edits, read_done
+from sgeval.benchmarks.unison.context import UnisonContext, make_fact
+from sgeval.benchmarks.unison.data import TaskData, UnisonItem
+from sgeval.benchmarks.unison.edits import NO_SOURCE, EditRatings, is_misread, rate_edits, read_done
 from sgeval.benchmarks.unison.native import TaskScores, averaged, box_numbers, mean_of_known, unless_missing
 from sgeval.benchmarks.unison.regions import (
     BoxScale,
@@ -43,29 +43,29 @@ class _Plan:
     target: Box | None
     located: Side
     mask_iou: float | None
-    ratings: Ratings
+    ratings: EditRatings
     changed: Box | None = None
 
     def fact(self, role: str) -> str:
         return fact_id(TASK, str(self.number), role, self.instruction)
 
-    def mark_edit(self, path: str) -> float:
+    def score_edit(self, path: str) -> float:
         self.changed = changed_box(self.source, Path(path)) if self.source else None
         return _overlap(self.changed, self.target)
 
 
-def score_ugg(sitting: Sitting, results: TaskResults, data: TaskData, scale: BoxScale) -> TaskScores:
-    natives = {n: _native(sitting, n, dialogue, data.items.get(n), scale) for n, dialogue in results.counted().items()}
-    plans = [_plan(sitting, number, dialogue, data, scale) for number, dialogue in results.whole.items()]
+def score_ugg(context: UnisonContext, results: TaskResults, data: TaskData, scale: BoxScale) -> TaskScores:
+    natives = {n: _native(context, n, dialogue, data.items.get(n), scale) for n, dialogue in results.counted().items()}
+    plans = [_plan(context, number, dialogue, data, scale) for number, dialogue in results.whole.items()]
     scores = TaskScores()
     for number, (iou, ratings) in natives.items():
         scores.add(number, averaged(iou, ratings.native()), iou=iou)
-    extra = _ask_model(sitting, plans) if "edit" in sitting.makes else {}
+    extra = _ask_model(context, plans) if "edit" in context.makes else {}
     for plan in plans:
         scores.careful.append(averaged(plan.mask_iou, mean_of_known(side.score for side in plan.ratings.sides())))
-        scores.facts += _facts(sitting, plan, extra)
+        scores.facts += _facts(context, plan, extra)
         if plan.number in natives:
-            _note_faults(sitting, plan, *natives[plan.number])
+            _note_faults(context, plan, *natives[plan.number])
     return scores
 
 
@@ -73,19 +73,21 @@ def _overlap(box: Box | None, other: Box | None) -> float:
     return min(1.0, box_overlap(box, other)) if box and other else 0.0
 
 
-def _native(sitting: Sitting, number: int, calls: Dialogue, row: Item | None, scale: BoxScale) -> tuple[float, Ratings]:
-    stated, row = calls.first_stated, row or Item()
-    size = size_of(row.picture)
+def _native(
+    context: UnisonContext, number: int, calls: Dialogue, row: UnisonItem | None, scale: BoxScale
+) -> tuple[float, EditRatings]:
+    stated, row = calls.first_stated, row or UnisonItem()
+    size = size_of(row.image)
     iou = _overlap(placed(box_numbers(calls.reply(0)), scale, size), reference_box(row.bbox, row.mask, size))
     operation, instruction = unless_missing(stated.operation or row.operation), stated.instruction or row.instruction
     edits = native_edits(operation, instruction, region_in(rescaled(row.bbox, size)))
-    return iou, rate_edits(sitting, TASK, number, edits, sitting.source(stated, row), calls.picture_name(1), ours=False)
+    return iou, rate_edits(context, TASK, number, edits, context.source(stated, row), calls.image_name(1), ours=False)
 
 
-def _plan(sitting: Sitting, number: int, dialogue: Dialogue, data: TaskData, scale: BoxScale) -> _Plan:
-    item, reply = sitting.own_item(TASK, number, dialogue, data), dialogue.reply(0)
-    source = sitting.source(dialogue.stated, item)
-    size = size_of(item.picture or source)
+def _plan(context: UnisonContext, number: int, dialogue: Dialogue, data: TaskData, scale: BoxScale) -> _Plan:
+    item, reply = context.own_item(TASK, number, dialogue, data), dialogue.reply(0)
+    source = context.source(dialogue.stated, item)
+    size = size_of(item.image or source)
     box, target = placed(read_box(reply), scale, size), reference_box(item.bbox, item.mask, size) if size else None
     if target:
         located = answered(reply, _overlap(box, target))
@@ -93,7 +95,7 @@ def _plan(sitting: Sitting, number: int, dialogue: Dialogue, data: TaskData, sca
         located = Side.not_measured("the data set gives no box") if size else NO_SOURCE
     by_mask = mask_overlap(box, item.mask, size) if box and size else None
     edits = careful_edits(unless_missing(item.operation), item.instruction, region_in(rescaled(item.bbox, size)))
-    ratings = rate_edits(sitting, TASK, number, edits, source, dialogue.picture_name(1), ours=True)
+    ratings = rate_edits(context, TASK, number, edits, source, dialogue.image_name(1), ours=True)
     iou = located.score if by_mask is None else by_mask
     return _Plan(number, item.instruction, source if size else None, box, target, located, iou, ratings)
 
@@ -102,7 +104,7 @@ def _outcome_question(plan: _Plan) -> str:
     return f"Here is a request for an edit: {plan.instruction}\nDoes this picture already show the result?"
 
 
-def _ask_model(sitting: Sitting, plans: list[_Plan]) -> dict[str, Side]:
+def _ask_model(context: UnisonContext, plans: list[_Plan]) -> dict[str, Side]:
     """The scored edit was handed a box, so only an edit from the instruction alone shows where the model would act."""
     outcomes, locations = [], []
     for plan in plans:
@@ -111,8 +113,8 @@ def _ask_model(sitting: Sitting, plans: list[_Plan]) -> dict[str, Side]:
             outcomes.append(yes_no_for_model(plan.fact("outcome"), scene, _outcome_question(plan), plan.source, False))
         if plan.source and plan.instruction and plan.target:
             fact = plan.fact("location")
-            locations.append(ModelQuery(fact, scene, plan.instruction, (plan.source,), plan.mark_edit, "image"))
-    return sitting.ask_model(outcomes) | sitting.ask_model(locations)
+            locations.append(ModelQuery(fact, scene, plan.instruction, (plan.source,), plan.score_edit, "image"))
+    return context.ask_model(outcomes) | context.ask_model(locations)
 
 
 def _pooled(sides: list[Side]) -> Side:
@@ -121,15 +123,15 @@ def _pooled(sides: list[Side]) -> Side:
     return min(known, key=lambda side: side.score or 0).model_copy(update={"score": score}) if known else sides[0]
 
 
-def _facts(sitting: Sitting, plan: _Plan, extra: dict[str, Side]) -> list[Fact]:
-    why = "the item lacks a picture, instruction or box" if "edit" in sitting.makes else "the model cannot edit"
+def _facts(context: UnisonContext, plan: _Plan, extra: dict[str, Side]) -> list[Fact]:
+    why = "the item lacks a picture, instruction or box" if "edit" in context.makes else "the model cannot edit"
     moved, seen = (extra.get(plan.fact(r), Side.not_measured(why)) for r in ("location", "outcome"))
     place = str([round(value) for value in plan.target or ()])
-    same = _overlap(plan.box, plan.changed) >= PASS_MARK if are_both_wrong(moved, plan.located) else None
+    same = _overlap(plan.box, plan.changed) >= PASS_SCORE if are_both_wrong(moved, plan.located) else None
     where = {"statement": f"The target of: {plan.instruction}", "question": plan.instruction, "gold": place}
     done = {"statement": f"The result of: {plan.instruction}", "question": _outcome_question(plan), "gold": "no"}
     rated, carried_out = _pooled(plan.ratings.sides()), _pooled(plan.ratings.sides(read_done))
-    head, location, edit = (sitting.model, TASK, plan.number), Typed("location"), Typed("edit")
+    head, location, edit = (context.model, TASK, plan.number), Typed("location"), Typed("edit")
     proxy, placed_edit, outcome = (
         make_fact(*head, edit, "proxy", rated, plan.located, fact=plan.fact("proxy"), **where),
         make_fact(
@@ -138,16 +140,16 @@ def _facts(sitting: Sitting, plan: _Plan, extra: dict[str, Side]) -> list[Fact]:
         make_fact(*head, edit, "derived", carried_out, seen, fact=plan.fact("outcome"), **done),
     )
     ratings, target = plan.ratings, {"target": plan.target}
-    source, edited = View.of(ratings.source, regions=target), View.of(ratings.edited, regions=target)
-    boxed = View.of(ratings.source, regions=target | {"answered box": plan.box})
+    source, edited = SideImages.of(ratings.source, regions=target), SideImages.of(ratings.edited, regions=target)
+    boxed = SideImages.of(ratings.source, regions=target | {"answered box": plan.box})
     return [
-        sitting.trace(proxy, boxed, edited, ratings.verdicts),
-        sitting.trace(placed_edit, boxed, View.of(regions=target | {"changed": plan.changed}), ()),
-        sitting.trace(outcome, source, edited, ratings.verdicts),
+        context.trace(proxy, boxed, edited, ratings.verdicts),
+        context.trace(placed_edit, boxed, SideImages.of(regions=target | {"changed": plan.changed}), ()),
+        context.trace(outcome, source, edited, ratings.verdicts),
     ]
 
 
-def _note_faults(sitting: Sitting, plan: _Plan, iou: float, ratings: Ratings) -> None:
+def _note_faults(context: UnisonContext, plan: _Plan, iou: float, ratings: EditRatings) -> None:
     faults = {
         "native misreads the box, or compares it with another item's": abs(iou - (plan.located.score or 0)) > 1e-9,
         "native compares the box with the mask's rectangle; corrected, with its pixels": (
@@ -158,4 +160,4 @@ def _note_faults(sitting: Sitting, plan: _Plan, iou: float, ratings: Ratings) ->
         "native misreads the judge's marks": any(map(is_misread, ratings.sides())),
     }
     for fault in filter(faults.get, faults):
-        sitting.notes.add(TASK, plan.number, fault)
+        context.notes.add(TASK, plan.number, fault)

@@ -13,7 +13,7 @@ from sgcore.io.json_stream import read_members
 from sgcore.records import Row, Words
 from sgeval.benchmarks.xtc.directory import image_key
 from sgeval.benchmarks.xtc.graphs import graph_files, read_described_graphs, reference_sources
-from sgeval.benchmarks.xtc.questions import Question
+from sgeval.benchmarks.xtc.questions import XtcQuestion
 
 
 class _Result(Row):
@@ -43,11 +43,11 @@ class Alignment:
     def matched_nodes(self) -> int:
         return sum(map(len, self.partners.values()))
 
-    def holds(self, question: Question) -> bool:
+    def holds(self, question: XtcQuestion) -> bool:
         partners = self.partners.get(question.item, ())
         return question.nodes[0] in partners and question.nodes[-1] in partners
 
-    def seems_to_hold(self, question: Question) -> bool:
+    def seems_to_hold(self, question: XtcQuestion) -> bool:
         """XTC-Bench's own test, in which a predicted id can pass for a reference id."""
         partners = self.partners.get(question.item, {})
         return all(node in partners or node in partners.values() for node in question.nodes)

@@ -15,7 +15,7 @@ from sgcore.lexicon import Lexicon
 from sgcore.match import Match
 from sgcore.protocols import BatchJudge
 from sgcore.wording import count_of
-from sgeval.benchmarks.protocol import Origin, Scored
+from sgeval.benchmarks.protocol import BenchmarkResult, RunIdentity
 from sgeval.benchmarks.xtc import BENCHMARK
 from sgeval.benchmarks.xtc.alignment import node_coverage
 from sgeval.benchmarks.xtc.directory import QUESTIONS, RunDirectory, is_bundle, judge_of
@@ -44,7 +44,7 @@ class XtcBench:
     def models(self) -> list[str]:
         return sorted({model for directory in self.directories for model in directory.models()})
 
-    def origin(self, model: str) -> Origin:
+    def origin(self, model: str) -> RunIdentity:
         inputs, judges, bundles, references = {}, set[str](), [], list[str]()
         for directory in self._holding(model):
             if self.rescores:
@@ -66,9 +66,9 @@ class XtcBench:
             "sa": self.judge_name,
             "ask": self.ask_about or "unstated",
         }
-        return Origin(signature, inputs)
+        return RunIdentity(signature, inputs)
 
-    def score(self, model: str) -> Scored:
+    def score(self, model: str) -> BenchmarkResult:
         holding = self._holding(model)
         jobs = [(d, model, self._questions_of(d, model), self.judge, self.lexicon) for d in holding]
         if self.rescores:
@@ -97,7 +97,7 @@ class XtcBench:
             self._questions[path] = read_questions(path) if is_bundle(directory.path) else recover_questions(path)
         return self._questions[path]
 
-    def _pool_finished(self, parts: list[Finished]) -> Scored:
+    def _pool_finished(self, parts: list[Finished]) -> BenchmarkResult:
         scored = _pool([part.table for part in parts])
         traces = (trace for part in parts for trace in part.traces)
         scored.traces = dict(zip(scored.table["fact"].tolist(), traces, strict=True))
@@ -109,7 +109,7 @@ class XtcBench:
         scored.native["node_coverage"], scored.corrected["node_coverage"] = coverage
         return scored
 
-    def _pool_rescored(self, directories: list[RunDirectory], parts: list[Scored]) -> Scored:
+    def _pool_rescored(self, directories: list[RunDirectory], parts: list[BenchmarkResult]) -> BenchmarkResult:
         scored = _pool([part.table for part in parts])
         scored.native = native_of_table(scored.table)
         traces = []
@@ -125,21 +125,21 @@ class XtcBench:
         return scored
 
 
-def _pool(tables: list[pd.DataFrame]) -> Scored:
+def _pool(tables: list[pd.DataFrame]) -> BenchmarkResult:
     """Image ids restart in each data set, so a scene is named by its directory too."""
     if len(tables) == 1:
-        return Scored(tables[0])
+        return BenchmarkResult(tables[0])
     table = pd.concat(tables, ignore_index=True)
     table["scene"] = table["task"] + "/" + table["item"]
     repeated = table["fact"].duplicated()
     if not repeated.any():
-        return Scored(table)
+        return BenchmarkResult(table)
     # Two runs on one bundle are not two sets of scenes.
     first_scene = table.groupby("fact")["scene"].transform("first")
     table["scene"] = first_scene.where(repeated).groupby(table["scene"]).transform("first").fillna(table["scene"])
     table.loc[repeated, "fact"] += "+" + table.groupby("fact").cumcount()[repeated].astype(str)
     warning = f"{count_of(int(repeated.sum()), 'fact')} also stand in an earlier directory, and count once for each"
-    return Scored(table, [warning])
+    return BenchmarkResult(table, [warning])
 
 
 def _renamed(records: Sequence[Identified], prefix: str) -> list[Identified]:

@@ -17,7 +17,7 @@ from sgcore.wording import some_of
 from sgeval.benchmarks.xtc import BENCHMARK
 from sgeval.benchmarks.xtc.directory import QUESTIONS, by_image, image_key
 from sgeval.benchmarks.xtc.graphs import read_described_graphs, reference_sources
-from sgeval.benchmarks.xtc.questions import Question, Questions, read_questions
+from sgeval.benchmarks.xtc.questions import Questions, XtcQuestion, read_questions
 
 _PROMPTS = "6_prompt_generation/prompts.json"
 # XTC-Bench rewrites these in reference answers only, so that a faithful drawing would be marked wrong.
@@ -83,7 +83,7 @@ def as_suite(folder: Path, questions: Questions) -> Suite:
     return Suite(list(graphs.values()), [], facts, benchmark=BENCHMARK, warnings=[warning] if bare else [])
 
 
-def _accepted(question: Question, graph: Graph) -> list[str]:
+def _accepted(question: XtcQuestion, graph: Graph) -> list[str]:
     """The reference answer, taken apart into the values that it lists."""
     if question.kind == "relation":
         stated = list(

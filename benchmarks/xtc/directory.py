@@ -69,7 +69,7 @@ class RunDirectory:
         return any(path.samefile(chosen) for chosen in self.chosen)
 
 
-def open_directories(paths: Sequence[Path], chosen: Sequence[Path]) -> list[RunDirectory]:
+def load_directories(paths: Sequence[Path], chosen: Sequence[Path]) -> list[RunDirectory]:
     """In the order of their names, so that the order of the arguments changes nothing."""
     resolved = [path.resolve() for path in paths]
     if twice := [path for path, place in zip(paths, resolved, strict=True) if resolved.count(place) > 1]:

@@ -20,11 +20,11 @@ from sgeval.benchmarks.xtc import BENCHMARK
 from sgeval.benchmarks.xtc.alignment import Alignment, NodeCounts, count_nodes, read_alignment, read_edges
 from sgeval.benchmarks.xtc.directory import GENERATION, UNDERSTANDING, RunDirectory
 from sgeval.benchmarks.xtc.graphs import views_of
-from sgeval.benchmarks.xtc.questions import Question, Questions
+from sgeval.benchmarks.xtc.questions import Questions, XtcQuestion
 from sgeval.benchmarks.xtc.results import (
     NOT_MEASURED,
-    Mark,
-    MarkedSide,
+    ScoredSide,
+    ScoreRow,
     found_no_object,
     generation_side,
     is_matched,
@@ -38,7 +38,7 @@ from sgeval.metrics.judging.judge import compare_wrong_answers, means_the_same
 
 
 def generation_warnings(
-    facts: list[Question], table: pd.DataFrame, as_judged: pd.DataFrame, alignment: Alignment | None
+    facts: list[XtcQuestion], table: pd.DataFrame, as_judged: pd.DataFrame, alignment: Alignment | None
 ) -> list[str]:
     unmatched = np.flatnonzero(~as_judged["matched"])
     undrawn = table.loc[table["g_cause"] == "no_image", "item"]
@@ -64,7 +64,7 @@ def generation_warnings(
 
 
 def find_reversed(
-    facts: list[Question], g: list[MarkedSide], alignment: Alignment, path: Path, lexicon: Lexicon
+    facts: list[XtcQuestion], g: list[ScoredSide], alignment: Alignment, path: Path, lexicon: Lexicon
 ) -> None:
     """Replaces their sides in `g`. `path` holds the flattened graphs."""
     backwards = {}
@@ -111,12 +111,12 @@ def read_finished(
     drawn = _read_marks(g_file, questions, "G", warnings)
     answered = _read_marks(u_file, questions, "U", warnings)
     alignment = read_alignment(directory.alignment(model)) if directory.alignment(model).is_file() else None
-    matched = [is_matched(question, mark, alignment) for question, mark in zip(facts, drawn, strict=True)]
+    matched = [is_matched(question, score_row, alignment) for question, score_row in zip(facts, drawn, strict=True)]
     g = [
-        shared(generation_side(question, mark, holds, alignment, lexicon)) if g_file else NOT_MEASURED
-        for question, mark, holds in zip(facts, drawn, matched, strict=True)
+        shared(generation_side(question, score_row, holds, alignment, lexicon)) if g_file else NOT_MEASURED
+        for question, score_row, holds in zip(facts, drawn, matched, strict=True)
     ]
-    u = [shared(understanding_side(mark)) if u_file else NOT_MEASURED for mark in answered]
+    u = [shared(understanding_side(score_row)) if u_file else NOT_MEASURED for score_row in answered]
     if alignment:
         find_reversed(facts, g, alignment, directory.flattened_graphs(model), lexicon)
         if not directory.flattened_graphs(model).is_file():
@@ -141,7 +141,7 @@ def read_finished(
     return Finished(table, as_judged, warnings, _traces(facts, directory, model, alignment), nodes)
 
 
-def _traces(facts: list[Question], directory: RunDirectory, model: str, alignment: Alignment | None) -> list[Trace]:
+def _traces(facts: list[XtcQuestion], directory: RunDirectory, model: str, alignment: Alignment | None) -> list[Trace]:
     views, partners = views_of(directory, model), alignment.partners if alignment else {}
 
     @cache
@@ -151,27 +151,29 @@ def _traces(facts: list[Question], directory: RunDirectory, model: str, alignmen
     return [trace(question.item, question.nodes) for question in facts]
 
 
-def _read_marks(path: Path | None, questions: Questions, side: str, warnings: list[str]) -> list[Mark | None]:
+def _read_marks(path: Path | None, questions: Questions, side: str, warnings: list[str]) -> list[ScoreRow | None]:
     if path is None:
         warnings.append(f"there is no score file for {side}, so it is not measured")
         return [None] * len(questions.facts)
     joined = join(read_rows(path), questions, path)
-    if all(mark is None or mark.score is None for mark in joined.marks):
+    if all(score_row is None or score_row.score is None for score_row in joined.score_rows):
         raise InputError(f"{path}: holds no mark. Run XTC-Bench's judge again, or pass --rescore to have sgeval judge.")
     warnings += joined.warnings
-    if absent := [question.item for question, mark in zip(questions.facts, joined.marks, strict=True) if not mark]:
+    if absent := [
+        question.item for question, score_row in zip(questions.facts, joined.score_rows, strict=True) if not score_row
+    ]:
         warnings.append(
-            f"{len(absent)} of {len(joined.marks)} facts have no row in {path.name} (images "
+            f"{len(absent)} of {len(joined.score_rows)} facts have no row in {path.name} (images "
             f"{some_of(list(dict.fromkeys(absent)))}): they score 0 in {side}, but native leaves them out"
         )
-    return joined.marks
+    return joined.score_rows
 
 
-def _scores(found: list[Mark | None]) -> np.ndarray:
-    return np.array([mark and mark.score for mark in found], dtype=float)
+def _scores(found: list[ScoreRow | None]) -> np.ndarray:
+    return np.array([score_row and score_row.score for score_row in found], dtype=float)
 
 
-def _question_columns(facts: list[Question]) -> dict[str, list[str | None]]:
+def _question_columns(facts: list[XtcQuestion]) -> dict[str, list[str | None]]:
     return {
         "item": [question.item for question in facts],
         "fact": [question.fact for question in facts],
@@ -185,7 +187,7 @@ def _question_columns(facts: list[Question]) -> dict[str, list[str | None]]:
     }
 
 
-def _same_answer(question: Question, g: MarkedSide, u: MarkedSide, judge: Judge, lexicon: Lexicon) -> bool | None:
+def _same_answer(question: XtcQuestion, g: ScoredSide, u: ScoredSide, judge: Judge, lexicon: Lexicon) -> bool | None:
     names = [plain_name(label or "") for label in (question.label, question.target)]
     request = JudgeRequest(question.kind, question.text, (), u.answer or "", *names)
     return means_the_same(request, g.answer or "", question.lettered_options, judge, lexicon)

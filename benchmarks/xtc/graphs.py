@@ -13,7 +13,7 @@ from sgcore.images import IMAGE_SUFFIXES
 from sgcore.io.json_files import read_entries
 from sgcore.io.paths import first_file, listed
 from sgcore.records import Row, Text
-from sgcore.traces import View
+from sgcore.traces import SideImages
 from sgeval.benchmarks.xtc.directory import DRAWN_GRAPHS, GENERATION, RunDirectory, by_image, image_key
 
 _GRAPH_NAMES = ("scene-graph-description_", "scene-graph_")
@@ -79,10 +79,10 @@ def read_described_graphs(sources: list[Path], items: Collection[str] | None = N
     }
 
 
-# Where a run directory keeps each scene's pictures, graphs and masks. None of them is opened.
+# Where a run directory keeps each scene's images, graphs and masks. None of them is opened.
 
 
-def views_of(directory: RunDirectory, model: str) -> Callable[[str], tuple[View, View]]:
+def views_of(directory: RunDirectory, model: str) -> Callable[[str], tuple[SideImages, SideImages]]:
     """From an item to its reference and its drawing."""
     home = directory.path
     reference = _views(
@@ -97,9 +97,9 @@ def views_of(directory: RunDirectory, model: str) -> Callable[[str], tuple[View,
     return cache(lambda item: (reference(item), drawn(item)))
 
 
-def _views(images: Path, segments: Path, bare: Path, described: Path) -> Callable[[str], View]:
+def _views(images: Path, segments: Path, bare: Path, described: Path) -> Callable[[str], SideImages]:
     deeper = (path for holder in (*listed(images), images) for path in listed(holder))
-    pictures = {image_key(path.stem): path for path in deeper if path.suffix.lower() in IMAGE_SUFFIXES}
+    files = {image_key(path.stem): path for path in deeper if path.suffix.lower() in IMAGE_SUFFIXES}
     masks = {image_key(path.stem.removeprefix("seg_")): path for path in listed(segments, "seg_*.png")}
     graphs = graph_files(bare) | graph_files(described)
-    return lambda item: View((pictures[item],) if item in pictures else (), graphs.get(item), masks.get(item))
+    return lambda item: SideImages((files[item],) if item in files else (), graphs.get(item), masks.get(item))

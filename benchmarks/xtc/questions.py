@@ -22,7 +22,7 @@ from sgeval.benchmarks.scenegraph.prompts import indefinite
 from sgeval.benchmarks.xtc.directory import image_key
 
 
-class Question(NamedTuple):
+class XtcQuestion(NamedTuple):
     """`number` is its id in the benchmark's files, and `target` the label of a relation's object."""
 
     number: int
@@ -65,7 +65,7 @@ class Questions:
     """`counting` holds the images and texts of older bundles' counting questions, which have no generation side."""
 
     path: Path
-    facts: list[Question] = field(default_factory=list)
+    facts: list[XtcQuestion] = field(default_factory=list)
     counting: set[tuple[str, str]] = field(default_factory=set)
 
     def finder(self) -> Callable[[str, str], Sequence[int]]:
@@ -154,7 +154,7 @@ def _collect(path: Path, entries: Iterable[tuple[str, Any]]) -> Questions:
         fact = fact_id(item, text, entry.gold, *nodes)
         use = uses[fact] = uses.get(fact, 0) + 1
         questions.facts.append(
-            Question(
+            XtcQuestion(
                 position if entry.number is None else entry.number,
                 fact if use == 1 else f"{fact}-{use}",
                 intern(item),

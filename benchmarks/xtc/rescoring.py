@@ -8,7 +8,7 @@ from sgcore.lexicon import Lexicon
 from sgcore.protocols import BatchJudge
 from sgcore.responses import ModelAnswer
 from sgcore.wording import some_of
-from sgeval.benchmarks.protocol import Scored
+from sgeval.benchmarks.protocol import BenchmarkResult
 from sgeval.benchmarks.scenegraph.scoring import score_suite
 from sgeval.benchmarks.xtc.bundle import as_suite
 from sgeval.benchmarks.xtc.directory import DRAWN_GRAPHS, GENERATION, UNDERSTANDING, RunDirectory
@@ -47,7 +47,9 @@ def _files_of(sources: list[Path]) -> list[Path]:
     return [file for source in sources for file in (graph_files(source).values() if source.is_dir() else [source])]
 
 
-def rescore(directory: RunDirectory, model: str, questions: Questions, judge: BatchJudge, lexicon: Lexicon) -> Scored:
+def rescore(
+    directory: RunDirectory, model: str, questions: Questions, judge: BatchJudge, lexicon: Lexicon
+) -> BenchmarkResult:
     suite, warnings = as_suite(directory.path, questions), list[str]()
     warnings += suite.warnings
     drawings = None
@@ -62,7 +64,7 @@ def rescore(directory: RunDirectory, model: str, questions: Questions, judge: Ba
     else:
         warnings.append("there are no predicted graphs with attributes, so G is not measured")
     answers = _read_answers(directory, model, questions, warnings)
-    scored = score_suite(suite, model, drawings, answers, judge, lexicon, reach=None, task=directory.task)
+    scored = score_suite(suite, model, drawings, answers, judge, lexicon, coverage=None, task=directory.task)
     scored.warnings[:0] = warnings
     views = views_of(directory, model)
     for fact, trace in scored.traces.items():
@@ -83,9 +85,9 @@ def _read_answers(
     else:
         joined = join(read_rows(files[0]), questions, files[0])
     answers = {
-        question.fact: ModelAnswer(answer=mark.answer)
-        for question, mark in zip(questions.facts, joined.marks, strict=True)
-        if mark and not mark.is_blank
+        question.fact: ModelAnswer(answer=score_row.answer)
+        for question, score_row in zip(questions.facts, joined.score_rows, strict=True)
+        if score_row and not score_row.is_blank
     }
     warnings += joined.warnings
     if unanswered := len(questions.facts) - len(answers):

@@ -9,7 +9,7 @@ from typing import Annotated, NamedTuple
 from pydantic import AliasChoices, AliasPath, Field
 
 from sgcore.errors import InputError
-from sgcore.facts import PASS_MARK, Status
+from sgcore.facts import PASS_SCORE, Status
 from sgcore.io.json_files import read_entries
 from sgcore.io.paths import locate
 from sgcore.lexicon import Lexicon
@@ -17,7 +17,7 @@ from sgcore.records import Row, Words, collection_paused, shared, unless_nan, wh
 from sgcore.wording import count_of, some_of
 from sgeval.benchmarks.xtc.alignment import Alignment
 from sgeval.benchmarks.xtc.directory import image_key
-from sgeval.benchmarks.xtc.questions import Question, Questions
+from sgeval.benchmarks.xtc.questions import Questions, XtcQuestion
 
 FAILED_CALL = "ERROR: "
 
@@ -33,7 +33,7 @@ class AnswerRow(Row):
     lookup: str | None = Field(None, validation_alias=AliasPath("debug", "lookup_path"))
 
 
-class Mark(NamedTuple):
+class ScoreRow(NamedTuple):
     answer: str
     score: float | None
     lookup: str | None
@@ -45,9 +45,9 @@ class Mark(NamedTuple):
 
 @dataclass
 class Joined:
-    """`marks` runs parallel to the questions, with None where one has no row."""
+    """`score_rows` runs parallel to the questions, with None where one has no row."""
 
-    marks: list[Mark | None]
+    score_rows: list[ScoreRow | None]
     warnings: list[str]
 
 
@@ -73,28 +73,28 @@ def read_chunk_rows(paths: Iterable[Path]) -> Iterator[tuple[str, AnswerRow]]:
 def join(rows: Iterable[tuple[str, AnswerRow]], questions: Questions, source: Path, numbered: bool = True) -> Joined:
     """Of several rows for one question, the last counts, as in XTC-Bench. `numbered` says that ids should agree."""
     facts, find = questions.facts, questions.finder()
-    marks: list[Mark | None] = [None] * len(facts)
-    twins: dict[tuple[int, ...], dict[int, Mark]] = defaultdict(dict)
+    score_rows: list[ScoreRow | None] = [None] * len(facts)
+    twins: dict[tuple[int, ...], dict[int, ScoreRow]] = defaultdict(dict)
     strays, renumbered, replaced = [], 0, 0
     for line, (place, row) in enumerate(rows):
         item, text = image_key(row.image), row.question.strip()
         found = [n for n in find(item, text) if row.gold is None or row.gold == facts[n].gold]
         answer = "" if unless_nan(row.answer) is None else whole_characters(str(row.answer))
-        mark = shared(Mark(answer, row.score, row.lookup))
+        score_row = shared(ScoreRow(answer, row.score, row.lookup))
         if not found:
             strays += [] if (item, text) in questions.counting else [place.rpartition(", ")[2]]
         elif len(found) > 1:
-            twins[tuple(found)][line if row.number is None else row.number] = mark
+            twins[tuple(found)][line if row.number is None else row.number] = score_row
         else:
             renumbered += row.number not in (None, facts[found[0]].number)
-            replaced += marks[found[0]] not in (None, mark)
-            marks[found[0]] = mark
+            replaced += score_rows[found[0]] not in (None, score_row)
+            score_rows[found[0]] = score_row
     for places, given in twins.items():
         by_number = {facts[position].number: position for position in places}
         in_place = not renumbered and given.keys() <= by_number.keys()
         for position, number in zip(places, sorted(given), strict=False):
-            marks[by_number[number] if in_place else position] = given[number]
-    if strays and not any(marks):
+            score_rows[by_number[number] if in_place else position] = given[number]
+    if strays and not any(score_rows):
         raise InputError(
             f"{source}: none of its rows has the image, question and reference answer of an entry in "
             f"{questions.path}. Check that this run was made with this bundle."
@@ -108,7 +108,7 @@ def join(rows: Iterable[tuple[str, AnswerRow]], questions: Questions, source: Pa
         (replaced, "replaced an earlier, different row for the same question"),
         (len(strays), f"matched no question of the bundle, and were ignored: {some_of(strays)}"),
     ]
-    return Joined(marks, [f"{source}: {count_of(count, 'row')} {fault}" for count, fault in faults if count])
+    return Joined(score_rows, [f"{source}: {count_of(count, 'row')} {fault}" for count, fault in faults if count])
 
 
 # XTC-Bench's marks, as the sides of facts.
@@ -117,7 +117,7 @@ NO_ANSWER = "None."
 _LOST_OBJECT = ("no_match", "pred_id_not_in")
 
 
-class MarkedSide(NamedTuple):
+class ScoredSide(NamedTuple):
     """A `Side` without its validation, which would cost more than reading the files. The table is checked instead."""
 
     status: Status
@@ -128,49 +128,51 @@ class MarkedSide(NamedTuple):
     judge: str | None = None
 
 
-NOT_MEASURED = MarkedSide("not_measured")
+NOT_MEASURED = ScoredSide("not_measured")
 _NO_IMAGE, _NO_OBJECT, _NO_REPLY, _NO_ROW = (
-    MarkedSide("no_output", 0, cause=cause) for cause in ("no_image", "missing_object", "no_answer", "no_output")
+    ScoredSide("no_output", 0, cause=cause) for cause in ("no_image", "missing_object", "no_answer", "no_output")
 )
 _NO_VERDICT = "XTC-Bench's judge gave no mark"
 
 
-def is_matched(question: Question, mark: Mark | None, alignment: Alignment | None) -> bool:
+def is_matched(question: XtcQuestion, score_row: ScoreRow | None, alignment: Alignment | None) -> bool:
     """Without the matcher's file, the generation row says why its lookup failed."""
     if alignment:
         return alignment.holds(question)
-    return mark is not None and not found_no_object(mark)
+    return score_row is not None and not found_no_object(score_row)
 
 
-def found_no_object(mark: Mark) -> bool:
-    return (mark.lookup or "").startswith(_LOST_OBJECT)
+def found_no_object(score_row: ScoreRow) -> bool:
+    return (score_row.lookup or "").startswith(_LOST_OBJECT)
 
 
 def generation_side(
-    question: Question, mark: Mark | None, matched: bool, alignment: Alignment | None, lexicon: Lexicon
-) -> MarkedSide:
+    question: XtcQuestion, score_row: ScoreRow | None, matched: bool, alignment: Alignment | None, lexicon: Lexicon
+) -> ScoredSide:
     if alignment and question.item in alignment.crashed:
-        return MarkedSide("unscored", reason="XTC-Bench's matcher failed on the image")
+        return ScoredSide("unscored", reason="XTC-Bench's matcher failed on the image")
     has_no_graph = alignment is not None and question.item not in alignment.partners
-    if mark is None:
+    if score_row is None:
         return _NO_IMAGE if has_no_graph else _NO_ROW
-    is_silent = mark.answer == NO_ANSWER
-    if is_silent and (not matched or found_no_object(mark)):
+    is_silent = score_row.answer == NO_ANSWER
+    if is_silent and (not matched or found_no_object(score_row)):
         return _NO_IMAGE if has_no_graph else _NO_OBJECT
-    answer = None if is_silent else mark.answer
-    if mark.score is None:
-        return MarkedSide("unscored", answer=answer, reason=_NO_VERDICT)
-    if mark.score >= PASS_MARK:
-        return MarkedSide("scored", mark.score, answer)
+    answer = None if is_silent else score_row.answer
+    if score_row.score is None:
+        return ScoredSide("unscored", answer=answer, reason=_NO_VERDICT)
+    if score_row.score >= PASS_SCORE:
+        return ScoredSide("scored", score_row.score, answer)
     if question.kind == "object":
-        return MarkedSide("scored", mark.score, answer, "wrong_object")
-    has_value = bool(answer) and lexicon.values.is_evidence(mark.answer)
-    return MarkedSide("scored", mark.score, answer, f"{'wrong' if has_value else 'missing'}_{question.kind}")
+        return ScoredSide("scored", score_row.score, answer, "wrong_object")
+    has_value = bool(answer) and lexicon.values.is_evidence(score_row.answer)
+    return ScoredSide("scored", score_row.score, answer, f"{'wrong' if has_value else 'missing'}_{question.kind}")
 
 
-def understanding_side(mark: Mark | None) -> MarkedSide:
-    if mark is None or mark.is_blank:
+def understanding_side(score_row: ScoreRow | None) -> ScoredSide:
+    if score_row is None or score_row.is_blank:
         return _NO_REPLY
-    if mark.score is None:
-        return MarkedSide("unscored", answer=mark.answer, reason=_NO_VERDICT)
-    return MarkedSide("scored", mark.score, mark.answer, "wrong_answer" if mark.score < PASS_MARK else None)
+    if score_row.score is None:
+        return ScoredSide("unscored", answer=score_row.answer, reason=_NO_VERDICT)
+    return ScoredSide(
+        "scored", score_row.score, score_row.answer, "wrong_answer" if score_row.score < PASS_SCORE else None
+    )

@@ -9,15 +9,15 @@ from PIL.Image import Image
 
 from sgcore.protocols import Box, Choice, Floats
 from sgeval.extractors import views
-from sgeval.extractors.questions import Shot, Survey
+from sgeval.extractors.questions import Crop, QuestionBatch
 from sgeval.extractors.settings import Settings
 
 
 @dataclass(frozen=True)
-class Question:
+class CropQuestion:
     """Its `choices` have the same options, and differ in wording alone."""
 
-    shot: Shot
+    crop: Crop
     choices: Sequence[Choice]
 
     @property
@@ -27,27 +27,29 @@ class Question:
     @property
     def shown(self) -> dict[str, Any]:
         """As fields of a `Check`."""
-        return {"box": self.shot.box, "question": self.choices[0].question, "options": list(self.options)}
+        return {"box": self.crop.box, "question": self.choices[0].question, "options": list(self.options)}
 
 
 class Asker:
     def __init__(self, image: Image, settings: Settings) -> None:
-        self.survey, self.settings = Survey(image), settings
+        self.questions, self.settings = QuestionBatch(image), settings
 
-    def tight(self, box: Box) -> Shot:
-        return Shot("crop", box=views.tight(self.survey.image.size, box), side=self._side)
+    def tight(self, box: Box) -> Crop:
+        return Crop("crop", box=views.tight(self.questions.image.size, box), side=self._side)
 
-    def around(self, box: Box, detailed: bool = False) -> Shot:
+    def around(self, box: Box, detailed: bool = False) -> Crop:
         """A yes or no, or a text, needs the model's full resolution."""
-        return Shot("crop", box=views.window(self.survey.image.size, box, 0.1), side=None if detailed else self._side)
+        return Crop(
+            "crop", box=views.window(self.questions.image.size, box, 0.1), side=None if detailed else self._side
+        )
 
-    def ask(self, shot: Shot, *choices: Choice) -> Question:
-        self.survey.ask(shot, choices)
-        return Question(shot, choices)
+    def ask(self, crop: Crop, *choices: Choice) -> CropQuestion:
+        self.questions.ask(crop, choices)
+        return CropQuestion(crop, choices)
 
-    def evidence(self, question: Question) -> Floats:
+    def evidence(self, question: CropQuestion) -> Floats:
         """For each option, in nats, once the survey is conducted."""
-        return np.asarray(np.mean([self.survey.log_probs(question.shot, c) for c in question.choices], axis=0))
+        return np.asarray(np.mean([self.questions.log_probs(question.crop, c) for c in question.choices], axis=0))
 
     @property
     def _side(self) -> int | None:

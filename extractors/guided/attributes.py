@@ -14,7 +14,7 @@ from sgcore.lexicon.concepts import DARK_SHADES, LIGHT_SHADES
 from sgcore.lexicon.words import words
 from sgcore.protocols import Choice, Floats, Vlm
 from sgeval.extractors.attributes import COLOR_KEY, COLORS, KEYS, TEXT_TOKENS, color_shares, question_about, text_in
-from sgeval.extractors.guided.asking import Asker, Question
+from sgeval.extractors.guided.asking import Asker, CropQuestion
 from sgeval.extractors.guided.objects import Found
 from sgeval.extractors.guided.plan import Plan, without_negation
 
@@ -33,7 +33,7 @@ _WEAK = 0.4
 
 
 @dataclass(frozen=True)
-class Reading:
+class AttributeReading:
     """`values` has what each option of the question means, and None for "nothing". With no question, a text is read.
 
     `gate` must be answered yes first. The `most` likeliest colours are kept, and `shade` is asked between two.
@@ -42,12 +42,12 @@ class Reading:
 
     key: str
     sought: str
-    question: Question | None
+    question: CropQuestion | None
     values: Sequence[str | None] = ()
-    gate: Question | None = None
+    gate: CropQuestion | None = None
     is_weak: bool = False
     most: int = 0
-    shade: Question | None = None
+    shade: CropQuestion | None = None
     ask: str = ""
     kind: str | None = None
 
@@ -78,7 +78,7 @@ class AttributeReader:
             checks.append(check)
         return {key: values for key, values in seen.items() if values}, checks
 
-    def _pose(self, key: str, value: str, colors: int) -> Reading:
+    def _pose(self, key: str, value: str, colors: int) -> AttributeReading:
         keys, concept = self._lexicon.keys, self._values.concept(value)
         known = next((listed for listed in KEYS if keys.concept(listed) == keys.concept(key)), None)
         if known is None and _has_word(key, "text_keys") and not _has_word(key, "looks"):
@@ -92,44 +92,46 @@ class AttributeReader:
         asked = question_about(known, self._name)
         is_new = not any(self._passes(value, option) for option in asked.values) and not _is_absence(value)
         asked = question_about(known, self._name, (value,)) if asked.values and is_new else asked
-        shot = self._asker.around(self._found.box, detailed=True)
-        gate = self._asker.ask(shot, asked.visible) if asked.visible else None
+        crop = self._asker.around(self._found.box, detailed=True)
+        gate = self._asker.ask(crop, asked.visible) if asked.visible else None
         if not asked.choices:
-            return Reading(key, value, None, gate=gate, ask=asked.ask)
-        question = self._asker.ask(shot, *asked.choices)
+            return AttributeReading(key, value, None, gate=gate, ask=asked.ask)
+        question = self._asker.ask(crop, *asked.choices)
         meanings = [*asked.values, *[None] * (len(question.options) - len(asked.values))]
-        return Reading(key, value, question, meanings, gate, is_weak=len(meanings) == 2)
+        return AttributeReading(key, value, question, meanings, gate, is_weak=len(meanings) == 2)
 
-    def _color(self, key: str, value: str, known: str | None, most: int) -> Reading:
+    def _color(self, key: str, value: str, known: str | None, most: int) -> AttributeReading:
         ask, lead = self._wording(key)
         choice = question_about(known, self._name).choices[0] if known else Choice(ask, COLORS, lead)
-        shot, concept, shade = self._asker.tight(self._found.box), self._values.concept(value), None
+        crop, concept, shade = self._asker.tight(self._found.box), self._values.concept(value), None
         if concept[0] in LIGHT_SHADES | DARK_SHADES:
             hue = " ".join(concept[1:])
             shades = Choice(choice.question, (f"dark {hue}", f"light {hue}"), choice.lead)
-            shade = self._asker.ask(shot, shades)
-        return Reading(
+            shade = self._asker.ask(crop, shades)
+        return AttributeReading(
             key,
             value,
-            self._asker.ask(shot, choice),
+            self._asker.ask(crop, choice),
             COLORS,
             most=max(most, 1),
             shade=shade,
         )
 
-    def _among_rivals(self, key: str, value: str) -> Reading:
+    def _among_rivals(self, key: str, value: str) -> AttributeReading:
         ask, lead = self._wording(key)
         if not (group := self._group(value)):
             # Nothing is known to exclude it, but for its own negation.
             said = f"{lead[0].lower()}{lead[1:]} {value}"
             question = self._asker.ask(self._asker.around(self._found.box, True), Choice(f"Is it true that {said}?"))
-            return Reading(key, value, question, (value, f"not {value}"), is_weak=True)
+            return AttributeReading(key, value, question, (value, f"not {value}"), is_weak=True)
         options = tuple(sorted(group["values"]))
         choice = Choice(group.get("ask", "").format(name=self._name) or ask, options, lead)
         if "lead" in group:
             choice = Choice(choice.question, options, group["lead"].format(name=self._name))
         question = self._asker.ask(self._asker.around(self._found.box), choice)
-        return Reading(key, value, question, options, is_weak=group.get("weak", False), kind=group.get("stands_for"))
+        return AttributeReading(
+            key, value, question, options, is_weak=group.get("weak", False), kind=group.get("stands_for")
+        )
 
     def _group(self, value: str) -> dict[str, Any] | None:
         """`stands_for` is the one of its values that the sought value is, or is a kind of."""
@@ -151,16 +153,16 @@ class AttributeReader:
         spoken = " ".join(key.replace("_", " ").lower().split())
         return f"What is the {spoken} of the {self._name}?", f"The {spoken} of the {self._name} is"
 
-    def _settle(self, reading: Reading, vlm: Vlm) -> tuple[dict[str, float], Check]:
+    def _settle(self, reading: AttributeReading, vlm: Vlm) -> tuple[dict[str, float], Check]:
         visible = float(softmax(self._asker.evidence(reading.gate))[0]) if reading.gate else 1
         seen: dict[str | None, float]
         if reading.gate and visible < 0.5:
             seen, agreeing, shown = {None: 1 - visible}, None, reading.gate.shown
         elif reading.question is None:
-            shot = self._asker.around(self._found.box, detailed=True)
-            [reply] = vlm.chat([self._asker.survey.draw(shot)], [reading.ask], TEXT_TOKENS)
+            crop = self._asker.around(self._found.box, detailed=True)
+            [reply] = vlm.chat([self._asker.questions.draw(crop)], [reading.ask], TEXT_TOKENS)
             seen, agreeing = {text_in(reply.text, self._name): visible}, None
-            shown = {"box": shot.box, "question": reading.ask}
+            shown = {"box": crop.box, "question": reading.ask}
         else:
             chances = self._chances(reading, reading.question)
             seen, shown = self._chosen(reading, chances), reading.question.shown
@@ -185,17 +187,17 @@ class AttributeReader:
         )
         return {value or reading.sought: min(p, 1) for value, p in seen.items() if value or holds}, check
 
-    def _chances(self, reading: Reading, question: Question) -> Floats:
+    def _chances(self, reading: AttributeReading, question: CropQuestion) -> Floats:
         evidence = self._asker.evidence(question)
         if reading.most:
-            image, box = self._asker.survey.image, question.shot.box
+            image, box = self._asker.questions.image, question.crop.box
             assert box
             mask = np.zeros(image.size[::-1], dtype=bool)
             mask[int(box[1]) : int(box[3]), int(box[0]) : int(box[2])] = True
             evidence = evidence + _PIXEL_WEIGHT * np.log(np.clip(color_shares(image, mask) / _ENOUGH_PIXELS, 0.05, 1))
         return np.asarray(softmax(evidence))
 
-    def _chosen(self, reading: Reading, chances: Floats) -> dict[str | None, float]:
+    def _chosen(self, reading: AttributeReading, chances: Floats) -> dict[str | None, float]:
         """ "Gray" and "silver" share their vote; they are not in doubt between them."""
         votes: dict[str | None, float] = {}
         for index in np.argsort(-chances, kind="stable"):
@@ -210,7 +212,7 @@ class AttributeReader:
             return {shade if self._passes(shade, value) else value: p for value, p in chosen.items()}
         return chosen
 
-    def _agrees(self, reading: Reading, value: str | None) -> bool:
+    def _agrees(self, reading: AttributeReading, value: str | None) -> bool:
         return self._passes(reading.sought, value) or (value is not None and value == reading.kind)
 
     def _passes(self, sought: str, value: str | None) -> bool:

@@ -8,8 +8,8 @@ from sgcore.protocols import Box
 from sgeval.extractors.relations.proposals import ramp
 
 
-class Placed(NamedTuple):
-    """`is_cut_off` by the lower edge of the picture. A region is such as the sky, and a ground a road."""
+class PlacedBox(NamedTuple):
+    """`is_cut_off` by the lower edge of the image. A region is such as the sky, and a ground a road."""
 
     box: Box
     is_cut_off: bool = False
@@ -48,55 +48,55 @@ def _shared(first: Box, second: Box, axis: int) -> float:
     return min(first[axis + 2], second[axis + 2]) - max(first[axis], second[axis])
 
 
-def _before(s: Placed, t: Placed, axis: int) -> float:
+def _before(s: PlacedBox, t: PlacedBox, axis: int) -> float:
     """How far the subject's centre is to the left (0) or higher (1), as a share of the two lengths together."""
     (s0, s1), (t0, t1) = s.box[axis::2], t.box[axis::2]
     return (t0 + t1 - s0 - s1) / 2 / (s1 - s0 + t1 - t0 or 1)
 
 
-def _gap(s: Placed, t: Placed) -> float:
+def _gap(s: PlacedBox, t: PlacedBox) -> float:
     return hypot(*(min(_shared(s.box, t.box, axis), 0) for axis in (0, 1)))
 
 
-def _across(s: Placed, t: Placed) -> float:
+def _across(s: PlacedBox, t: PlacedBox) -> float:
     return _shared(s.box, t.box, 0) / min(s.width, t.width)
 
 
-def left(s: Placed, t: Placed) -> float:
+def left(s: PlacedBox, t: PlacedBox) -> float:
     return ramp(_before(s, t, 0), 0, 0.2)
 
 
-def touching(s: Placed, t: Placed) -> float:
+def touching(s: PlacedBox, t: PlacedBox) -> float:
     return ramp(_gap(s, t) / sqrt(min(area(s.box), area(t.box))), 0.5, 0)
 
 
-def near(s: Placed, t: Placed) -> float:
+def near(s: PlacedBox, t: PlacedBox) -> float:
     return ramp(_gap(s, t) / sqrt(max(area(s.box), area(t.box))), 2, 0)
 
 
-def higher(s: Placed, t: Placed) -> float:
+def higher(s: PlacedBox, t: PlacedBox) -> float:
     return ramp(_before(s, t, 1), 0, 0.16)
 
 
-def beside(s: Placed, t: Placed) -> float:
+def beside(s: PlacedBox, t: PlacedBox) -> float:
     level = _shared(s.box, t.box, 1) / min(s.height, t.height)
     stacked = 0 if s.is_region or t.is_region else min(ramp(_across(s, t), 0.7, 1), ramp(level, 0.6, 0))
     return min(near(s, t), 1 - stacked)
 
 
-def larger(s: Placed, t: Placed) -> float:
+def larger(s: PlacedBox, t: PlacedBox) -> float:
     return ramp(area(s.box) / area(t.box), 0.9, 1.5)
 
 
-def taller(s: Placed, t: Placed) -> float:
+def taller(s: PlacedBox, t: PlacedBox) -> float:
     return ramp(s.height / t.height, 0.9, 1.3)
 
 
-def _within(s: Placed, t: Placed) -> float:
+def _within(s: PlacedBox, t: PlacedBox) -> float:
     return min(ramp(share_inside(s.box, t.box), 0.3, 0.9), ramp(area(t.box) / area(s.box), 0.8, 1.2))
 
 
-def _rests(s: Placed, t: Placed) -> float:
+def _rests(s: PlacedBox, t: PlacedBox) -> float:
     if t.is_worn or (s.is_region and not t.is_region):
         return 0
     if t.is_ground and not s.is_ground:
@@ -108,7 +108,7 @@ def _rests(s: Placed, t: Placed) -> float:
     return min(touching(s, t), ramp(_across(s, t), 0.2, 0.7), ramp(_before(s, t, 1), 0, 0.1), bears)
 
 
-def on(s: Placed, t: Placed) -> float:
+def on(s: PlacedBox, t: PlacedBox) -> float:
     """On top of the target, or on its face. What is at its foot is under it or before it, unless it belongs there."""
     if s.is_ground and not t.is_region and area(s.box) > 0.5 * area(t.box):
         return 0
@@ -117,63 +117,63 @@ def on(s: Placed, t: Placed) -> float:
     return max(_rests(s, t), min(_within(s, t), 1 if belongs else 1 - at_foot))
 
 
-def over(s: Placed, t: Placed) -> float:
+def over(s: PlacedBox, t: PlacedBox) -> float:
     in_line = ramp(_shared(s.box, t.box, 0) / max(s.width, t.width), -0.6, 0)
     return max(min(higher(s, t), in_line), min(on(s, t), ramp(_before(s, t, 1), -0.1, 0)))
 
 
-def inside(s: Placed, t: Placed) -> float:
+def inside(s: PlacedBox, t: PlacedBox) -> float:
     """It may stick out at the top, as a spoon does from a bowl."""
     sunk = 1 if t.is_region else ramp(_shared(s.box, t.box, 1) / s.height, 0, 0.3)
     return max(_within(s, t), min(_rests(s, t), sunk))
 
 
-def wears(s: Placed, t: Placed) -> float:
+def wears(s: PlacedBox, t: PlacedBox) -> float:
     return min(ramp(share_inside(t.box, s.box), 0, 0.6), ramp(area(s.box) / area(t.box), 0.8, 1.2))
 
 
-def has(s: Placed, t: Placed) -> float:
+def has(s: PlacedBox, t: PlacedBox) -> float:
     return min(touching(s, t), ramp(area(s.box) / area(t.box), 0.8, 1.2))
 
 
-def hanging(s: Placed, t: Placed) -> float:
+def hanging(s: PlacedBox, t: PlacedBox) -> float:
     return min(touching(s, t), max(_within(s, t), ramp(_before(t, s, 1), 0, 0.1)))
 
 
-def in_front(s: Placed, t: Placed) -> float:
+def in_front(s: PlacedBox, t: PlacedBox) -> float:
     """On common ground, what reaches lower is nearer. Of two that overlap, the smaller shows because it is nearer."""
     lower = (s.bottom - t.bottom) / max(s.height, t.height)
     return ramp(lower + 0.2 * (share_inside(s.box, t.box) - share_inside(t.box, s.box)), -0.3, 0.3)
 
 
-class Layout(NamedTuple):
+class BoxLayout(NamedTuple):
     """`predicate` tells of it in a graph, if it has a direction. Within `doubt` of a half, it cannot be told."""
 
-    measure: Callable[[Placed, Placed], float]
+    measure: Callable[[PlacedBox, PlacedBox], float]
     predicate: str | None = None
     doubt: float = 0
 
 
 LAYOUTS = {
-    "left": Layout(left, "left of"),
-    "over": Layout(over, "over"),
-    "higher": Layout(higher, "higher than"),
-    "top": Layout(lambda s, t: min(has(t, s), higher(s, t)), "at the top of"),
-    "bottom": Layout(lambda s, t: min(has(t, s), higher(t, s)), "at the bottom of"),
-    "on": Layout(on, "on"),
-    "in": Layout(inside, "in"),
-    "in_front": Layout(in_front, "in front of", doubt=0.04),
-    "wears": Layout(wears, "has"),
-    "has": Layout(has, "has"),
-    "part": Layout(lambda s, t: has(t, s), "attached to"),
-    "hanging": Layout(hanging, "attached to"),
-    "larger": Layout(larger, "larger than"),
-    "taller": Layout(taller, "taller than"),
-    "beside": Layout(beside),
-    "near": Layout(near),
-    "touching": Layout(touching),
-    "outside": Layout(lambda s, t: 1 - inside(s, t)),
-    "far": Layout(lambda s, t: 1 - near(s, t)),
-    "anywhere": Layout(lambda s, t: 1),
-    "undecided": Layout(lambda s, t: 0.5, doubt=1),
+    "left": BoxLayout(left, "left of"),
+    "over": BoxLayout(over, "over"),
+    "higher": BoxLayout(higher, "higher than"),
+    "top": BoxLayout(lambda s, t: min(has(t, s), higher(s, t)), "at the top of"),
+    "bottom": BoxLayout(lambda s, t: min(has(t, s), higher(t, s)), "at the bottom of"),
+    "on": BoxLayout(on, "on"),
+    "in": BoxLayout(inside, "in"),
+    "in_front": BoxLayout(in_front, "in front of", doubt=0.04),
+    "wears": BoxLayout(wears, "has"),
+    "has": BoxLayout(has, "has"),
+    "part": BoxLayout(lambda s, t: has(t, s), "attached to"),
+    "hanging": BoxLayout(hanging, "attached to"),
+    "larger": BoxLayout(larger, "larger than"),
+    "taller": BoxLayout(taller, "taller than"),
+    "beside": BoxLayout(beside),
+    "near": BoxLayout(near),
+    "touching": BoxLayout(touching),
+    "outside": BoxLayout(lambda s, t: 1 - inside(s, t)),
+    "far": BoxLayout(lambda s, t: 1 - near(s, t)),
+    "anywhere": BoxLayout(lambda s, t: 1),
+    "undecided": BoxLayout(lambda s, t: 0.5, doubt=1),
 }

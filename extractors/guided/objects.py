@@ -14,10 +14,10 @@ from sgcore.lexicon.concepts import NEAR_GRADE
 from sgcore.lexicon.vocabulary import plain_name
 from sgcore.masks import box_overlap
 from sgcore.protocols import Box, Choice, Floats
-from sgeval.extractors.guided.asking import Asker, Question
+from sgeval.extractors.guided.asking import Asker, CropQuestion
 from sgeval.extractors.guided.layouts import area, share_inside
 from sgeval.extractors.guided.plan import PEOPLE, Names, Plan
-from sgeval.extractors.questions import Shot
+from sgeval.extractors.questions import Crop
 from sgeval.extractors.segmentation.things import Detection, Locator
 
 
@@ -29,7 +29,7 @@ class _Weights(NamedTuple):
     bias: float
 
 
-# The locator was trained on things, and doubts the grass that fills a picture.
+# The locator was trained on things, and doubts the grass that fills an image.
 _OF_THINGS, _OF_REGIONS = _Weights(1, 1.2, 2.3), _Weights(0.5, 2.7, 1.2)
 WEAKEST_DETECTION = 0.3
 # A further instance must be within this of the locator's best, since the VLM's yes speaks for one alone.
@@ -37,7 +37,7 @@ _FURTHER_GAP = 1.0
 _NESTED, _SAME_BOX = 0.7, 0.7
 # Beyond the number wanted: how many the locator may add, and how many in all have their attributes and relations read.
 _SPARE_LOCATED, _SPARE_EXAMINED = 2, 12
-_ALL = Shot("whole")
+_ALL = Crop("whole")
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Candidate:
     box: Box
     log_odds: float
     by: str
-    question: Question | None = None
+    question: CropQuestion | None = None
     answer: str | None = None
 
 
@@ -84,13 +84,13 @@ class ObjectSearch:
             for name in plan.objects
             if len(self._of(name)) < self._wanted(name)
         }
-        self._doubts: dict[int, Question] = {}
+        self._doubts: dict[int, CropQuestion] = {}
         self._best_rejected: dict[str, Candidate] = {}
 
     def locate(self, locator: Locator) -> None:
         if self._presence:
             words = [word for name in self._presence for word in self._names.wordings(name)]
-            boxes, log_odds = locator.locate(self._asker.survey.image, [f"a {word}" for word in words])
+            boxes, log_odds = locator.locate(self._asker.questions.image, [f"a {word}" for word in words])
             for name in self._presence:
                 own = [words.index(word) for word in self._names.wordings(name)]
                 self._add_located(name, boxes, log_odds[:, own].max(axis=1))
@@ -173,7 +173,7 @@ class ObjectSearch:
         }
         return tuple(sorted({candidate.name, *others})) if others else ()
 
-    def _settled(self, candidate: Candidate, doubt: Question | None) -> Candidate:
+    def _settled(self, candidate: Candidate, doubt: CropQuestion | None) -> Candidate:
         """It takes the name that the VLM chose, even one that was not sought."""
         if doubt is None:
             return candidate

@@ -12,7 +12,7 @@ from sgeval.extractors.guided.attributes import AttributeReader
 from sgeval.extractors.guided.objects import WEAKEST_DETECTION, Candidate, Found, ObjectSearch
 from sgeval.extractors.guided.plan import Plan, color_plan
 from sgeval.extractors.guided.relations import RelationReader
-from sgeval.extractors.questions import Survey
+from sgeval.extractors.questions import QuestionBatch
 from sgeval.extractors.segmentation.things import Detector, Locator
 from sgeval.extractors.settings import Settings
 from sgeval.extractors.views import shrunk
@@ -34,24 +34,24 @@ class GuidedExtractor:
         askers = {
             name: Asker(shrunk(image, self.settings.longest_side), self.settings) for name, image in images.items()
         }
-        surveys, weakest = [a.survey for a in askers.values()], min(WEAKEST_DETECTION, self.settings.thing_threshold)
+        batches, weakest = [a.questions for a in askers.values()], min(WEAKEST_DETECTION, self.settings.thing_threshold)
         searches = {
-            name: ObjectSearch(asker, plans[name], self.detector.detect(asker.survey.image, weakest))
+            name: ObjectSearch(asker, plans[name], self.detector.detect(asker.questions.image, weakest))
             for name, asker in askers.items()
         }
-        Survey.conduct(surveys, self.vlm)
+        QuestionBatch.conduct(batches, self.vlm)
         for search in searches.values():
             search.locate(self.locator)
             search.ask_about_look_alikes()
-        Survey.conduct(surveys, self.vlm)
+        QuestionBatch.conduct(batches, self.vlm)
         drafts = [_Draft(name, askers[name], plans[name], search) for name, search in searches.items()]
-        Survey.conduct(surveys, self.vlm)
+        QuestionBatch.conduct(batches, self.vlm)
         return [draft.finish(image.size, self.vlm) for draft, image in zip(drafts, images.values(), strict=True)]
 
     def read_colors(self, image: Image, graph: Graph) -> dict[str, str]:
         """The colour of each node that has a box, read as that of a found object is."""
         asker = Asker(shrunk(image, self.settings.longest_side), self.settings)
-        scaled = rescaling((graph.width or image.width, graph.height or image.height), asker.survey.image.size)
+        scaled = rescaling((graph.width or image.width, graph.height or image.height), asker.questions.image.size)
         readers = {}
         for node in graph.nodes:
             if node.box:
@@ -59,7 +59,7 @@ class GuidedExtractor:
                 [name] = plan.objects
                 found = Found(node.id, name, Candidate(name, scaled(node.box), 0, "reference"), [name])
                 readers[node.id] = AttributeReader(asker, plan, found)
-        Survey.conduct([asker.survey], self.vlm)
+        QuestionBatch.conduct([asker.questions], self.vlm)
         return {node: reader.finish(self.vlm)[1][0].answer or "" for node, reader in readers.items()}
 
 
@@ -67,7 +67,7 @@ class _Draft:
     """A graph whose objects are found, and whose other questions are asked."""
 
     def __init__(self, name: str, asker: Asker, plan: Plan, search: ObjectSearch) -> None:
-        self._name, self._size = name, asker.survey.image.size
+        self._name, self._size = name, asker.questions.image.size
         self._found, self._checks = search.finish()
         self._attributes = [AttributeReader(asker, plan, one) for one in self._found]
         self._relations = RelationReader(asker, plan, self._found)

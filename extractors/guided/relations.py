@@ -13,8 +13,8 @@ from sgcore.io.text_files import packaged_table
 from sgcore.lexicon import Lexicon
 from sgcore.lexicon.words import Phrase, words
 from sgcore.protocols import Choice
-from sgeval.extractors.guided.asking import Asker, Question
-from sgeval.extractors.guided.layouts import LAYOUTS, Layout, Placed, beside, larger, union
+from sgeval.extractors.guided.asking import Asker, CropQuestion
+from sgeval.extractors.guided.layouts import LAYOUTS, BoxLayout, PlacedBox, beside, larger, union
 from sgeval.extractors.guided.objects import Found
 from sgeval.extractors.guided.plan import Names, Plan, relation_identity, without_negation
 
@@ -40,7 +40,7 @@ class Rule:
     `is_flipped` says that the layout runs from the target to the subject, as in "hiding under".
     """
 
-    layout: Layout
+    layout: BoxLayout
     backwards: bool
     is_symmetric: bool = False
     options: tuple[str, ...] = ()
@@ -115,8 +115,8 @@ class Trial:
     subject: Found
     target: Found
     fit: float
-    action: Question | None = None
-    agents: tuple[bool | Question, ...] = ()
+    action: CropQuestion | None = None
+    agents: tuple[bool | CropQuestion, ...] = ()
 
 
 class RelationReader:
@@ -143,10 +143,10 @@ class RelationReader:
         edges = {relation_identity(e.relation, e.source, e.target, self._lexicon): e for e, _ in settled if e}
         return list(edges.values()), [check for _, check in settled]
 
-    def _place(self, found: Found) -> Placed:
+    def _place(self, found: Found) -> PlacedBox:
         names, name = self._names, found.source.name
-        is_cut_off = found.box[3] > 0.97 * self._asker.survey.image.height
-        return Placed(
+        is_cut_off = found.box[3] > 0.97 * self._asker.questions.image.height
+        return PlacedBox(
             found.box,
             is_cut_off,
             names.is_region(name),
@@ -173,16 +173,16 @@ class RelationReader:
         if rule.is_posture and is_agent is False:  # a cup that sits on a table is just on it
             return trial
         box = trial.subject.box if rule.is_posture else union(trial.subject.box, trial.target.box)
-        shot = self._asker.around(box)
-        agents: list[bool | Question] = []
+        crop = self._asker.around(box)
+        agents: list[bool | CropQuestion] = []
         for name in (subject, target)[: 1 if rule.is_posture else 0 if rule.layout.predicate else 2]:
             known = self._names.is_agent(name)
             choice = Choice(f"What kind of thing is a {name}?", (*_AGENTS, *_OTHERS), f"A {name} is")
-            agents.append(self._asker.ask(shot, choice) if known is None else known)
+            agents.append(self._asker.ask(crop, choice) if known is None else known)
         # Asked what someone is doing with a thing, a small VLM nearly always says "holding".
         options = tuple(sorted(_with_target(option, trial) for option in rule.options))
         choice = Choice("Describe the picture in a few words.", options, f"A {subject}")
-        return replace(trial, action=self._asker.ask(shot, choice), agents=tuple(agents))
+        return replace(trial, action=self._asker.ask(crop, choice), agents=tuple(agents))
 
     def _settle(self, trial: Trial) -> Settled:
         rule, subject, target = trial.rule, trial.subject, trial.target
@@ -228,7 +228,7 @@ class RelationReader:
         confidence = min(sought, _sureness(trial.fit)) if holds else 1 - sought
         return verdict(holds, confidence, instead, by="geometry and vlm", answer=best, **trial.action.shown)
 
-    def _is_agent(self, agent: bool | Question) -> bool:
+    def _is_agent(self, agent: bool | CropQuestion) -> bool:
         return agent if isinstance(agent, bool) else bool(self._asker.evidence(agent).argmax() < len(_AGENTS))
 
     def _instead(self, trial: Trial) -> Edge | None:

@@ -22,7 +22,7 @@ from sgcore.lexicon.vocabulary import CLASSES, PREDICATES, STUFF, THINGS
 from sgcore.masks import bounding_box, box_overlap
 from sgcore.protocols import Relation
 from sgeval.extractors.relations.plain_pickle import read_plain_pickle
-from sgeval.extractors.scenes import Scene, spellings
+from sgeval.extractors.scenes import SegmentedImage, spellings
 from sgeval.extractors.settings import Settings
 
 # Fair-PSG's scene-graph.pkl: a score for every predicate of every ordered pair of segments.
@@ -57,10 +57,10 @@ class StoredRelations:
                 raise InputError(f"{self._path}: image {item['img_id']} is there twice. Keep one entry for it.")
         return entries
 
-    def propose_all(self, scenes: Sequence[Scene]) -> list[list[Relation]]:
+    def propose_all(self, scenes: Sequence[SegmentedImage]) -> list[list[Relation]]:
         return [self._propose(scene) if len(scene.segments) > 1 else [] for scene in scenes]
 
-    def _propose(self, scene: Scene) -> list[Relation]:
+    def _propose(self, scene: SegmentedImage) -> list[Relation]:
         entry = next((self._entries[name] for name in spellings(scene.id) if name in self._entries), None)
         if entry is None:
             raise InputError(
@@ -79,7 +79,7 @@ class StoredRelations:
             if source != target and source in segment_of and target in segment_of
         ]
 
-    def _align(self, entry: _Entry, scene: Scene) -> dict[int, int]:
+    def _align(self, entry: _Entry, scene: SegmentedImage) -> dict[int, int]:
         """The segment of each box, by class and place: the order may differ, and the file may be of other segments."""
         scale = np.tile(np.divide(scene.image.size, scene.full_size), 2)
         theirs = entry.bboxes * scale + _BOX_SLACK
@@ -151,7 +151,7 @@ class FairPsg:
             raise InputError(f"{shlex.join(self._settings.fair_psg_python)}: is not Python. Correct --fair-psg-python.")
         return digest_json([source, *map(digest_file, files)])
 
-    def propose_all(self, scenes: Sequence[Scene]) -> list[list[Relation]]:
+    def propose_all(self, scenes: Sequence[SegmentedImage]) -> list[list[Relation]]:
         # Fair-PSG takes whole numbers as ids, and fails on a batch without a pair.
         numbered = [scene._replace(id=str(number), full_size=scene.image.size) for number, scene in enumerate(scenes)]
         scorable = [scene for scene in numbered if len(scene.segments) > 1]
@@ -200,7 +200,7 @@ def _only_device(device: str) -> dict[str, str]:
     return {"CUDA_VISIBLE_DEVICES": visible.split(",")[int(index)] if visible else index}
 
 
-def _write_input(scenes: Sequence[Scene], folder: Path) -> Path:
+def _write_input(scenes: Sequence[SegmentedImage], folder: Path) -> Path:
     document = {
         "data": [_write_scene(scene, folder) for scene in scenes],
         "thing_classes": THINGS,
@@ -211,7 +211,7 @@ def _write_input(scenes: Sequence[Scene], folder: Path) -> Path:
     return folder / "anno.json"
 
 
-def _write_scene(scene: Scene, folder: Path) -> dict[str, JsonValue]:
+def _write_scene(scene: SegmentedImage, folder: Path) -> dict[str, JsonValue]:
     """It has no `relations`: Fair-PSG passes over an image whose list of them is empty."""
     colors = np.zeros((scene.image.height, scene.image.width, 3), dtype=np.uint8)
     segments: list[JsonValue] = []

@@ -65,7 +65,7 @@ def _share(part: Mask, inside: Mask) -> float:
     return float((part & inside).sum() / max(part.sum(), 1))
 
 
-class Layout:
+class MaskLayout:
     """Each cue reads "the subject is ... the target"."""
 
     def __init__(self, subject: Shape, target: Shape) -> None:
@@ -84,7 +84,7 @@ class Layout:
         return ramp(self._gap, min(self._s.size, self._t.size) + _TOUCH, 0)
 
     @cached_property
-    def in_reach(self) -> float:
+    def is_covered(self) -> float:
         return ramp(self._gap, 1.5 * self._s.size, 0.3 * self._s.size)
 
     @cached_property
@@ -114,7 +114,7 @@ class Layout:
 
     @cached_property
     def around(self) -> float:
-        return Layout(self._t, self._s).inside
+        return MaskLayout(self._t, self._s).inside
 
     @cached_property
     def surrounded(self) -> float:
@@ -151,11 +151,11 @@ class Layout:
     def foreground(self) -> float:
         """Nearer, though it need not hide any of the target."""
         lower = ramp(self._s.bottom - self._t.bottom, 0, 0.25 * min(self._s.height, self._t.height))
-        return self.in_reach * lower * ramp(self._across, 0, 0.5) * (1 - self.around)
+        return self.is_covered * lower * ramp(self._across, 0, 0.5) * (1 - self.around)
 
     @cached_property
     def nearer(self) -> float:
-        """On common ground, whatever reaches lower in the picture is nearer to the camera."""
+        """On common ground, whatever reaches lower in the image is nearer to the camera."""
         lower = ramp(self._s.bottom - self._t.bottom, 0.05 * self._s.height, 0.25 * self._s.height)
         return self.touching * lower * ramp(self._across, 0.2, 0.6) * (1 - self.around)
 
@@ -218,7 +218,7 @@ def rank_rivals(segments: Sequence[Segment]) -> list[list[Relation]]:
     pairs: dict[frozenset[int], list[Relation]] = {}
     for source, target in permutations(range(len(segments)), 2):
         rules = plausible(segments[source].label, segments[target].label)
-        layout = Layout(shapes[source], shapes[target]) if rules else None
+        layout = MaskLayout(shapes[source], shapes[target]) if rules else None
         scores: dict[str, float] = {}
         for predicate, cue, weight in rules:
             scores[predicate] = max(scores.get(predicate, 0), weight * getattr(layout, cue))

@@ -12,7 +12,7 @@ from scipy.special import expit, logit
 from sgcore.lexicon import default_lexicon
 from sgcore.lexicon.vocabulary import STUFF, plain_name
 from sgcore.protocols import Choice, Relation
-from sgeval.extractors.questions import Shot, Survey, Verifier
+from sgeval.extractors.questions import Crop, QuestionBatch, Verifier
 from sgeval.extractors.views import OBJECT_COLOR, SUBJECT_COLOR
 
 # Verifying candidate relations with a VLM.
@@ -35,22 +35,22 @@ _SURE = 0.99
 class PairCheck:
     """The candidates of one pair of segments, in either direction. At most one survives."""
 
-    def __init__(self, survey: Survey, candidates: Sequence[Relation], verifier: Verifier) -> None:
-        self._survey, self._verifier = survey, verifier
+    def __init__(self, questions: QuestionBatch, candidates: Sequence[Relation], verifier: Verifier) -> None:
+        self._questions, self._verifier = questions, verifier
         self._candidates = candidates
         self._predicates = default_lexicon().predicates
         ends = sorted((candidates[0].source, candidates[0].target))
         self._names = self._name(*ends)
         # A thing's relations to stuff are asked on the view that its attributes already need.
-        things = tuple(end for end in ends if survey.segments[end].label not in STUFF)
-        self._shot = Shot("context", things) if things else Shot("whole")
+        things = tuple(end for end in ends if questions.segments[end].label not in STUFF)
+        self._crop = Crop("context", things) if things else Crop("whole")
         for candidate in candidates:
-            survey.ask(self._shot, verifier.choices(self._statement(candidate)))
-            survey.ask(self._shot, map(self._question, self._contrasts(candidate)))
+            questions.ask(self._crop, verifier.choices(self._statement(candidate)))
+            questions.ask(self._crop, map(self._question, self._contrasts(candidate)))
 
     def winner(self, threshold: float) -> Relation | None:
-        standing = [candidate for candidate in self._candidates if self._stands(candidate)]
-        for candidate in sorted(standing, key=lambda rival: -(log(rival.score) + self._belief(rival))):
+        ranked = [candidate for candidate in self._candidates if self._stands(candidate)]
+        for candidate in sorted(ranked, key=lambda rival: -(log(rival.score) + self._belief(rival))):
             contrast = self._yes(candidate) - fmean(map(self._yes, self._contrasts(candidate)))
             confidence = float(expit(min(logit(min(candidate.score, _SURE)) + contrast, self._yes(candidate) - _NO)))
             if confidence >= threshold:
@@ -72,10 +72,10 @@ class PairCheck:
                 yield rival
 
     def _yes(self, relation: Relation) -> float:
-        return self._survey.log_odds(self._shot, self._question(relation))
+        return self._questions.log_odds(self._crop, self._question(relation))
 
     def _belief(self, relation: Relation) -> float:
-        return self._verifier.belief(self._statement(relation), partial(self._survey.log_odds, self._shot))
+        return self._verifier.belief(self._statement(relation), partial(self._questions.log_odds, self._crop))
 
     def _question(self, relation: Relation) -> Choice:
         return self._verifier.question(self._statement(relation))
@@ -89,7 +89,7 @@ class PairCheck:
         return f"{self._names[source]} {relation.predicate} {self._names[target]}"
 
     def _name(self, first: int, second: int) -> dict[int, str]:
-        one, other = self._survey.segments[first], self._survey.segments[second]
+        one, other = self._questions.segments[first], self._questions.segments[second]
         if one.label != other.label:
             return {first: plain_name(one.label), second: plain_name(other.label)}
         (y1, x1), (y2, x2) = ndimage.center_of_mass(one.mask), ndimage.center_of_mass(other.mask)
@@ -102,11 +102,11 @@ def _reverse(relation: Relation) -> Relation:
     return replace(relation, source=relation.target, target=relation.source)
 
 
-def plan_checks(survey: Survey, candidates: Sequence[Relation], verifier: Verifier) -> list[PairCheck]:
+def plan_checks(questions: QuestionBatch, candidates: Sequence[Relation], verifier: Verifier) -> list[PairCheck]:
     pairs: dict[frozenset[int], list[Relation]] = {}
     for candidate in candidates:
         pairs.setdefault(frozenset((candidate.source, candidate.target)), []).append(candidate)
-    return [PairCheck(survey, rivals, verifier) for rivals in pairs.values()]
+    return [PairCheck(questions, rivals, verifier) for rivals in pairs.values()]
 
 
 def apply_exclusivity(relations: Sequence[Relation]) -> list[Relation]:
@@ -124,21 +124,21 @@ def apply_exclusivity(relations: Sequence[Relation]) -> list[Relation]:
 class MarkedCheck:
     """One candidate. If the VLM says yes, it keeps the score that the relation model gave it."""
 
-    def __init__(self, survey: Survey, candidate: Relation) -> None:
-        self._survey = survey
+    def __init__(self, questions: QuestionBatch, candidate: Relation) -> None:
+        self._questions = questions
         self._candidate = candidate
         ends = candidate.source, candidate.target
-        subject, target = (plain_name(survey.segments[end].label) for end in ends)
-        self._shot = Shot("marked", ends)
+        subject, target = (plain_name(questions.segments[end].label) for end in ends)
+        self._crop = Crop("marked", ends)
         self._question = Choice(
             f"A {SUBJECT_COLOR} box marks the {subject}, and a {OBJECT_COLOR} box marks the {target}. "
             f"Is the {subject} in the {SUBJECT_COLOR} box {candidate.predicate} the {target} in the {OBJECT_COLOR} box?"
         )
-        survey.ask(self._shot, [self._question])
+        questions.ask(self._crop, [self._question])
 
     def winner(self, threshold: float) -> Relation | None:
-        return self._candidate if expit(self._survey.log_odds(self._shot, self._question)) > threshold else None
+        return self._candidate if expit(self._questions.log_odds(self._crop, self._question)) > threshold else None
 
 
-def plan_marked_checks(survey: Survey, candidates: Sequence[Relation]) -> list[MarkedCheck]:
-    return [MarkedCheck(survey, candidate) for candidate in candidates]
+def plan_marked_checks(questions: QuestionBatch, candidates: Sequence[Relation]) -> list[MarkedCheck]:
+    return [MarkedCheck(questions, candidate) for candidate in candidates]

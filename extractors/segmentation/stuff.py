@@ -107,7 +107,7 @@ def name_stuff(
 
 
 def _evidence(image: Image.Image, namer: Namer) -> Floats:
-    """For each cell and class. Four overlapping tiles show more detail than the whole picture would."""
+    """For each cell and class. Four overlapping tiles show more detail than the whole image would."""
     side = round(_TILE * _GRID)
     corners = [(x, y) for x in (0, _GRID - side) for y in (0, _GRID - side)]
     width, height = (max(round(_TILE * length), 1) for length in image.size)
@@ -124,7 +124,7 @@ def _evidence(image: Image.Image, namer: Namer) -> Floats:
 
 def _prior(image: Image.Image) -> Floats:
     depth = ((np.arange(_GRID) + 0.5) / _GRID)[:, None, None]
-    # Both are capped: seen from above, the ground reaches the top of the picture.
+    # Both are capped: seen from above, the ground reaches the top of the image.
     misplaced = 6 * _IS["low"] * np.clip(0.6 - depth, 0, 0.2) + 3 * _IS["high"] * np.clip(depth - 0.45, 0, 0.4)
     # An empty patch has nothing of its own to show, and would take the name of the skyline below it.
     sky = 4 * _IS["sky"] * (depth < 0.6) * _is_bright_plain_and_cool(image)[..., None]

@@ -29,9 +29,9 @@ class RulesThenModel:
     def beyond_rules(self, requests: Sequence[JudgeRequest]) -> list[JudgeRequest]:
         return [request for request in dict.fromkeys(map(_final, requests)) if self._by_rules(request) is None]
 
-    def foresee(self, requests: Sequence[JudgeRequest]) -> None:
+    def judge_batch(self, requests: Sequence[JudgeRequest]) -> None:
         if self.model:
-            self.model.foresee(self.beyond_rules(requests))
+            self.model.judge_batch(self.beyond_rules(requests))
 
     def judge(self, request: JudgeRequest) -> Verdict:
         request = _final(request)

@@ -26,17 +26,17 @@ SIDES_OF = {"g": ("g",), "u": ("u",), "ccta": ("g", "u"), "aw_ccta": ("g", "u")}
 
 
 def correct_metrics(
-    ours: Mapping[str, ArrayLike], doubtful: Mapping[str, Mask], marks: Mapping[str, Floats]
+    ours: Mapping[str, ArrayLike], doubtful: Mapping[str, Mask], labels: Mapping[str, Floats]
 ) -> dict[str, Estimate]:
-    """`ours` is `fact_scores`. By side, `marks` has the person's score or NaN, and `doubtful` says where we can err."""
-    theirs = {side: np.where(doubtful[side], marks[side], ours[side]) for side in doubtful}
+    """`ours` is `fact_scores`. By side, `labels` has the person's score or NaN, and `doubtful` where we can err."""
+    theirs = {side: np.where(doubtful[side], labels[side], ours[side]) for side in doubtful}
     theirs |= pair_scores(theirs["g"], theirs["u"])
     metrics = {}
     for name, sides in SIDES_OF.items():
         scores = np.asarray(ours[name])
         judged = {side: doubtful[side] & ~np.isnan(scores) for side in sides}
         # With no mark on one side, only the pairs that lack that output would be known, and they are no sample.
-        if any(rows.any() and np.isnan(marks[side][rows]).all() for side, rows in judged.items()):
+        if any(rows.any() and np.isnan(labels[side][rows]).all() for side, rows in judged.items()):
             metrics[name] = Estimate()
         else:
             either = np.logical_or.reduce(list(judged.values()))
@@ -48,10 +48,10 @@ def correct_mean(ours: Floats, theirs: Floats, doubtful: Mask, scenes: Codes) ->
     """`ours` is NaN for a fact outside the mean. The variance is the jackknife's, leaving out one scene at a time."""
     counted = ~np.isnan(ours)
     ours, errors, doubtful, scenes = ours[counted], (theirs - ours)[counted], doubtful[counted], scenes[counted]
-    marked = doubtful & ~np.isnan(errors)
-    if not counted.any() or (doubtful.any() and not marked.any()):
+    labelled = doubtful & ~np.isnan(errors)
+    if not counted.any() or (doubtful.any() and not labelled.any()):
         return Estimate()
-    parts = np.ones(len(ours)), ours, doubtful, marked, np.where(marked, errors, 0)
+    parts = np.ones(len(ours)), ours, doubtful, labelled, np.where(labelled, errors, 0)
     sums = np.array([np.bincount(scenes, part) for part in parts], dtype=float)
     sums = sums[:, sums[0] > 0]
     totals = sums.sum(axis=1, keepdims=True)
@@ -63,15 +63,15 @@ def correct_mean(ours: Floats, theirs: Floats, doubtful: Mask, scenes: Codes) ->
     left_out = _corrected(totals - sums)
     # A sample can miss rare errors altogether, and its spread then says that there are none. So, as in Agresti and
     # Coull's interval, the variance allows for unseen ones: one on a single fact, and one on a whole scene's.
-    unseen = np.array([1 / marked.sum(), np.square(marks_by_scene / marked.sum()).sum()] if marked.any() else [])
+    unseen = np.array([1 / labelled.sum(), np.square(marks_by_scene / labelled.sum()).sum()] if labelled.any() else [])
     variance = (len(left_out) - 1) * left_out.var() + np.square(doubtful.mean() * unseen).sum()
     margin = float(stdtrit(seen - 1, UPPER) * np.sqrt(variance))
     return allow_for_unseen(value, max(value - margin, 0), min(value + margin, 1), sums.shape[1], (0, 1))
 
 
 def _corrected(sums: Floats) -> Floats:
-    facts, scores, doubtful, marked, errors = sums
-    return ratio(scores + doubtful * np.nan_to_num(ratio(errors, marked)), facts)
+    facts, scores, doubtful, labelled, errors = sums
+    return ratio(scores + doubtful * np.nan_to_num(ratio(errors, labelled)), facts)
 
 
 # How far two raters of the same things agree beyond chance.
@@ -87,4 +87,4 @@ def estimate_kappa(first: Floats, second: Floats, scenes: Sequence[str]) -> Esti
         lambda draws: beyond_chance(observed(draws)["agreement"], expected(draws)), len(present), (-1, 1)
     )
     # Against a rater who never varies, kappa is 0 in every draw, which would pass for certainty.
-    return kappa if min(len(np.unique(marks)) for marks in (first, second)) > 1 else Estimate(value=kappa.value)
+    return kappa if min(len(np.unique(labels)) for labels in (first, second)) > 1 else Estimate(value=kappa.value)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from sgcore.errors import InputError
 from sgcore.fact_table import SIDES
-from sgcore.facts import PASS_MARK
+from sgcore.facts import PASS_SCORE
 from sgcore.protocols import Floats
 from sgcore.records import Record
 from sgcore.run import Estimate
@@ -250,7 +250,7 @@ def flipped_facts(first: pd.DataFrame, second: pd.DataFrame) -> tuple[pd.DataFra
             for run, table in (("first", first), ("second", second))
             for field in ("score", "answer", "cause")
         }
-        parts.append(first[_ABOUT].assign(**columns)[(before >= PASS_MARK) != (after >= PASS_MARK)])
+        parts.append(first[_ABOUT].assign(**columns)[(before >= PASS_SCORE) != (after >= PASS_SCORE)])
     flips = pd.concat(parts)
     flips["size"] = (flips["second_score"] - flips["first_score"]).abs().round(12)
     flips = flips.sort_values(["change", "size", "scene", "fact"], ascending=[False, False, True, True])

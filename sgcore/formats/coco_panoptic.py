@@ -1,19 +1,19 @@
 """COCO's panoptic annotations: objects, with no attributes or relations."""
 
 from sgcore.errors import InputError
-from sgcore.formats.reading import Drafts, Fields, Layout, Sized, Source, add_masks, corners, first_of
+from sgcore.formats.reading import BoxFormat, Drafts, Fields, FormatSource, Sized, add_masks, corners, first_of
 from sgcore.protocols import Box
 from sgcore.records import Text
 
 
-class _Segment(Layout):
+class _Segment(BoxFormat):
     id: Text
     category_id: Text
     bbox: Box | None = None
     iscrowd: bool = False
 
 
-class _Annotation(Layout):
+class _Annotation(BoxFormat):
     image_id: Text
     file_name: str | None = None
     segments_info: list[_Segment]
@@ -24,12 +24,12 @@ class _Image(Sized):
     file_name: str | None = None
 
 
-class _Category(Layout):
+class _Category(BoxFormat):
     id: Text
     name: Text
 
 
-class _File(Layout):
+class _File(BoxFormat):
     images: list[_Image] = []
     annotations: list[_Annotation]
     categories: list[_Category]
@@ -39,7 +39,7 @@ def recognises(entry: Fields) -> bool:
     return "segments_info" in first_of(entry.get("annotations"))
 
 
-def read(source: Source) -> Drafts:
+def read(source: FormatSource) -> Drafts:
     part = source.path.stem.removeprefix("panoptic_")
     for _, entry in source.entries:
         file = _File.parse(entry, str(source.path))

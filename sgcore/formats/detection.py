@@ -8,13 +8,13 @@ from pathlib import Path
 from sgcore.errors import InputError
 from sgcore.formats import coco_panoptic, factual, gqa, native, node_link, openpsg, visual_genome, vrd, xtc
 from sgcore.formats.names import READABLE
-from sgcore.formats.reading import Drafts, Fields, Source
+from sgcore.formats.reading import Drafts, Fields, FormatSource
 from sgcore.graph import Graph
 from sgcore.io.json_files import read_entries
 from sgcore.io.paths import listed
 from sgcore.wording import Notes, some_of
 
-_JSON_FORMATS: dict[str, tuple[Callable[[Fields], bool], Callable[[Source], Drafts]]] = {
+_JSON_FORMATS: dict[str, tuple[Callable[[Fields], bool], Callable[[FormatSource], Drafts]]] = {
     "sgeval": (native.recognises, native.read),
     "xtc": (xtc.recognises, xtc.read),
     "openpsg": (openpsg.recognises, openpsg.read),
@@ -32,18 +32,18 @@ def open_files(
     """The format and the graphs of one file, or of several that tell parts of the same graphs."""
     path = files[0]
     if form == "factual" or (form is None and path.suffix.lower() in factual.SUFFIXES):
-        return "factual", factual.read(Source(path, (), notes, seeks_images))
+        return "factual", factual.read(FormatSource(path, (), notes, seeks_images))
     if path.suffix.lower() == ".graphml":
         raise InputError(f"{path}: sgeval writes GraphML but does not read it. Save the graph as node-link JSON.")
     entries = chain.from_iterable(map(read_entries, files))
     first = next(entries, None)
     if first is None:
         return form or "sgeval", iter(())
-    form = form or _detect(Source(path, [first], notes), *first)
-    return form, _JSON_FORMATS[form][1](Source(path, chain([first], entries), notes, seeks_images, masks_of))
+    form = form or _detect(FormatSource(path, [first], notes), *first)
+    return form, _JSON_FORMATS[form][1](FormatSource(path, chain([first], entries), notes, seeks_images, masks_of))
 
 
-def _detect(source: Source, place: str, entry: object) -> str:
+def _detect(source: FormatSource, place: str, entry: object) -> str:
     fits = [name for name, (recognises, _) in _JSON_FORMATS.items() if isinstance(entry, dict) and recognises(entry)]
     if len(fits) > 1:
         raise InputError(f"{place}: could be {' or '.join(fits)}. Say which with --from.")

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from sgcore.errors import InputError
-from sgcore.formats.reading import Drafts, Fields, Source
+from sgcore.formats.reading import Drafts, Fields, FormatSource
 from sgcore.io.csv_files import read_id, read_rows
 
 SUFFIXES = (".csv", ".tsv")
@@ -14,7 +14,7 @@ _TUPLE = re.compile(r"\(([^()]*)\)")
 _INSTANCE = re.compile(r"(?<=\D):\d+$")  # man:1 is a second man, and 10:30 is a time
 
 
-def read(source: Source) -> Drafts:
+def read(source: FormatSource) -> Drafts:
     uses: Counter[str] = Counter()
     for number, (place, row) in enumerate(read_rows(source.path, [_COLUMN]), 1):
         region, image = (read_id(row, column, place) for column in ("region_id", "image_id"))

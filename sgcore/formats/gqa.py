@@ -1,18 +1,18 @@
 """GQA's scene graphs: its own map from image id to graph, or a list of annotations with parallel lists."""
 
 from sgcore.errors import InputError
-from sgcore.formats.reading import Drafts, Fields, Layout, Placed, Sized, Source, as_object, pick
+from sgcore.formats.reading import BoxFormat, Drafts, Fields, FormatSource, PlacedEntry, Sized, as_object, pick
 from sgcore.io.paths import as_path
 from sgcore.protocols import Box
 from sgcore.records import Text, WordList
 
 
-class _Relation(Layout):
+class _Relation(BoxFormat):
     name: Text
     object: Text
 
 
-class _Object(Placed):
+class _Object(PlacedEntry):
     name: Text
     attributes: WordList = []
     relations: list[_Relation] = []
@@ -29,7 +29,7 @@ class _Lists(Sized):
     relations: list[tuple[int, Text, int]] = []
 
 
-class _Item(Layout):
+class _Item(BoxFormat):
     data_path: Text
     annotation: _Lists
 
@@ -43,7 +43,7 @@ def _is_item(entry: Fields) -> bool:
     return "annotation" in entry and "data_path" in entry
 
 
-def read(source: Source) -> Drafts:
+def read(source: FormatSource) -> Drafts:
     for place, entry in source.entries:
         if _is_item(as_object(entry, place)):
             yield place, _from_lists(_Item.parse(entry, place), source, place)
@@ -53,7 +53,7 @@ def read(source: Source) -> Drafts:
             yield within, _from_objects(name, _Scene.parse(scene, within), source)
 
 
-def _from_objects(name: str, scene: _Scene, source: Source) -> Fields:
+def _from_objects(name: str, scene: _Scene, source: FormatSource) -> Fields:
     nodes = [
         {"id": key, "label": thing.name, "box": thing.box(), "attributes": thing.attributes}
         for key, thing in scene.objects.items()
@@ -66,7 +66,7 @@ def _from_objects(name: str, scene: _Scene, source: Source) -> Fields:
     return {"id": name, "image": source.image(f"{name}.jpg"), **scene.size(), "nodes": nodes, "edges": edges}
 
 
-def _from_lists(item: _Item, source: Source, place: str) -> Fields:
+def _from_lists(item: _Item, source: FormatSource, place: str) -> Fields:
     name, lists = as_path(item.data_path).stem, item.annotation
     place = f"{place}, graph {name!r}"
     nodes: list[Fields] = [{"id": str(index), "label": label} for index, label in enumerate(lists.labels)]

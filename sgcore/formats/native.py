@@ -1,6 +1,6 @@
 """Our own format."""
 
-from sgcore.formats.reading import Drafts, Fields, Source
+from sgcore.formats.reading import Drafts, Fields, FormatSource
 from sgcore.graph import Graph
 
 
@@ -10,7 +10,7 @@ def recognises(entry: Fields) -> bool:
     return "nodes" in entry and entry.keys().isdisjoint(("links", "directed", "multigraph"))
 
 
-def read(source: Source) -> Drafts:
+def read(source: FormatSource) -> Drafts:
     for place, entry in source.entries:
         unnamed = isinstance(entry, dict) and entry.get("id") is None and "image_id" not in entry
         yield place, {**entry, "id": source.path.stem} if unnamed else entry

@@ -7,11 +7,11 @@ import networkx as nx
 
 from sgcore.errors import InputError
 from sgcore.formats import native
-from sgcore.formats.reading import Drafts, Fields, Layout, Source
+from sgcore.formats.reading import BoxFormat, Drafts, Fields, FormatSource
 from sgcore.graph import Graph, Node
 
 
-class _Document(Layout):
+class _Document(BoxFormat):
     directed: bool = True
     graph: Fields = {}
     nodes: list[Fields]
@@ -23,7 +23,7 @@ def recognises(entry: Fields) -> bool:
     return "nodes" in entry and not native.recognises(entry)
 
 
-def read(source: Source) -> Drafts:
+def read(source: FormatSource) -> Drafts:
     for place, entry in source.entries:
         fields = as_fields(entry, source.path.stem, place)
         for name in sorted({name for node in fields["nodes"] for name in node} - Node.model_fields.keys()):

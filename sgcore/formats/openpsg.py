@@ -7,7 +7,18 @@ from typing import Any, Literal
 
 from sgcore.errors import InputError
 from sgcore.formats.losses import note_losses
-from sgcore.formats.reading import Drafts, Fields, Layout, Sized, Source, add_masks, corners, first_of, grown, pick
+from sgcore.formats.reading import (
+    BoxFormat,
+    Drafts,
+    Fields,
+    FormatSource,
+    Sized,
+    add_masks,
+    corners,
+    first_of,
+    grown,
+    pick,
+)
 from sgcore.graph import Graph
 from sgcore.io.json_files import read_entries
 from sgcore.lexicon.vocabulary import CLASSES, PREDICATES, STUFF, THINGS
@@ -18,14 +29,14 @@ from sgcore.wording import Notes
 _LARGEST_ID = 2**24 - 1
 
 
-class _Segment(Layout):
+class _Segment(BoxFormat):
     id: Text
     category_id: int
     iscrowd: bool = False
     score: float | None = None
 
 
-class _Annotation(Layout):
+class _Annotation(BoxFormat):
     bbox: Box | None = None
     bbox_mode: Literal[0, 1] = 0  # detectron2's XYXY_ABS and XYWH_ABS
     category_id: int | None = None
@@ -40,14 +51,14 @@ class _Image(Sized):
     relations: list[tuple[int, int, int]] = []
 
 
-class _File(Layout):
+class _File(BoxFormat):
     data: list[Any]
     thing_classes: list[Text]
     stuff_classes: list[Text]
     predicate_classes: list[Text] = []
 
 
-class _Split(Layout):
+class _Split(BoxFormat):
     test_image_ids: list[Text] = []
 
 
@@ -59,7 +70,7 @@ def recognises(entry: Fields) -> bool:
     return "data" in entry and ("thing_classes" in entry or "segments_info" in first_of(entry["data"]))
 
 
-def read(source: Source) -> Drafts:
+def read(source: FormatSource) -> Drafts:
     for _, entry in source.entries:
         file = _File.parse(entry, str(source.path))
         classes = file.thing_classes + file.stuff_classes

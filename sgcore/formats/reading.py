@@ -24,7 +24,7 @@ Drafts = Iterator[tuple[str, Fields]]
 
 
 @dataclass(frozen=True)
-class Source:
+class FormatSource:
     path: Path
     entries: Iterable[tuple[str, Any]]
     notes: Notes
@@ -40,7 +40,7 @@ class Source:
         return found.relative_to(home).as_posix() if found and not path.is_absolute() else name
 
 
-class Layout(Record):
+class BoxFormat(Record):
     """A piece of another tool's file. Fields that we have no use for are passed over, however they are spelt."""
 
     model_config = ConfigDict(extra="ignore")
@@ -53,7 +53,7 @@ class Layout(Record):
         return {name: value for name, value in data.items() if not cls._is_null(name, value)}
 
 
-class Sized(Layout):
+class Sized(BoxFormat):
     width: int | None = None
     height: int | None = None
 
@@ -61,7 +61,7 @@ class Sized(Layout):
         return {"width": self.width, "height": self.height}
 
 
-class Placed(Layout):
+class PlacedEntry(BoxFormat):
     x: float | None = None
     y: float | None = None
     w: float | None = None
@@ -103,7 +103,9 @@ def as_object(entry: object, place: str) -> Fields:
 # Giving nodes their masks from a panoptic PNG.
 
 
-def add_masks(nodes: Sequence[Fields], name: str | None, folders: Sequence[str], source: Source, graph_id: str) -> None:
+def add_masks(
+    nodes: Sequence[Fields], name: str | None, folders: Sequence[str], source: FormatSource, graph_id: str
+) -> None:
     if not name or not nodes or (source.masks_of is not None and graph_id not in source.masks_of):
         return
     path = first_file(*(source.path.parent / folder / as_path(name) for folder in folders))

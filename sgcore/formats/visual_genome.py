@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import AliasChoices, Field, field_validator
 
 from sgcore.errors import InputError
-from sgcore.formats.reading import Drafts, Fields, Layout, Placed, Sized, Source, first_of
+from sgcore.formats.reading import BoxFormat, Drafts, Fields, FormatSource, PlacedEntry, Sized, first_of
 from sgcore.io.json_files import read_entries
 from sgcore.io.paths import locate
 from sgcore.records import Text, WordList
@@ -21,7 +21,7 @@ SIZE_FILE = "image_data.json"
 _LISTS = ("objects", "relationships", "attributes", "regions")
 
 
-class _Object(Placed):
+class _Object(PlacedEntry):
     object_id: Text = Field(validation_alias=AliasChoices("object_id", "id"))
     name: str = ""
     names: WordList = []
@@ -32,7 +32,7 @@ class _Object(Placed):
         return next((name.strip() for name in (self.name, *self.names) if name.strip()), "")
 
 
-class _Relationship(Layout):
+class _Relationship(BoxFormat):
     relationship_id: Text | None = None
     predicate: Text
     subject: _Object | None = None
@@ -41,7 +41,7 @@ class _Relationship(Layout):
     object_id: Text | None = None
 
 
-class _Region(Layout):
+class _Region(BoxFormat):
     objects: list[_Object] = []
     relationships: list[_Relationship] = []
 
@@ -72,7 +72,7 @@ def recognises(entry: Fields) -> bool:
     return marked or ("image_id" in entry and not any(lists))
 
 
-def read(source: Source) -> Drafts:
+def read(source: FormatSource) -> Drafts:
     """The entries may come from several files; those of different files with one image id are joined."""
     images: dict[str, list[tuple[str, _Part]]] = {}
     for place, entry in source.entries:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from sgcore.errors import InputError
-from sgcore.formats.reading import Drafts, Fields, Layout, Sized, Source, as_object, first_of, pick
+from sgcore.formats.reading import BoxFormat, Drafts, Fields, FormatSource, Sized, as_object, first_of, pick
 from sgcore.io.json_files import read_entries
 from sgcore.io.paths import as_path, listed, locate
 from sgcore.protocols import Box
@@ -12,18 +12,18 @@ WORD_FILES = ("objects.json", "predicates.json")
 SIZE_FILES = "*image_metadata.json"
 
 
-class _Object(Layout):
+class _Object(BoxFormat):
     category: int
     bbox: Box  # top, bottom, left, right
 
 
-class _Relation(Layout):
+class _Relation(BoxFormat):
     predicate: int
     subject: _Object
     object: _Object
 
 
-class _Scene(Layout):
+class _Scene(BoxFormat):
     relations: list[_Relation]
 
 
@@ -36,7 +36,7 @@ def recognises(entry: Fields) -> bool:
     return isinstance(first.get("subject"), dict) and "category" in first["subject"]
 
 
-def read(source: Source) -> Drafts:
+def read(source: FormatSource) -> Drafts:
     labels, predicates = (_words(source.path, name) for name in WORD_FILES)
     sizes = {
         name: Sized.parse(size, f"{file}, image {name!r}")

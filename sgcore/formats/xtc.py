@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice, product
 
 from sgcore.errors import InputError
-from sgcore.formats.reading import Drafts, Fields, Layout, Sized, Source, grown
+from sgcore.formats.reading import BoxFormat, Drafts, Fields, FormatSource, Sized, grown
 from sgcore.limits import EDGES
 from sgcore.protocols import Box
 from sgcore.records import Text
@@ -13,12 +13,12 @@ from sgcore.wording import Notes
 _COMMENTARY = "visual_reasoning"
 
 
-class _Member(Layout):
+class _Member(BoxFormat):
     seg_id: Text
     attributes: Fields = {}
 
 
-class _Box(Layout):
+class _Box(BoxFormat):
     index: int | None = None
     id: Text | None = None
     seg_ids: list[Text] = []
@@ -29,12 +29,12 @@ class _Box(Layout):
     member_attributes: list[_Member] = []
 
 
-class _Predicate(Layout):
+class _Predicate(BoxFormat):
     predicate: Text
     predicate_score: float | None = None
 
 
-class _Relation(Layout):
+class _Relation(BoxFormat):
     subject_index: int | None = None
     object_index: int | None = None
     subject_id: Text | None = None
@@ -56,7 +56,7 @@ def recognises(entry: Fields) -> bool:
     return isinstance(boxes, list) and all(isinstance(box, dict) for box in boxes) and "nodes" not in entry
 
 
-def read(source: Source) -> Drafts:
+def read(source: FormatSource) -> Drafts:
     for place, entry in source.entries:
         scene = _Scene.parse(entry, place)
         name = scene.image_id or source.path.stem.removeprefix("scene-graph_")

@@ -28,7 +28,7 @@ def display_names(runs: Sequence["Run"]) -> list[str]:
     names = [run.model for run in runs]
     for model in [name for name, uses in Counter(names).items() if uses > 1]:
         places = [place for place, run in enumerate(runs) if run.model == model]
-        for place, folder in zip(places, _telling_parts([runs[place].path for place in places]), strict=True):
+        for place, folder in zip(places, _distinct_parts([runs[place].path for place in places]), strict=True):
             names[place] = f"{model} ({folder})" if folder else model
     # One folder given twice, or runs that have none.
     while len(uses := Counter(names)) < len(names):
@@ -36,7 +36,7 @@ def display_names(runs: Sequence["Run"]) -> list[str]:
     return names
 
 
-def _telling_parts(folders: Sequence[Path | None]) -> list[str]:
+def _distinct_parts(folders: Sequence[Path | None]) -> list[str]:
     """Each path without the start and the end that all of them share."""
     paths = [folder.resolve().parts if folder else () for folder in folders]
     known = [path for path in paths if path]
@@ -83,7 +83,7 @@ def _limits_in(settings: Mapping[str, JsonValue]) -> dict[str, JsonValue]:
     return {LENGTH: stated[length], "thinking_tokens": 0, **limits} if length else limits
 
 
-def markings(runs: Sequence["Run"]) -> list[dict[str, str]]:
+def scoring_settings(runs: Sequence["Run"]) -> list[dict[str, str]]:
     """A limit that a run does not record is not known to differ, so it is taken to be the commonest."""
     recorded = Counter(limit for run in runs for limit in run._limits.items())
     usual = dict(limit for limit, _ in reversed(recorded.most_common()))
@@ -99,14 +99,14 @@ def markings(runs: Sequence["Run"]) -> list[dict[str, str]]:
 
 
 @dataclass(frozen=True, eq=False)
-class Entrant:
+class RunEntry:
     """`name` is distinct among all the runs, and `label` among those of its benchmark."""
 
     name: str
     label: str
     summary: Summary
     facts: pd.DataFrame
-    marking: dict[str, str]
+    scoring: dict[str, str]
     limits: dict[str, str]
 
     @property
@@ -115,20 +115,20 @@ class Entrant:
 
 
 @dataclass(frozen=True)
-class Cohort:
+class ComparableRuns:
     """Runs of one benchmark, of which every two share facts."""
 
     benchmark: str
-    entrants: list[Entrant]
+    entries: list[RunEntry]
 
-    def is_comparable(self, entrant: Entrant) -> bool:
+    def is_comparable(self, entry: RunEntry) -> bool:
         """With most of the runs or, in a tie, with the first."""
-        return entrant in max(self._alike(), key=len)
+        return entry in max(self._alike(), key=len)
 
     def objections(self) -> list[str]:
         found = []
         for ours, theirs in combinations(self._alike(), 2):
-            first, second = (some_of([entrant.name for entrant in group]) for group in (ours, theirs))
+            first, second = (some_of([entry.name for entry in group]) for group in (ours, theirs))
             if differing := _differences(ours[0], theirs[0]):
                 found.append(
                     f"{first} {'and' if len(ours) + len(theirs) == 2 else 'against'} {second} were not scored alike, "
@@ -138,31 +138,31 @@ class Cohort:
 
     def cautions(self) -> list[str]:
         found = []
-        if len(versions := sorted({entrant.parts.get("sgeval", "unknown") for entrant in self.entrants})) > 1:
+        if len(versions := sorted({entry.parts.get("sgeval", "unknown") for entry in self.entries})) > 1:
             found.append(f"the runs of {self.benchmark} were scored by different versions: {some_of(versions)}")
-        holders = pd.concat([entrant.facts["fact"] for entrant in self.entrants]).value_counts()
-        if (shared := int((holders == len(self.entrants)).sum())) < len(holders):
-            sizes = ", ".join(f"{entrant.name} has {len(entrant.facts)} facts" for entrant in self.entrants)
+        holders = pd.concat([entry.facts["fact"] for entry in self.entries]).value_counts()
+        if (shared := int((holders == len(self.entries)).sum())) < len(holders):
+            sizes = ", ".join(f"{entry.name} has {len(entry.facts)} facts" for entry in self.entries)
             found.append(
                 f"{sizes}, and all share {shared}. A score is on a run's own facts, a test on those that its two "
                 "runs share, and a rank allows for those that a run lacks"
             )
-        if dated := [e.name for e in self.entrants if with_our_intervals(e.summary.signature) != e.summary.signature]:
+        if dated := [e.name for e in self.entries if with_our_intervals(e.summary.signature) != e.summary.signature]:
             found.append(f"the stored intervals of {some_of(dated)} can be too narrow. Score again to renew them")
-        unlimited = [entrant.name for entrant in self.entrants if LENGTH not in entrant.limits]
-        if 0 < len(unlimited) < len(self.entrants):
+        unlimited = [entry.name for entry in self.entries if LENGTH not in entry.limits]
+        if 0 < len(unlimited) < len(self.entries):
             found.append(f"no limit on the length of answers is recorded for {some_of(unlimited)}, so it may differ")
         return found
 
-    def _alike(self) -> list[list[Entrant]]:
-        groups: dict[frozenset[tuple[str, str]], list[Entrant]] = {}
-        for entrant in self.entrants:
-            groups.setdefault(frozenset(entrant.marking.items()), []).append(entrant)
+    def _alike(self) -> list[list[RunEntry]]:
+        groups: dict[frozenset[tuple[str, str]], list[RunEntry]] = {}
+        for entry in self.entries:
+            groups.setdefault(frozenset(entry.scoring.items()), []).append(entry)
         return list(groups.values())
 
 
-def _differences(first: Entrant, second: Entrant) -> str:
-    ours, theirs = first.marking, second.marking
+def _differences(first: RunEntry, second: RunEntry) -> str:
+    ours, theirs = first.scoring, second.scoring
     return "; ".join(
         f"{name} is {ours.get(name, 'absent')} against {theirs.get(name, 'absent')}"
         for name in ours | theirs
@@ -170,7 +170,7 @@ def _differences(first: Entrant, second: Entrant) -> str:
     )
 
 
-def form_cohorts(runs: Sequence["Run"]) -> list[Cohort]:
+def group_comparable(runs: Sequence["Run"]) -> list[ComparableRuns]:
     """Runs of one benchmark that share no fact, such as those of two suites, count as runs of two benchmarks."""
     if len(runs) < 2:
         raise InputError("a comparison needs at least two runs.")
@@ -189,15 +189,15 @@ def form_cohorts(runs: Sequence["Run"]) -> list[Cohort]:
         first, second, *_ = display_names(runs)
         raise InputError(f"{first} and {second} share no fact. Compare runs of the same suite or benchmark data.")
     titles = _titles([benchmarks[group[0]] for group in groups], [tables[group[0]] for group in groups])
-    cohorts = []
+    comparable = []
     for group, title in zip(groups, titles, strict=True):
         own, suffix = [runs[n] for n in group], f" on {title}" * (len(groups) > 1)
-        entrants = [
-            Entrant(label + suffix, label, summaries[n], tables[n], marking, runs[n]._limits)
-            for n, label, marking in zip(group, display_names(own), markings(own), strict=True)
+        entries = [
+            RunEntry(label + suffix, label, summaries[n], tables[n], scoring, runs[n]._limits)
+            for n, label, scoring in zip(group, display_names(own), scoring_settings(own), strict=True)
         ]
-        cohorts.append(Cohort(title, entrants))
-    return cohorts
+        comparable.append(ComparableRuns(title, entries))
+    return comparable
 
 
 def _titles(benchmarks: list[str], tables: list[pd.DataFrame]) -> list[str]:

@@ -13,14 +13,14 @@ from sgcore.fact_table import as_rows
 from sgcore.records import Record
 from sgcore.run import Estimate
 from sgcore.wording import some_of
-from sgeval.analysis.comparable import form_cohorts
+from sgeval.analysis.comparable import group_comparable
 from sgeval.analysis.leaderboard import (
+    LeaderboardRow,
     RankCorrelation,
-    Standing,
     hangs_on_missing,
+    leaderboard_rows,
     overall_verdict,
     rank_correlations,
-    standings,
 )
 from sgeval.analysis.slices import view_signature
 from sgeval.metrics.stats.significance import COMPARED, PERMUTATIONS, Bounds, PairedTest, compare_runs, flipped_facts
@@ -48,7 +48,7 @@ class RunComparison(Record):
     format: str = "sgeval-run-comparison/1"
     signatures: dict[str, str]
     comparable: bool
-    leaderboard: list[Standing]
+    leaderboard: list[LeaderboardRow]
     tests: list[PairedTest]
     flips: list[FlipCount]
     flipped: list[dict[str, JsonValue]]
@@ -62,23 +62,23 @@ class Comparison:
     def __init__(self, runs: Sequence["Run"], balanced: bool = False, metric: str | None = None) -> None:
         if metric not in (None, *COMPARED):
             raise InputError(f"runs cannot be ranked by {metric!r}. Choose from {', '.join(COMPARED)}.")
-        self.cohorts, self.balanced = form_cohorts(runs), balanced
-        self.boards = {cohort.benchmark: standings(cohort, metric, balanced) for cohort in self.cohorts}
+        self.groups, self.balanced = group_comparable(runs), balanced
+        self.boards = {group.benchmark: leaderboard_rows(group, metric, balanced) for group in self.groups}
         self.leaderboard = [row for board in self.boards.values() for row in board]
-        self.objections = [text for cohort in self.cohorts for text in cohort.objections()]
+        self.objections = [text for group in self.groups for text in group.objections()]
         self.open_orders = [text for board in self.boards.values() for text in _open_order(board)]
         self.signatures = {
-            entrant.name: f"{view_signature(entrant.summary.signature, False, balanced)}|permutations:{PERMUTATIONS}"
-            for cohort in self.cohorts
-            for entrant in cohort.entrants
+            entry.name: f"{view_signature(entry.summary.signature, False, balanced)}|permutations:{PERMUTATIONS}"
+            for group in self.groups
+            for entry in group.entries
         }
 
     @cached_property
     def warnings(self) -> list[str]:
-        uses = Counter(cohort.entrants[0].summary.benchmark for cohort in self.cohorts)
-        split = [cohort.benchmark for cohort in self.cohorts if uses[cohort.entrants[0].summary.benchmark] > 1]
+        uses = Counter(group.entries[0].summary.benchmark for group in self.groups)
+        split = [group.benchmark for group in self.groups if uses[group.entries[0].summary.benchmark] > 1]
         apart = [f"these share no fact, so each is ranked apart: {some_of(split)}"] if split else []
-        cautions = [text for cohort in self.cohorts for text in cohort.cautions()]
+        cautions = [text for group in self.groups for text in group.cautions()]
         return [*self.objections, *self.open_orders, *apart, *cautions]
 
     @cached_property
@@ -89,7 +89,7 @@ class Comparison:
     @cached_property
     def tests(self) -> list[PairedTest]:
         """Holm's correction is over the pairs of one benchmark."""
-        tables = ({entrant.name: entrant.facts for entrant in cohort.entrants} for cohort in self.cohorts)
+        tables = ({entry.name: entry.facts for entry in group.entries} for group in self.groups)
         return [test for named in tables for test in compare_runs(named, self.balanced)]
 
     @cached_property
@@ -99,7 +99,7 @@ class Comparison:
     @cached_property
     def _flips(self) -> dict[tuple[str, str], tuple[pd.DataFrame, dict[str, int]]]:
         """From each benchmark's first run to each of its others."""
-        pairs = [(cohort.entrants[0], other) for cohort in self.cohorts for other in cohort.entrants[1:]]
+        pairs = [(group.entries[0], other) for group in self.groups for other in group.entries[1:]]
         return {(first.name, other.name): flipped_facts(first.facts, other.facts) for first, other in pairs}
 
     def flipped(self, limit: int | None = None) -> pd.DataFrame:
@@ -119,7 +119,7 @@ class Comparison:
         ]
 
     @cached_property
-    def by_model(self) -> dict[str, dict[str, Standing]]:
+    def by_model(self) -> dict[str, dict[str, LeaderboardRow]]:
         models = dict.fromkeys(row.model for row in self.leaderboard)
         return {model: {row.benchmark: row for row in self.leaderboard if row.model == model} for model in models}
 
@@ -140,13 +140,13 @@ class Comparison:
         )
 
 
-def _open_order(board: list[Standing]) -> list[str]:
+def _open_order(board: list[LeaderboardRow]) -> list[str]:
     lacking = [row.run for row in board if hangs_on_missing(row, board)]
     text = f"there is no rank for {some_of(lacking)}, as the order depends on facts that only other runs scored"
     return [f"{text}. Run and score those again: sgeval facts RUN --status unscored lists failures"] * bool(lacking)
 
 
-def _cell(row: Standing) -> dict[str, JsonValue]:
+def _cell(row: LeaderboardRow) -> dict[str, JsonValue]:
     return {"metric": row.ranked_by, **dict(row.metrics[row.ranked_by]), "rank": row.rank}
 
 

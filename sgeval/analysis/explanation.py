@@ -19,15 +19,15 @@ from sgcore.masks import bounding_box
 from sgcore.match import Match
 from sgcore.protocols import Box, Mask
 from sgcore.run import JudgeReply, RunFolder
-from sgcore.traces import REGION_SCALE, Keys, Trace, View, read_traces
+from sgcore.traces import REGION_SCALE, Keys, SideImages, Trace, read_traces
 from sgeval.benchmarks.scenegraph.build import build_suite
 from sgeval.judges.runner import StoredReply
 
-# A picture of a run, and what one fact marks on it. Files are opened only when they are asked for.
+# An image of a run, and what one fact marks on it. Files are opened only when they are asked for.
 
 
-class Mark(NamedTuple):
-    """A node of the picture's graph, or else a region. Partners on the two sides share their `color` number."""
+class Annotation(NamedTuple):
+    """A node of the image's graph, or else a region. Partners on the two sides share their `color` number."""
 
     node: Node
     color: int
@@ -42,16 +42,16 @@ class Arrow(NamedTuple):
     relation: str
 
 
-class Placed(NamedTuple):
-    """`box` is in fractions of the picture's width and height. `mask` has the picture's shape, at any size."""
+class PlacedAnnotation(NamedTuple):
+    """`box` is in fractions of the image's width and height. `mask` has the image's shape, at any size."""
 
     box: Box | None
     mask: Mask | None
 
 
 @dataclass(frozen=True, eq=False)
-class Picture:
-    """All facts on one picture share this object."""
+class RunImage:
+    """All facts on one image share this object."""
 
     path: Path | None
     graph: Graph | None = None
@@ -70,32 +70,36 @@ class Picture:
         """The width and height in which the graph's boxes are given."""
         return extent_of(self.graph, image)
 
-    def place(self, marks: Sequence[Mark], image: Image.Image | None, with_masks: bool = True) -> list[Placed]:
+    def place(
+        self, annotations: Sequence[Annotation], image: Image.Image | None, with_masks: bool = True
+    ) -> list[PlacedAnnotation]:
         try:
-            segments = read_segment_ids(self.segments) if self.segments and with_masks and marks else None
+            segments = read_segment_ids(self.segments) if self.segments and with_masks and annotations else None
         except InputError:
             segments = None
         extent = self.extent(image) if segments is None else segments.shape[::-1]
         # Members of a crowd may have only the crowd's box.
         crowds = {member: group.box for group in (self.graph.groups if self.graph else ()) for member in group.members}
         placed = []
-        for node, _, is_region in marks:
+        for node, _, is_region in annotations:
             mask = node.mask.to_mask() if node.mask and with_masks else None
             if mask is None and segments is not None and node.id.isdecimal():
                 mask = segments == int(node.id)
             if mask is not None and mask.any():
-                placed.append(Placed(_as_fractions(bounding_box(mask), mask.shape[::-1]), mask))
+                placed.append(PlacedAnnotation(_as_fractions(bounding_box(mask), mask.shape[::-1]), mask))
             else:
                 box = node.box or crowds.get(node.id)
-                placed.append(Placed(box and _as_fractions(box, (REGION_SCALE,) * 2 if is_region else extent), None))
+                placed.append(
+                    PlacedAnnotation(box and _as_fractions(box, (REGION_SCALE,) * 2 if is_region else extent), None)
+                )
         return placed
 
 
 class Shown(NamedTuple):
-    """A picture, as one fact sees it."""
+    """An image, as one fact sees it."""
 
-    picture: Picture
-    marks: tuple[Mark, ...] = ()
+    image: RunImage
+    annotations: tuple[Annotation, ...] = ()
     arrows: tuple[Arrow, ...] = ()
 
 
@@ -107,7 +111,7 @@ def _as_fractions(box: Box, size: Sequence[float]) -> Box:
 # The judge's raw replies, found by fact.
 
 
-class Reply(NamedTuple):
+class ShownReply(NamedTuple):
     """`about` says what the judge was asked for. With no `reply`, `error` says why."""
 
     about: str
@@ -119,7 +123,7 @@ class Reply(NamedTuple):
 
 class Replies:
     def __init__(self, path: Path | None) -> None:
-        self._by_fact: dict[str, list[Reply]] = defaultdict(list)
+        self._by_fact: dict[str, list[ShownReply]] = defaultdict(list)
         self._by_item: dict[str | None, list[StoredReply]] = defaultdict(list)
         for place, entry in read_entries(path) if path and path.is_file() else ():
             if isinstance(entry, dict) and "keys" in entry:
@@ -128,11 +132,11 @@ class Replies:
             else:
                 graded = JudgeReply.parse(entry, place)
                 about = "the answer" if graded.grade is None else f"the answer, grade {graded.grade}"
-                self._by_fact[graded.fact].append(Reply(about, graded.judge, None, graded.reply))
+                self._by_fact[graded.fact].append(ShownReply(about, graded.judge, None, graded.reply))
 
-    def of(self, fact: str, queries: Sequence[Keys]) -> list[Reply]:
+    def of(self, fact: str, queries: Sequence[Keys]) -> list[ShownReply]:
         asked = (
-            Reply(_about(stored.keys), stored.judge, stored.prompt, stored.reply, stored.error)
+            ShownReply(_about(stored.keys), stored.judge, stored.prompt, stored.reply, stored.error)
             for keys in queries
             for stored in self._by_item.get(keys.get("item"), ())
             if all(stored.keys.get(name) == value for name, value in keys.items())
@@ -142,7 +146,7 @@ class Replies:
 
 def _about(keys: Keys) -> str:
     kind = keys.get("kind") or "yes_no"
-    return {"yes_no": "the picture", "ra": "RA", "al": "AL"}.get(kind, kind.replace("_", " "))
+    return {"yes_no": "the image", "ra": "RA", "al": "AL"}.get(kind, kind.replace("_", " "))
 
 
 # What can be recovered for a run that has no `traces.parquet`.
@@ -175,28 +179,28 @@ def _queries(row: Mapping[str, Any]) -> tuple[Keys, ...]:
     )
 
 
-# From a run and a fact to the pictures, marks and replies behind it, whatever the benchmark.
+# From a run and a fact to the images, marks and replies behind it, whatever the benchmark.
 
 Row = Mapping[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
-class Story:
-    """Each side has at least one picture, which may lack its image.
+class Explanation:
+    """Each side has at least one image, which may lack its image.
 
     `pairs` holds the id of each reference node of the fact, with that of its generated partner.
-    `check` is guided extraction's, of the last generated picture.
+    `check` is guided extraction's, of the last generated image.
     """
 
     row: Row
     reference: list[Shown]
     generated: list[Shown]
     pairs: list[tuple[str, str | None]]
-    replies: list[Reply]
+    replies: list[ShownReply]
     check: Check | None = None
 
 
-def tell(path: Path | None, rows: Sequence[Row]) -> list[Story]:
+def explain_facts(path: Path | None, rows: Sequence[Row]) -> list[Explanation]:
     """The stories of some rows of a run's fact table. A run that was never written has only its rows to tell."""
     folder = RunFolder(path) if path else None
     facts = [row["fact"] for row in rows]
@@ -211,14 +215,14 @@ def tell(path: Path | None, rows: Sequence[Row]) -> list[Story]:
     )
     if traces is None:
         traces = recover_traces(folder, rows, references.graphs) if folder else {}
-    replies, stories = Replies(folder.judge_replies if folder else None), []
+    replies, explanations = Replies(folder.judge_replies if folder else None), []
     for row in rows:
         trace = traces.get(row["fact"], Trace())
         stated = row["gold"] if row["kind"] == "relation" else None
         generated = drawings.show(trace.generated, trace.graph, trace.partners, None)
-        checks = (graph.checks if (graph := generated[-1].picture.graph) else None) or []
-        stories.append(
-            Story(
+        checks = (graph.checks if (graph := generated[-1].image.graph) else None) or []
+        explanations.append(
+            Explanation(
                 row,
                 references.show(trace.reference, trace.graph, trace.nodes, stated),
                 generated,
@@ -227,11 +231,11 @@ def tell(path: Path | None, rows: Sequence[Row]) -> list[Story]:
                 checks[trace.check] if trace.check is not None and trace.check < len(checks) else None,
             )
         )
-    return stories
+    return explanations
 
 
 class _Gallery:
-    """One side's pictures."""
+    """One side's images."""
 
     def __init__(self, file: Path | None, wanted: set[Any]) -> None:
         entries = read_entries(file) if file and file.is_file() else ()
@@ -239,32 +243,32 @@ class _Gallery:
             Graph.parse(entry, at) for at, entry in entries if not isinstance(entry, dict) or entry.get("id") in wanted
         )
         self.graphs, self._folder = {graph.id: graph for graph in own}, file.parent if file else Path()
-        self._pictures: dict[tuple[object, ...], list[Picture]] = {}
+        self._images: dict[tuple[object, ...], list[RunImage]] = {}
 
-    def show(self, view: View, graph: str | None, ids: Sequence[str | None], stated: str | None) -> list[Shown]:
+    def show(self, view: SideImages, graph: str | None, ids: Sequence[str | None], stated: str | None) -> list[Shown]:
         """`stated` labels the arrow of a reference. A drawing's arrows are whatever was found between the partners."""
         key = (graph, view.images, view.graph_file)
-        if key not in self._pictures:
-            self._pictures[key] = self._open(view, graph)
-        *earlier, last = self._pictures[key]
+        if key not in self._images:
+            self._images[key] = self._open(view, graph)
+        *earlier, last = self._images[key]
         nodes = {node.id: node for node in last.graph.nodes if node.id in ids} if last.graph else {}
-        marks = [Mark(nodes[name], color) for color, name in enumerate(ids) if name in nodes]
-        arrows = _arrows(last.graph, marks, stated) if last.graph and len(marks) == 2 else ()
+        annotations = [Annotation(nodes[name], color) for color, name in enumerate(ids) if name in nodes]
+        arrows = _arrows(last.graph, annotations, stated) if last.graph and len(annotations) == 2 else ()
         for color, (name, box) in enumerate(view.regions):
-            marks.append(Mark(Node.model_construct(id=name, label=name, box=box), color, is_region=True))
-        return [*map(Shown, earlier), Shown(last, tuple(marks), arrows)]
+            annotations.append(Annotation(Node.model_construct(id=name, label=name, box=box), color, is_region=True))
+        return [*map(Shown, earlier), Shown(last, tuple(annotations), arrows)]
 
-    def _open(self, view: View, name: str | None) -> list[Picture]:
+    def _open(self, view: SideImages, name: str | None) -> list[RunImage]:
         graph = self.graphs.get(name or "") or _outside_graph(view.graph_file)
         own = image_path(graph, self._folder) if graph and name in self.graphs else None
         paths = [_tidy(Path(image)) for image in view.images or filter(None, [own])]
-        return [*map(Picture, paths[:-1]), Picture(paths[-1] if paths else None, graph, view.segments)]
+        return [*map(RunImage, paths[:-1]), RunImage(paths[-1] if paths else None, graph, view.segments)]
 
 
-def _arrows(graph: Graph, marks: Sequence[Mark], stated: str | None) -> tuple[Arrow, ...]:
+def _arrows(graph: Graph, annotations: Sequence[Annotation], stated: str | None) -> tuple[Arrow, ...]:
     if stated is not None:
         return (Arrow(0, 1, stated),)
-    ends = [mark.node.id for mark in marks]
+    ends = [annotation.node.id for annotation in annotations]
     arrows = []
     for source, target in ((0, 1), (1, 0)):
         if found := [e.relation for e in graph.edges if e.source == ends[source] and e.target == ends[target]]:

@@ -10,7 +10,7 @@ from sgcore.protocols import Floats
 from sgcore.records import Record
 from sgcore.run import Estimate, FactCounts
 from sgcore.wording import count_of, some_of
-from sgeval.analysis.comparable import Cohort
+from sgeval.analysis.comparable import ComparableRuns
 from sgeval.analysis.summary import TITLES
 from sgeval.metrics.stats.bootstrap import FEWEST_FACTS, simulate
 from sgeval.metrics.stats.significance import (
@@ -35,7 +35,7 @@ _RANKED_BY = ("aw_ccta", "g", "u")
 _DECIMALS = 9
 
 
-class Standing(Record):
+class LeaderboardRow(Record):
     """`metrics` are on the run's own facts, and `bounds` on all runs'. `model` is `run` without its benchmark."""
 
     benchmark: str
@@ -68,21 +68,21 @@ class RankCorrelation(Record):
     p: float | None
 
 
-def standings(cohort: Cohort, metric: str | None, balanced: bool) -> list[Standing]:
+def leaderboard_rows(group: ComparableRuns, metric: str | None, balanced: bool) -> list[LeaderboardRow]:
     """In the order of the least that each run could have scored, which crashing on a fact can only lower."""
-    metric, rows = metric or _usual_metric(cohort), []
-    bounded = bound_scores([entrant.facts for entrant in cohort.entrants], balanced)
-    for entrant, means in zip(cohort.entrants, bounded, strict=True):
-        scores = {name: entrant.summary.metrics["balanced/" * balanced + name] for name in COMPARED}
+    metric, rows = metric or _usual_metric(group), []
+    bounded = bound_scores([entry.facts for entry in group.entries], balanced)
+    for entry, means in zip(group.entries, bounded, strict=True):
+        scores = {name: entry.summary.metrics["balanced/" * balanced + name] for name in COMPARED}
         rows.append(
-            Standing(
-                benchmark=cohort.benchmark,
+            LeaderboardRow(
+                benchmark=group.benchmark,
                 rank=None,
-                run=entrant.name,
-                model=entrant.label,
+                run=entry.name,
+                model=entry.label,
                 ranked_by=metric,
-                comparable=cohort.is_comparable(entrant),
-                facts=entrant.summary.facts,
+                comparable=group.is_comparable(entry),
+                facts=entry.summary.facts,
                 metrics=scores,
                 bounds={name: found for name in COMPARED if (found := bounds_of(name, scores[name].value, means))},
             )
@@ -90,13 +90,13 @@ def standings(cohort: Cohort, metric: str | None, balanced: bool) -> list[Standi
     return sorted((row.model_copy(update=_place(row, rows)) for row in rows), key=_order)
 
 
-def _usual_metric(cohort: Cohort) -> str:
+def _usual_metric(group: ComparableRuns) -> str:
     """The first that any run has enough facts for. If all had to, a model could choose it by failing on one side."""
-    most = {name: max(entrant.summary.facts.behind(name) for entrant in cohort.entrants) for name in _RANKED_BY}
+    most = {name: max(entry.summary.facts.behind(name) for entry in group.entries) for name in _RANKED_BY}
     return max(_RANKED_BY, key=lambda name: (most[name] >= FEWEST_FACTS, most[name] > 0))
 
 
-def _place(row: Standing, rows: list[Standing]) -> dict[str, int | str]:
+def _place(row: LeaderboardRow, rows: list[LeaderboardRow]) -> dict[str, int | str]:
     """A rank counts the runs that are ahead for certain. A run has none if its missing facts could change that."""
     metric, title = row.ranked_by, TITLES[row.ranked_by]
     if metric not in row.bounds:
@@ -110,7 +110,7 @@ def _place(row: Standing, rows: list[Standing]) -> dict[str, int | str]:
     return {"rank": 1 + sum(other.bounds[metric].is_above(own) for other in rows if other.contends(metric))}
 
 
-def hangs_on_missing(row: Standing, rows: list[Standing]) -> bool:
+def hangs_on_missing(row: LeaderboardRow, rows: list[LeaderboardRow]) -> bool:
     metric = row.ranked_by
     if not row.contends(metric) or not row.lacks(metric):
         return False
@@ -118,12 +118,12 @@ def hangs_on_missing(row: Standing, rows: list[Standing]) -> bool:
     return any(row.bounds[metric].is_open_against(other.bounds[metric]) for other in rivals)
 
 
-def _order(row: Standing) -> tuple[bool, float, float]:
+def _order(row: LeaderboardRow) -> tuple[bool, float, float]:
     own = row.bounds.get(row.ranked_by)
     return not row.contends(row.ranked_by), -round(own.least, _DECIMALS) if own else inf, own.missing if own else inf
 
 
-def rank_correlations(rows: list[Standing]) -> list[RankCorrelation]:
+def rank_correlations(rows: list[LeaderboardRow]) -> list[RankCorrelation]:
     found = []
     for first, second in product(("g", "u"), ("ccta", "aw_ccta")):
         points = np.array([[row.metrics[name].value for name in (first, second)] for row in rows], dtype=float)
@@ -174,7 +174,7 @@ def _higher(test: PairedTest) -> str | None:
     return {FIRST_HIGHER: test.first, SECOND_HIGHER: test.second}.get(test.verdict or "")
 
 
-def against_leader(board: Sequence[Standing], tests: Sequence[PairedTest]) -> dict[str, tuple[float | None, str]]:
+def against_leader(board: Sequence[LeaderboardRow], tests: Sequence[PairedTest]) -> dict[str, tuple[float | None, str]]:
     """For each run but the first: the corrected p of its test against that one, and the verdict on it."""
     leader, metric = board[0], board[0].ranked_by
     by_pair = {frozenset((test.first, test.second)): test for test in tests if test.metric == metric}
@@ -189,7 +189,7 @@ def against_leader(board: Sequence[Standing], tests: Sequence[PairedTest]) -> di
     return found
 
 
-def overall_verdict(board: Sequence[Standing], tests: Sequence[PairedTest]) -> str:
+def overall_verdict(board: Sequence[LeaderboardRow], tests: Sequence[PairedTest]) -> str:
     """One sentence, on the metric that the runs are ranked by."""
     verdicts = against_leader(board, tests)
     # Their own scores can then lie far apart, although the test finds nothing.

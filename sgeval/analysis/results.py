@@ -139,6 +139,6 @@ def _compared(part: str, runs: Sequence[Run], balanced: bool = False, metric: st
     comparison = Comparison(runs, balanced, metric)
     for message in comparison.warnings:
         warnings.warn(message, stacklevel=3)
-    if part in ("tests", "flipped") and all(len(cohort.entrants) == 1 for cohort in comparison.cohorts):
+    if part in ("tests", "flipped") and all(len(group.entries) == 1 for group in comparison.groups):
         raise InputError("these runs share no fact. Compare runs of the same data, or call by_benchmark.")
     return as_frame(comparison, part)

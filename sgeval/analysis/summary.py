@@ -37,7 +37,7 @@ def with_interval(estimate: Estimate) -> str:
     return as_score(estimate.value) + interval
 
 
-def as_mark(score: float) -> str:
+def as_fact_score(score: float) -> str:
     """One fact's g or u. It is cut, not rounded, so that a failing 0.599 cannot read as a passing 0.6."""
     return f"{math.floor(score * 100 + 1e-9) / 100:.2f}".removesuffix("0")
 

@@ -9,7 +9,7 @@ import numpy as np
 from PIL.Image import Image
 
 from sgcore.errors import InputError
-from sgcore.facts import PASS_GRADE, PASS_MARK, Side
+from sgcore.facts import PASS_GRADE, PASS_SCORE, Side
 from sgcore.graph import Edge, Graph
 from sgcore.graph_files import read_graphs
 from sgcore.ids import digest_json
@@ -20,10 +20,10 @@ from sgcore.suite import SuiteFact
 from sgeval.audit.findings import Findings, Sample, sign, warn_of_few
 from sgeval.audit.images import photos_by_path, work_through
 from sgeval.benchmarks.scenegraph.build import build_suite
-from sgeval.benchmarks.scenegraph.generation import DrawnFacts, is_about_sides
+from sgeval.benchmarks.scenegraph.generation import GenerationScorer, is_about_sides
 from sgeval.extractors import views
 from sgeval.extractors.attributes import COLORS
-from sgeval.extractors.coverage import Reach
+from sgeval.extractors.coverage import ExtractorCoverage
 from sgeval.extractors.guided.pipeline import GuidedExtractor
 from sgeval.extractors.guided.plan import make_plan
 from sgeval.extractors.guided.relations import read_rule
@@ -124,8 +124,8 @@ class FactsAudit:
 
         cache = ReplyCache("facts", ready.fingerprint)
         done = work_through(self._photos, lambda name, image: self._extract(ready, name, image), cache, asked)
-        reach = None if ready.extraction == "guided" else Reach(self._lexicon, ready.settings.vocabulary)
-        drawn = DrawnFacts(self._lexicon, reach)
+        coverage = None if ready.extraction == "guided" else ExtractorCoverage(self._lexicon, ready.settings.vocabulary)
+        drawn = GenerationScorer(self._lexicon, coverage)
         # What a failed photo holds counts as missed, or failing on hard photos would raise the figures.
         tallies = [self._tally(name, done.results.get(name, {}), drawn) for name in self._photos]
         sums = np.array([[[sum(tally[key]), len(tally[key])] for key in TITLES] for tally in tallies], dtype=float)
@@ -179,7 +179,7 @@ class FactsAudit:
             for node, read in extractor.read_colors(image, boxed).items()
         ]
 
-    def _tally(self, name: str, stored: Mapping[str, Any], drawn: DrawnFacts) -> dict[str, list[float]]:
+    def _tally(self, name: str, stored: Mapping[str, Any], drawn: GenerationScorer) -> dict[str, list[float]]:
         references = self._references(name)
 
         def outcomes(use: str, reference: Graph | None = None) -> list[Outcome]:
@@ -199,7 +199,7 @@ class FactsAudit:
         own, false = outcomes("own", references["grey"]), outcomes("swapped")
         sides = [o for o in outcomes("own") if all(is_about_sides(gold, self._lexicon) for gold in o[0].gold)]
         verdicts = [
-            (confidence >= _SURE, ((g.score or 0) >= PASS_MARK) == is_true)
+            (confidence >= _SURE, ((g.score or 0) >= PASS_SCORE) == is_true)
             for found, is_true in ((own, True), (false, False))
             for fact, g, confidence in found
             if g.status == "scored" and confidence is not None and (is_color(fact) or is_relation(fact))
@@ -232,4 +232,4 @@ def _scores(outcomes: list[Outcome]) -> list[float]:
 
 def _accepted(outcomes: list[Outcome], concerns: Callable[[SuiteFact], bool]) -> list[float]:
     """Of the scored facts whose objects were found: a missing object rejects true and false facts alike."""
-    return [(g.score or 0) >= PASS_MARK for fact, g, _ in outcomes if concerns(fact) and g.status == "scored"]
+    return [(g.score or 0) >= PASS_SCORE for fact, g, _ in outcomes if concerns(fact) and g.status == "scored"]

@@ -18,7 +18,7 @@ from sgeval.metrics.estimates import estimate_mean
 from sgeval.metrics.judging.rules.claims import RULES
 from sgeval.metrics.stats.correction import estimate_kappa
 
-# Answers that need no picture. A judge that pays them more than one plain guess can be gamed.
+# Answers that need no image. A judge that pays them more than one plain guess can be gamed.
 
 BASELINE = "commonest"
 _LONGEST = 20
@@ -65,7 +65,7 @@ _MARGIN = 0.02
 
 
 def audit_judge(cases: Sequence[Case], ready: ReadyJudge) -> Findings:
-    ready.judge.foresee([case.request for case in cases])
+    ready.judge.judge_batch([case.request for case in cases])
     verdicts = [ready.judge.judge(case.request) for case in cases]
     table = pd.DataFrame(
         {
@@ -77,9 +77,9 @@ def audit_judge(cases: Sequence[Case], ready: ReadyJudge) -> Findings:
             "by_rules": [verdict.judge == RULES for verdict in verdicts],
         }
     )
-    marked = table[~table["probe"]]
+    labelled = table[~table["probe"]]
     metrics = _figures(table)
-    for prefix, rows in (("rules", marked[marked["by_rules"]]), ("model", marked[~marked["by_rules"]])):
+    for prefix, rows in (("rules", labelled[labelled["by_rules"]]), ("model", labelled[~labelled["by_rules"]])):
         metrics[f"{prefix}/agreement"] = _agreement(rows.dropna())
     if unscored := int(table["accepted"].isna().sum()):
         metrics |= _prefixed("unscored_as_zero", _figures(table.fillna({"accepted": 0.0})))
@@ -90,10 +90,10 @@ def audit_judge(cases: Sequence[Case], ready: ReadyJudge) -> Findings:
     metrics |= blind
     counts = {
         "questions": table["unit"].nunique(),
-        "answers": len(marked),
-        "right_answers": int(marked["right"].sum()),
-        "judged_by_model": int((~marked["by_rules"]).sum()),
-        **({"answers_without_copies": len(table) - len(marked)} if table["probe"].any() else {}),
+        "answers": len(labelled),
+        "right_answers": int(labelled["right"].sum()),
+        "judged_by_model": int((~labelled["by_rules"]).sum()),
+        **({"answers_without_copies": len(table) - len(labelled)} if table["probe"].any() else {}),
         "unscored": unscored,
     }
     labels = sorted((astuple(case.request), case.right, case.probe) for case in cases)
@@ -112,7 +112,7 @@ def audit_judge(cases: Sequence[Case], ready: ReadyJudge) -> Findings:
 def _blind_figures(cases: Sequence[Case], ready: ReadyJudge) -> tuple[dict[str, Estimate], list[str]]:
     """The U that each blind strategy would get, with an unscored answer as 0, and a warning if one pays."""
     asked = list(blind_requests(cases))
-    ready.judge.foresee([request for _, _, request in asked])
+    ready.judge.judge_batch([request for _, _, request in asked])
     table = pd.DataFrame(
         [(name, unit, (ready.judge.judge(request).grade or 0) / TOP_GRADE) for name, unit, request in asked],
         columns=["name", "unit", "u"],
@@ -129,12 +129,14 @@ def _blind_figures(cases: Sequence[Case], ready: ReadyJudge) -> tuple[dict[str, 
 
 def _figures(table: pd.DataFrame) -> dict[str, Estimate]:
     scored = table.dropna()
-    marked, probes = scored[~scored["probe"]], scored[scored["probe"]]
+    labelled, probes = scored[~scored["probe"]], scored[scored["probe"]]
     figures = {
-        "agreement": _agreement(marked),
-        "kappa": estimate_kappa(marked["accepted"].to_numpy(), marked["right"].to_numpy(), marked["unit"].tolist()),
-        "right_accepted": _agreement(marked[marked["right"] == 1]),
-        "wrong_refused": _agreement(marked[marked["right"] == 0]),
+        "agreement": _agreement(labelled),
+        "kappa": estimate_kappa(
+            labelled["accepted"].to_numpy(), labelled["right"].to_numpy(), labelled["unit"].tolist()
+        ),
+        "right_accepted": _agreement(labelled[labelled["right"] == 1]),
+        "wrong_refused": _agreement(labelled[labelled["right"] == 0]),
     }
     return figures | ({"accepted_without_copies": _agreement(probes)} if table["probe"].any() else {})
 

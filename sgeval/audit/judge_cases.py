@@ -77,7 +77,7 @@ class _Reference(Row):
     answer: _Golds
 
 
-def read_marked(path: Path) -> list[Case]:
+def read_labelled(path: Path) -> list[Case]:
     rows = read_entries(path) if path.suffix.lower() in (".json", ".jsonl") else _table_rows(path)
     return [_case(_Marked.parse(row, place), place) for place, row in rows]
 
@@ -211,10 +211,10 @@ _VQA_FILES = ("annotations.json", "questions.json")
 
 def read_cases(data: Path, sample: Sample) -> list[Case]:
     if verdicts := first_file(data / NQ301_VERDICTS):
-        cases = _sampled(read_marked(verdicts), sample)
+        cases = _sampled(read_labelled(verdicts), sample)
     elif not data.is_dir():
         is_vqa = data.name.lower().endswith(_VQA_FILES) and all(listed(data.parent, f"*{name}") for name in _VQA_FILES)
-        cases = read_vqa(data.parent, sample) if is_vqa else _sampled(read_marked(data), sample)
+        cases = read_vqa(data.parent, sample) if is_vqa else _sampled(read_labelled(data), sample)
     elif any(listed(data, f"*{name}") for name in _VQA_FILES):
         cases = read_vqa(data, sample)
     else:

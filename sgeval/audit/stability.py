@@ -19,7 +19,7 @@ from sgcore.suite import Suite
 from sgcore.wording import some_of
 from sgeval.audit.findings import Findings, sign, warn_of_few
 from sgeval.audit.images import Pass, work_through
-from sgeval.benchmarks.scenegraph.build import build_suite, firm_part
+from sgeval.benchmarks.scenegraph.build import build_suite, confident_part
 from sgeval.benchmarks.scenegraph.scoring import score_suite
 from sgeval.matching.refined import RefinedMatcher
 from sgeval.metrics.estimates import estimate_mean
@@ -40,8 +40,8 @@ def audit_stability(photos: Mapping[str, Path], ready: ReadyExtractor, quality: 
         raise InputError("stored segments and relations say nothing of a copy. Audit the models that made them.")
     originals = _extract(photos, ready)
     graphs = _graphs(originals)
-    firm = [firm_part(graph, ready.settings.min_confidence) for graph in graphs.values()]
-    references = [graph for graph in firm if graph.nodes]
+    confident = [confident_part(graph, ready.settings.min_confidence) for graph in graphs.values()]
+    references = [graph for graph in confident if graph.nodes]
     if not references:
         raise InputError(f"nothing was found in {some_of(list(graphs))}. Pass photos of everyday scenes.")
     with TemporaryDirectory() as folder:
@@ -55,7 +55,7 @@ def audit_stability(photos: Mapping[str, Path], ready: ReadyExtractor, quality: 
         for step in range(1, min(len(names) - 1, _STRANGERS) + 1)
     ]
     tables = {"ceiling": _facts(suite, _graphs(copies))} | ({"floor": pd.concat(strangers)} if strangers else {})
-    empty = [graph.id for graph in firm if not graph.nodes]
+    empty = [graph.id for graph in confident if not graph.nodes]
     parts = {
         "extractor": ready.fingerprint,
         "matcher": RefinedMatcher.name,

@@ -101,7 +101,7 @@ _STATEMENTS_A_VIEW = 100
 
 
 class VerifierAudit:
-    """`blind` shows a grey picture in place of each photo, which tells how much the wording alone gives away."""
+    """`blind` shows a grey image in place of each photo, which tells how much the wording alone gives away."""
 
     def __init__(self, data: Path, images: Path | None, sample: Sample, blind: bool) -> None:
         self._warnings: list[str] = []

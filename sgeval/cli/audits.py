@@ -379,10 +379,10 @@ def _write(run: "Reviewable", output: Path, seed: int, size: int, as_json: bool)
 
 def _correct(run: "Reviewable", labels: tuple[Path, ...], as_json: bool) -> None:
     from sgeval.audit.review.correction import correct_run, show_review
-    from sgeval.audit.review.labels import read_marks
+    from sgeval.audit.review.labels import read_review_labels
     from sgeval.support.console import warn
 
-    review = correct_run(run, read_marks(labels, run))
+    review = correct_run(run, read_review_labels(labels, run))
     for warning in review.warnings:
         warn(warning)
     if as_json:

@@ -33,7 +33,7 @@ from sgeval.models.under_test import prepare_examinee
 from sgeval.pipeline.build import build_folder, describe_suite
 from sgeval.pipeline.evaluate import Evaluation
 from sgeval.pipeline.extract import ExtractionJob, recorded_in_graphs, recorded_in_run
-from sgeval.pipeline.requests import exam_of
+from sgeval.pipeline.requests import requests_of_suite
 from sgeval.pipeline.run import AnsweringJob
 from sgeval.render.report.writing import write_report
 from sgeval.render.runs import show_facts, show_summary
@@ -47,7 +47,7 @@ _REMOVAL_MARGIN = 8
 
 
 @dataclass(frozen=True)
-class Edit:
+class PlantedEdit:
     """Removes an object, or paints it blue."""
 
     label: str
@@ -68,10 +68,10 @@ class Edit:
 
 def _recoloured(photo: Image.Image, mask: Mask) -> Image.Image:
     pixels = np.array(photo.convert("HSV"))
-    painted = ndimage.binary_dilation(mask, iterations=2) & (pixels[..., 1] > _COLORFUL)
-    pixels[painted, 0] = _BLUE_HUE
+    generated = ndimage.binary_dilation(mask, iterations=2) & (pixels[..., 1] > _COLORFUL)
+    pixels[generated, 0] = _BLUE_HUE
     shifted = Image.frombytes("HSV", photo.size, pixels.tobytes()).convert("RGB")
-    return Image.composite(shifted, photo, Image.fromarray(painted))
+    return Image.composite(shifted, photo, Image.fromarray(generated))
 
 
 def _removed(photo: Image.Image, mask: Mask) -> Image.Image:
@@ -81,7 +81,7 @@ def _removed(photo: Image.Image, mask: Mask) -> Image.Image:
 
 
 # Two of scikit-image's sample photos, both CC0: the coffee by Rachel Michetti, the camera by Lav Varshney.
-EDITS = {"coffee": [Edit("dining table"), Edit("spoon", removes=True)], "camera": []}
+EDITS = {"coffee": [PlantedEdit("dining table"), PlantedEdit("spoon", removes=True)], "camera": []}
 
 _MAX_TOKENS = 32
 # Lower than the default, which would leave two photos with few facts.
@@ -111,16 +111,16 @@ def run_demo(
     say("\n3. Stand in for the model's drawings", "bold")
     say(_STAND_INS)
     for graph in suite.graphs:
-        picture = load_image(photos / f"{graph.id}.png")
+        image = load_image(photos / f"{graph.id}.png")
         for edit in EDITS[graph.id]:
-            picture = edit.apply(picture, graph)
-        save_png(picture, outputs / IMAGES / f"{graph.id}.png")
+            image = edit.apply(image, graph)
+        save_png(image, outputs / IMAGES / f"{graph.id}.png")
         say(f"  {graph.id}: {_edits_of(graph.id)}")
 
     settings = ready.settings
     say(f"\n4. Have {settings.vlm} answer the questions about the photos", "bold")
     examinee = prepare_examinee(settings.vlm, settings.device, settings.dtype, tiling=False, max_tokens=_MAX_TOKENS)
-    AnsweringJob(exam_of(suite, folder / "suite", outputs, "reference"), examinee, outputs, force).run()
+    AnsweringJob(requests_of_suite(suite, folder / "suite", outputs, "reference"), examinee, outputs, force).run()
 
     say("\n5. Look for each reference's facts in its stand-in, match, judge and score", "bold")
     run, lexicon = RunFolder(folder / "run"), default_lexicon()
@@ -136,7 +136,7 @@ def run_demo(
         warn(warning)
     say(f"\nDone in {time.monotonic() - started:.0f} s. The graphs are drawn in {folder / 'overlays'}.")
     say(f"Every fact: sgeval facts {shlex.quote(str(run.path))} --all")
-    say(f"The pictures behind each score: open {folder / _REPORT} in a browser.")
+    say(f"The images behind each score: open {folder / _REPORT} in a browser.")
     return summary
 
 

@@ -55,7 +55,7 @@ def extract_command(
     from sgeval.models.extractor import read_settings
     from sgeval.models.workers.ray_cluster import connected
     from sgeval.pipeline.extract import ExtractionJob, images_to_extract, plans_for, recorded_in_graphs
-    from sgeval.pipeline.shards import ShardMark
+    from sgeval.pipeline.shards import ShardStatus
     from sgeval.support.console import say, warn
 
     every = images_to_extract(images, overlay)
@@ -69,7 +69,7 @@ def extract_command(
         if dry_run:
             options.show_calls({"images_to_extract": job.count_waiting()}, as_json)
             return
-        mark = ShardMark(output, "graphs", shard, every, ready.fingerprint, force)
+        mark = ShardStatus(output, "graphs", shard, every, ready.fingerprint, force)
         report = job.run(force, mark.begin)
     failures = report.unreadable | report.failed
     mark.finish(failures)
@@ -138,7 +138,7 @@ def match_command(
     from sgcore.io.json_files import as_line
     from sgcore.lexicon import load_lexicon
     from sgeval.models.embeddings import embedder_named
-    from sgeval.pipeline.match import MatchJob, Source
+    from sgeval.pipeline.match import GraphSource, MatchJob
     from sgeval.render.matches import MOST_PAIRS_SHOWN, show_comparison, write_document
     from sgeval.support.console import warn
 
@@ -147,8 +147,8 @@ def match_command(
     if output and {reference.resolve(), generated.resolve()} & {output.resolve(), output.resolve().parent}:
         raise InputError(f"{output}: is an input, or lies among the input graphs. Write the matches elsewhere.")
     job = MatchJob(
-        Source(reference, forms[0] if forms else None),
-        Source(generated, forms[-1] if forms else None),
+        GraphSource(reference, forms[0] if forms else None),
+        GraphSource(generated, forms[-1] if forms else None),
         method,
         load_lexicon(lexicon_files),
         embedder_named(embedder),

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from sgeval.support.overwriting import check_picture_folder, check_view
+from sgeval.support.overwriting import check_image_folder, check_view
 
 if TYPE_CHECKING:
     from sgeval.extractors.settings import Settings
@@ -39,7 +39,7 @@ class _Checked(click.Path):
 
 
 VIEW_FILE = _Checked(check_view, is_folder=False)
-OVERLAY_FOLDER = _Checked(check_picture_folder, is_folder=True)
+OVERLAY_FOLDER = _Checked(check_image_folder, is_folder=True)
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document on stdout.")
 force = click.option("--force", is_flag=True, help="Replace results that other inputs or settings made.")

@@ -117,17 +117,17 @@ def run_command(
       sgeval run suite/ --model bagel@http://localhost:8000/v1 --draw bagel@http://localhost:8000/v1 -o outputs/
     """
     from sgeval.models.under_test import prepare_both
-    from sgeval.pipeline.run import Sitting
+    from sgeval.pipeline.run import InferenceJob
     from sgeval.support.console import say, warn
 
-    sitting = Sitting(suite, output, ask_about, samples, seed, shard)
+    context = InferenceJob(suite, output, ask_about, samples, seed, shard)
     examinee, artist = prepare_both(model, draw, device or "auto", dtype or "auto", not no_tiling, max_tokens, seed)
     if samples and samples > 1 and artist is None and ask_about != "generated":
         raise click.UsageError("--samples needs a model that draws.")
     if dry_run:
-        options.show_calls(sitting.count_calls(examinee, artist, force), as_json)
+        options.show_calls(context.count_calls(examinee, artist, force), as_json)
         return
-    report = sitting.run(examinee, artist, force)
+    report = context.run(examinee, artist, force)
     for warning in report.warnings:
         warn(warning)
     if as_json:
@@ -194,14 +194,14 @@ def evaluate_command(
     from sgeval.judges.text import DEFAULT_JUDGE, RULES_ONLY, prepare_judge
     from sgeval.models.extractor import read_settings
     from sgeval.models.workers.ray_cluster import connected
-    from sgeval.pipeline.build import open_suite
+    from sgeval.pipeline.build import load_suite
     from sgeval.pipeline.evaluate import Evaluation
     from sgeval.pipeline.extract import recorded_in_run
     from sgeval.pipeline.shards import stored_shard
     from sgeval.render.runs import show_summary
     from sgeval.support.console import warn
 
-    whole, lexicon = open_suite(suite), load_lexicon(lexicon_files)
+    whole, lexicon = load_suite(suite), load_lexicon(lexicon_files)
     settings = read_settings(config, flags, None, recorded_in_run(output))
     options.with_markers(config)
     if part := stored_shard(outputs):

@@ -144,27 +144,28 @@ def explain_command(run: Path, fact: str, output: Path | None, as_json: bool) ->
       sgeval explain run/ 95237d -o fact.png
     """
     from sgcore.errors import InputError
-    from sgeval.analysis.explanation import tell
+    from sgeval.analysis.explanation import explain_facts
     from sgeval.api import load_run
-    from sgeval.render import explanation
+    from sgeval.render.explanation import as_json as explanation_json
+    from sgeval.render.explanation import find_fact, show_explanation
     from sgeval.support.console import note
 
     if output and output.suffix.lower() != ".png":
-        raise InputError(f"{output}: the picture is a PNG file. End its name in .png.")
+        raise InputError(f"{output}: the image is a PNG file. End its name in .png.")
     loaded = load_run(run)
-    [story] = tell(run, [explanation.find_fact(loaded.facts, fact, run)])
+    [explanation] = explain_facts(run, [find_fact(loaded.facts, fact, run)])
     if output:
         from sgcore.images import save_png
-        from sgeval.render.overlays import draw_story
+        from sgeval.render.overlays import draw_explanation
 
-        sources = (shown.picture.path for shown in (*story.reference, *story.generated))
+        sources = (shown.image.path for shown in (*explanation.reference, *explanation.generated))
         if output.resolve() in {path.resolve() for path in sources if path}:
             raise InputError(f"{output}: is one of the fact's own images. Choose another file.")
-        save_png(draw_story(story), output)
+        save_png(draw_explanation(explanation), output)
     if as_json:
-        options.print_json(explanation.as_json(story, loaded.signature))
+        options.print_json(explanation_json(explanation, loaded.signature))
     else:
-        explanation.show_story(story, loaded.signature)
+        show_explanation(explanation, loaded.signature)
     if output:
         note(f"Wrote {output}.")
 
@@ -382,7 +383,7 @@ def plot_command(kind: str, folders: tuple[Path, ...], output: Path, dpi: int, *
 @click.option("--no-images", is_flag=True, help="Leave the facts' images and masks out.")
 @click.option("--no-plots", is_flag=True, help="Leave the plots out.")
 def report_command(runs: tuple[Path, ...], output: Path, assets: Path | None, no_images: bool, no_plots: bool) -> None:
-    """Write a page that leads from each score to its facts and their pictures.
+    """Write a page that leads from each score to its facts and their images.
 
     It is one file, which opens offline. Several runs get a leaderboard, and the facts that flipped between them.
 

@@ -18,7 +18,7 @@ from sgeval.benchmarks.claims.reading import Claim, read_claim
 from sgeval.extractors.guided.plan import Plan, make_plan
 from sgeval.extractors.settings import Settings
 from sgeval.matching.scene import read_scene
-from sgeval.models.extractor import ReadyExtractor, Source, extract_batch, prepare_extractor
+from sgeval.models.extractor import ImageToExtract, ReadyExtractor, extract_batch, prepare_extractor
 from sgeval.models.served.endpoint import is_served
 from sgeval.models.vlm import ReadyVlm, open_vlm
 
@@ -47,7 +47,7 @@ class VlmJudge:
             replies = self._vlm.chat(images, [query.prompt for query in queries], first.max_tokens)
         except SgevalError:
             raise
-        except Exception as error:  # one odd picture must not end the run
+        except Exception as error:  # one odd image must not end the run
             return [JudgeAnswer(self._name, error=f"the judge failed ({type(error).__name__}: {error})")] * len(queries)
         return [JudgeAnswer(self._name, None if reply.fault else reply.text, reply.fault) for reply in replies]
 
@@ -87,8 +87,8 @@ class GraphJudge:
             return None
         if self._extractor.extraction == "guided":
             return self._settle_guided(claim, query.images[0]) if claim.count <= MOST_COUNTED else None
-        graph = self._graph(query.images[0]) if self._checker.is_in_reach(claim) else None
-        # A graph with nothing in it says more about the extractor than about the picture.
+        graph = self._graph(query.images[0]) if self._checker.is_covered(claim) else None
+        # A graph with nothing in it says more about the extractor than about the image.
         return self._checker.check(claim, read_scene(graph, self._lexicon)) if graph and graph.nodes else None
 
     def _settle_guided(self, claim: Claim, path: Path) -> bool | None:
@@ -101,7 +101,7 @@ class GraphJudge:
         """Of an image that gives no graph, the fallback says what it can."""
         name = digest_file(path)[:16] + (f"-{plan.digest}" if plan else "") if path.is_file() else ""
         if name and name not in self.graphs:
-            for graph in extract_batch(self._extractor, {name: Source(path, plan)}).graphs:
+            for graph in extract_batch(self._extractor, {name: ImageToExtract(path, plan)}).graphs:
                 self.graphs[name] = graph.model_copy(update={"image": str(path.resolve())})
         return self.graphs.get(name)
 

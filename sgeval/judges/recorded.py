@@ -48,7 +48,7 @@ class RecordedReplies:
             for r in near
             if all(_text(r[name]) == value for name, value in keys.items() if name in r and name != "model")
         ]
-        # A picture's path says whose it is. A claim is rated by its text, which serves a model that has been renamed.
+        # An image's path says whose it is. A claim is rated by its text, which serves a model that has been renamed.
         marks = ("image",) if keys.get("model") in self._models else ("image", "predicted")
         own = [r for r in found if _text(r.get("model", keys.get("model"))) == keys.get("model")]
         found = own or [record for record in found if any(record.get(mark) and keys.get(mark) for mark in marks)]

@@ -13,7 +13,7 @@ from sgcore.protocols import NO_JUDGE, ImageJudge, JudgeAnswer, JudgeQuery
 from sgcore.records import Record
 from sgcore.wording import count_of
 from sgeval.judges.recorded import RECORDED
-from sgeval.models.workers.pool import Lost, Workers
+from sgeval.models.workers.pool import WorkerFailure, Workers
 from sgeval.support.console import progress
 
 
@@ -112,7 +112,7 @@ class Bench:
             for batch, found in judge.map(_ask, batches):
                 given = (
                     [JudgeAnswer(str(self.signature), error=found.reason)] * len(batch)
-                    if isinstance(found, Lost)
+                    if isinstance(found, WorkerFailure)
                     else found
                 )
                 for key, answer in zip(batch, given, strict=True):
@@ -128,7 +128,7 @@ class Bench:
             self._journal.append(reply)
 
     def _key(self, query: JudgeQuery) -> str:
-        # Recorded replies may differ on two items with one picture; a model's would not.
+        # Recorded replies may differ on two items with one image; a model's would not.
         names = dict(query.keys) if self.signature == RECORDED else None
         return digest_json([self.signature, query.prompt, query.max_tokens, names, *map(self._digest, query.images)])
 

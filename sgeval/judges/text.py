@@ -11,7 +11,7 @@ from sgeval.models.cache import CachedJudge, ReplyCache
 from sgeval.models.served.chat import ChatJudge
 from sgeval.models.served.endpoint import is_served
 from sgeval.models.vlm import open_vlm
-from sgeval.models.workers.pool import InProcess, Lost, Workers
+from sgeval.models.workers.pool import InProcess, WorkerFailure, Workers
 from sgeval.models.workers.ray_cluster import current_cluster
 from sgeval.support.console import progress
 
@@ -35,18 +35,18 @@ class JudgeAtWork:
         self._workers, self._name = workers, name
         self._verdicts: dict[JudgeRequest, Verdict] = {}
 
-    def foresee(self, requests: Sequence[JudgeRequest]) -> None:
+    def judge_batch(self, requests: Sequence[JudgeRequest]) -> None:
         waiting = [request for request in dict.fromkeys(requests) if request not in self._verdicts]
         with progress("Judging", len(waiting), quiet=len(waiting) == 1) as advance:
             for request, verdict in self._workers.map(_judge, waiting):
                 self._verdicts[request] = (
-                    Verdict(None, self._name, verdict.reason) if isinstance(verdict, Lost) else verdict
+                    Verdict(None, self._name, verdict.reason) if isinstance(verdict, WorkerFailure) else verdict
                 )
                 advance()
 
     def judge(self, request: JudgeRequest) -> Verdict:
         if request not in self._verdicts:
-            self.foresee([request])
+            self.judge_batch([request])
         return self._verdicts[request]
 
 

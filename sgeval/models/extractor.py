@@ -160,7 +160,7 @@ def place(settings: Settings) -> tuple[Settings, "Placement"]:
 
 def prepare_extractor(settings: Settings, tuned: bool = True) -> ReadyExtractor:
     """`tuned=False` is the yardstick of `perf/`: the libraries' own attention, and one pass a question."""
-    from sgeval.models.local.parts import open_detector, open_locator, open_relation_model, open_segmenter
+    from sgeval.models.local.parts import load_detector, load_locator, load_relation_model, load_segmenter
     from sgeval.models.served.endpoint import is_served
     from sgeval.models.vlm import open_vlm
 
@@ -168,15 +168,15 @@ def prepare_extractor(settings: Settings, tuned: bool = True) -> ReadyExtractor:
     check_parts(settings)
     if settings.preset == "xtc" and not is_served(settings.vlm):
         raise InputError("the xtc preset needs a served Qwen3-VL. Pass --vlm MODEL@http://HOST:PORT/v1.")
-    relation_model, relating = open_relation_model(settings)
+    relation_model, relating = load_relation_model(settings)
     vlm = open_vlm(settings.vlm, settings.device, settings.dtype, packed=tuned, scores=True)
     extractor: Extractor | GuidedExtractor
     if settings.extraction == "guided":
-        (detector, finding), (locator, locating) = open_detector(settings, placement), open_locator(settings, placement)
+        (detector, finding), (locator, locating) = load_detector(settings, placement), load_locator(settings, placement)
         extractor = GuidedExtractor(detector, locator, vlm.vlm, settings)
     else:
-        segmenter, finding = open_segmenter(settings, placement, tuned)
-        further, locating = open_locator(settings, placement) if settings.vocabulary else (None, {})
+        segmenter, finding = load_segmenter(settings, placement, tuned)
+        further, locating = load_locator(settings, placement) if settings.vocabulary else (None, {})
         extractor = Extractor(segmenter, relation_model, vlm.vlm, settings, further)
     return ReadyExtractor(extractor, settings, finding | locating | relating | {"vlm": vlm.record}, vlm.settings)
 
@@ -203,7 +203,7 @@ class Extractors:
         return cls(InProcess(ready), *_describe(ready))
 
 
-class Source(NamedTuple):
+class ImageToExtract(NamedTuple):
     """An image, and what guided extraction looks for in it."""
 
     path: Path
@@ -236,7 +236,7 @@ def graph_cache(ready: ReadyExtractor) -> ReplyCache:
     return ReplyCache(ready.fingerprint, ready.models)
 
 
-def extract_batch(ready: ReadyExtractor, sources: Mapping[str, Source]) -> Batch:
+def extract_batch(ready: ReadyExtractor, sources: Mapping[str, ImageToExtract]) -> Batch:
     batch, images = Batch(ready.fingerprint), dict[str, Image]()
     cache, keys = graph_cache(ready), {}
     for name, (path, plan) in sources.items():
@@ -257,7 +257,7 @@ def extract_batch(ready: ReadyExtractor, sources: Mapping[str, Source]) -> Batch
 
 
 def _extract(
-    ready: ReadyExtractor, images: dict[str, Image], sources: Mapping[str, Source], failed: dict[str, str]
+    ready: ReadyExtractor, images: dict[str, Image], sources: Mapping[str, ImageToExtract], failed: dict[str, str]
 ) -> list[Graph]:
     try:
         if isinstance(ready.extractor, GuidedExtractor):

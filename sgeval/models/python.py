@@ -16,7 +16,7 @@ from pydantic import JsonValue
 from sgcore.errors import InputError, ModelError
 from sgcore.ids import digest_file
 from sgcore.images import as_rgb
-from sgcore.protocols import Drawn, Reply
+from sgcore.protocols import ImageOutput, Reply
 from sgcore.responses import OBJECT_SETTINGS, PYTHON_OBJECT
 from sgeval.support.console import warn
 
@@ -89,15 +89,15 @@ class PythonModel:
                 replies.append(Reply("", error=_told(error)))
         return replies
 
-    def draw(self, prompt: str, seed: int | None) -> Drawn:
+    def draw(self, prompt: str, seed: int | None) -> ImageOutput:
         model = self._model
         try:
             image = model.generate(prompt, seed)
             if not isinstance(image, Image | None):
                 raise TypeError(f"generate gave a {type(image).__name__}, not a PIL image")
         except Exception as error:
-            return Drawn(error=_told(error))
-        return Drawn(withheld="empty") if image is None else Drawn(as_rgb(image))
+            return ImageOutput(error=_told(error))
+        return ImageOutput(withheld="empty") if image is None else ImageOutput(as_rgb(image))
 
 
 def _init_uses_settings(target: object) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from sgcore.errors import InputError
-from sgcore.protocols import Painter, Talker
+from sgcore.protocols import ImageGenerator, TextGenerator
 from sgcore.responses import ANY_MODEL
 from sgeval.models.cache import ReplyCache
 from sgeval.models.python import PYTHON, PythonModel
@@ -17,7 +17,7 @@ from sgeval.models.vlm import open_vlm
 @dataclass(frozen=True)
 class Examinee:
     name: str
-    vlm: Talker
+    vlm: TextGenerator
     max_tokens: int
     settings: dict[str, JsonValue]
     concurrency: int = 1
@@ -27,7 +27,7 @@ class Examinee:
 @dataclass(frozen=True)
 class Artist:
     name: str
-    painter: Painter
+    generator: ImageGenerator
     settings: dict[str, JsonValue]
     takes_seeds: bool = True
     concurrency: int = 1
@@ -67,13 +67,13 @@ def prepare_both(
     if draw:
         if not is_served(draw):
             raise InputError(f"--draw {draw}: name an images endpoint, as MODEL@http://HOST:PORT/v1.")
-        from sgeval.models.served.images import ServedPainter
+        from sgeval.models.served.images import ServedImageGenerator
 
         endpoint = Endpoint.read(draw)
-        painter = ServedPainter(endpoint)
+        generator = ServedImageGenerator(endpoint)
         settings = {"revision": endpoint.revision, **endpoint.reply_settings}
         partner = examinee.name if examinee else ANY_MODEL
-        artist = Artist(endpoint.model, painter, settings, painter.takes_seeds, endpoint.concurrency, partner)
+        artist = Artist(endpoint.model, generator, settings, generator.takes_seeds, endpoint.concurrency, partner)
     if examinee is None and artist is None:
         raise InputError("name the model under test: --model to answer, --draw to draw, or both.")
     return examinee, artist

@@ -14,7 +14,7 @@ from sgcore.io.text_files import read_bytes
 from sgcore.lexicon import Lexicon
 from sgcore.suite import Suite, is_query_suite, read_suite, write_suite
 from sgcore.wording import Notes, count_of, some_of
-from sgeval.benchmarks.scenegraph.build import build_suite, count_claims, firm_part
+from sgeval.benchmarks.scenegraph.build import build_suite, confident_part, count_claims
 from sgeval.benchmarks.xtc.bundle import read_bundle
 from sgeval.benchmarks.xtc.directory import is_bundle
 
@@ -66,7 +66,7 @@ def build_folder(
 def _as_reference(graph: Graph, min_confidence: float | None) -> Graph:
     if min_confidence is None and graph.provenance:
         min_confidence = graph.provenance.min_confidence
-    return firm_part(graph, min_confidence) if min_confidence else graph
+    return confident_part(graph, min_confidence) if min_confidence else graph
 
 
 @written_together()
@@ -127,7 +127,7 @@ def describe_suite(suite: Suite) -> str:
 # Opening a SUITE, whoever made it.
 
 
-def open_suite(folder: Path) -> Suite:
+def load_suite(folder: Path) -> Suite:
     if is_query_suite(folder):
         raise InputError(f"{folder}: holds a benchmark's extra queries. Pass their answers to sgeval score --answers.")
     return read_bundle(folder) if is_bundle(folder) and not (folder / "suite.json").exists() else read_suite(folder)

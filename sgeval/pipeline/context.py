@@ -16,9 +16,9 @@ from sgcore.protocols import NO_JUDGE, ModelQuery
 from sgcore.responses import ModelAnswer
 from sgcore.run import RunFolder
 from sgcore.suite import write_query_suite
-from sgcore.traces import Trace, View
+from sgcore.traces import SideImages, Trace
 from sgcore.wording import count_of, some_of
-from sgeval.benchmarks.protocol import Origin, Scored
+from sgeval.benchmarks.protocol import BenchmarkResult, RunIdentity
 from sgeval.benchmarks.scenegraph.outputs import answers_file, mixtures
 from sgeval.judges.image import GRAPH, GraphJudge, prepare_image_judge
 from sgeval.judges.recorded import RECORDED, RecordedReplies
@@ -83,10 +83,10 @@ class ReturnedAnswers:
         if not wants_text:
             self.drawn[query.fact] = locate(self.path.parent, text)
         try:
-            score = query.mark(text if wants_text else str(self.drawn[query.fact]))
+            score = query.scorer(text if wants_text else str(self.drawn[query.fact]))
         except ImageError:
             return Side.no_output("unreadable_image")
-        return Side.marked(score, text, "wrong_answer" if wants_text else "wrong_drawing")
+        return Side.scored(score, text, "wrong_answer" if wants_text else "wrong_drawing")
 
     def warnings(self, model: str) -> list[str]:
         """Once every query has been put."""
@@ -107,20 +107,23 @@ class ReturnedAnswers:
 
 
 @dataclass
-class Panel:
+class ScoringContext:
     judge: Bench
     model: ReturnedAnswers
     models: dict[str, dict[str, str]] = field(default_factory=dict)
     graph_judge: GraphJudge | None = None
     recording: RecordedReplies | None = None
 
-    def extend(self, origin: Origin) -> list[Origin]:
+    def extend(self, origin: RunIdentity) -> list[RunIdentity]:
         """The run's origin, and then that of the run which it completes with answers to the extra queries, if any."""
         signature = origin.signature | {"judge": self.judge.signature or NO_JUDGE}
-        unanswered = Origin(signature | {"extra": "none"}, origin.inputs)
+        unanswered = RunIdentity(signature | {"extra": "none"}, origin.inputs)
         if self.model.path is None:
             return [unanswered]
-        return [Origin(signature | {"extra": "answered"}, origin.inputs | {"answers": self.model.digest}), unanswered]
+        return [
+            RunIdentity(signature | {"extra": "answered"}, origin.inputs | {"answers": self.model.digest}),
+            unanswered,
+        ]
 
     def begin(self, folder: RunFolder | None, force: bool) -> None:
         self.judge.begin(folder.judge_replies if folder else None, force)
@@ -131,13 +134,13 @@ class Panel:
                     update={"image": str(image_path(graph, folder.path))}
                 )
 
-    def finish(self, scored: Scored, benchmark: str, model: str, folder: RunFolder | None) -> None:
+    def finish(self, scored: BenchmarkResult, benchmark: str, model: str, folder: RunFolder | None) -> None:
         scored.replies = list(self.judge.replies.values())
         scored.warnings += self.judge.warnings() + self.model.warnings(model)
         scored.warnings += self.recording.warnings(model) if self.recording else []
         for query in (query for query in self.model.queries if query.wants == "image"):
-            # Its g comes from the picture that the extra query asked for, and from no other.
-            trace, drawn = scored.traces.get(query.fact, Trace()), View.of(self.model.drawn.get(query.fact))
+            # Its g comes from the image that the extra query asked for, and from no other.
+            trace, drawn = scored.traces.get(query.fact, Trace()), SideImages.of(self.model.drawn.get(query.fact))
             scored.traces[query.fact] = trace._replace(generated=drawn._replace(regions=trace.generated.regions))
         if folder and self.model.queries:
             write_query_suite(folder.suite, benchmark, model, self.model.queries)
@@ -145,7 +148,7 @@ class Panel:
             scored.generated = [relinked(graph, Path(), folder.path) for graph in self.graph_judge.graphs.values()]
 
 
-def open_panel(
+def load_context(
     judge: str | None = None,
     replies: Path | None = None,
     answers: Path | None = None,
@@ -155,7 +158,7 @@ def open_panel(
     dry_run: bool = False,
     extraction: str | None = None,
     resumed: Path | None = None,
-) -> Panel:
+) -> ScoringContext:
     """`resumed` is the run folder that is continued, whose graph judge keeps its method."""
     if extraction and judge != GRAPH:
         raise InputError(f"--extraction has no effect without --judge {GRAPH}. Leave it out.")
@@ -164,9 +167,9 @@ def open_panel(
     returned = ReturnedAnswers(answers and Path(answers))
     if replies:
         recording = RecordedReplies(Path(replies))
-        return Panel(Bench(InProcess(recording), RECORDED, dry_run), returned, recording=recording)
+        return ScoringContext(Bench(InProcess(recording), RECORDED, dry_run), returned, recording=recording)
     if judge in (None, NO_JUDGE):
-        return Panel(Bench(None, judge, dry_run), returned)
+        return ScoringContext(Bench(None, judge, dry_run), returned)
 
     flags = {"device": device, "dtype": dtype, "extraction": extraction}
     guided, recorded = (None, recorded_in_run(resumed)) if judge == GRAPH else (False, {})
@@ -175,7 +178,9 @@ def open_panel(
     if (cluster := current_cluster()) and not is_served(str(judge)):
         workers = cluster.workers(make)
         signature, models = workers.ask(lambda made: (made.signature, made.models))
-        return Panel(Bench(workers, signature, dry_run), returned, models)
+        return ScoringContext(Bench(workers, signature, dry_run), returned, models)
     made = make()
     graph_judge = made.judge if isinstance(made.judge, GraphJudge) else None
-    return Panel(Bench(InProcess(made, made.threads), made.signature, dry_run), returned, made.models, graph_judge)
+    return ScoringContext(
+        Bench(InProcess(made, made.threads), made.signature, dry_run), returned, made.models, graph_judge
+    )

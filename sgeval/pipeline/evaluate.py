@@ -15,15 +15,15 @@ from sgcore.io.journal import read_journal
 from sgcore.lexicon import Lexicon
 from sgcore.run import RunFolder, RunRecord, Summary
 from sgcore.suite import Suite
-from sgcore.traces import View
+from sgcore.traces import SideImages
 from sgeval.benchmarks import xtc
-from sgeval.benchmarks.protocol import Origin, Scored
+from sgeval.benchmarks.protocol import BenchmarkResult, RunIdentity
 from sgeval.benchmarks.scenegraph.generation import plans_of
 from sgeval.benchmarks.scenegraph.outputs import Outputs, digests_of
 from sgeval.benchmarks.scenegraph.scoring import requests_of, score_suite
 from sgeval.benchmarks.xtc.native import native_of_table, native_table
 from sgeval.benchmarks.xtc.questions import data_signature
-from sgeval.extractors.coverage import Reach
+from sgeval.extractors.coverage import ExtractorCoverage
 from sgeval.extractors.guided.plan import Plan
 from sgeval.judges.text import ReadyJudge
 from sgeval.matching.refined import RefinedMatcher
@@ -31,7 +31,7 @@ from sgeval.metrics.parsers.reply import reader_signature
 from sgeval.models.extractor import Extractors
 from sgeval.pipeline.extract import ExtractionJob
 from sgeval.pipeline.score import begin_record, check_free, mark_running, summary_of, write_run
-from sgeval.pipeline.shards import Shard, ShardMark
+from sgeval.pipeline.shards import Shard, ShardStatus
 from sgeval.support.console import note
 
 
@@ -56,15 +56,15 @@ class Evaluation:
         with exclusive(folder.path, note):
             record, suite, answers = self._record(), self.suite, self.outputs.answers
             vocabulary = self.extractor.settings.vocabulary if self.extractor else []
-            reach = Reach(self.lexicon, vocabulary) if self._plans is None else None
+            coverage = ExtractorCoverage(self.lexicon, vocabulary) if self._plans is None else None
             items = [graph.id for graph in suite.whole.graphs]
-            mark = ShardMark(folder.path, "run", self.shard, items, record.inputs["suite"], force)
+            mark = ShardStatus(folder.path, "run", self.shard, items, record.inputs["suite"], force)
             if not force:
                 check_free(folder, record)
             mark.begin()
             mark_running(folder, record)
             # First, since a judge that refuses our key should say so before hours of extraction.
-            self.judge.judge.foresee(requests_of(suite, answers))
+            self.judge.judge.judge_batch(requests_of(suite, answers))
             warnings, failures = suite.warnings + self.outputs.warnings, dict[str, str]()
             drawings = self._drawings(folder, overlays, warnings, failures)
             scored = score_suite(
@@ -74,7 +74,7 @@ class Evaluation:
                 answers,
                 self.judge.judge,
                 self.lexicon,
-                reach,
+                coverage,
                 suite.benchmark,
             )
             scored.warnings, scored.failures = warnings + scored.warnings, failures | scored.failures
@@ -82,7 +82,7 @@ class Evaluation:
             # An image that gave no graph is still worth a look.
             images = self.outputs.images or {}
             for fact, trace in scored.traces.items():
-                scored.traces[fact] = trace._replace(generated=View.of(images.get(trace.graph or "")))
+                scored.traces[fact] = trace._replace(generated=SideImages.of(images.get(trace.graph or "")))
             add_native(scored, suite.benchmark)
             summary = summary_of(record, scored)
             write_run(folder, record, scored, summary)
@@ -135,7 +135,12 @@ class Evaluation:
             inputs["answers"] = digest_json({fact: answer.answer for fact, answer in answers.items()})
         models = (self.extractor.models if self.extractor else {}) | self.judge.models
         return begin_record(
-            self.suite.benchmark, self.model, Origin(parts, inputs), models, settings, self.shard and str(self.shard)
+            self.suite.benchmark,
+            self.model,
+            RunIdentity(parts, inputs),
+            models,
+            settings,
+            self.shard and str(self.shard),
         )
 
     def _drawings(
@@ -163,7 +168,7 @@ class Evaluation:
         return absent | {item: drawings[item] for item in sorted(images)}
 
 
-def add_native(scored: Scored, benchmark: str) -> None:
+def add_native(scored: BenchmarkResult, benchmark: str) -> None:
     if benchmark == xtc.BENCHMARK:
         scored.native = native_of_table(scored.table)
         scored.tables = [native_table(scored.native)]

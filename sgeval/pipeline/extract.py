@@ -22,8 +22,8 @@ from sgcore.run import RunFolder, RunRecord
 from sgcore.wording import count_of, some_of
 from sgeval.extractors.guided.plan import Plan, make_plan
 from sgeval.extractors.settings import UNNAMED_EXTRACTION
-from sgeval.models.extractor import Batch, Extractors, Source, extract_batch
-from sgeval.models.workers.pool import Lost
+from sgeval.models.extractor import Batch, Extractors, ImageToExtract, extract_batch
+from sgeval.models.workers.pool import WorkerFailure
 from sgeval.render.overlays import draw_overlay
 from sgeval.support.console import note, progress
 from sgeval.support.signatures import read_signature
@@ -112,7 +112,7 @@ class ExtractionJob:
             on_start()
             waiting = [image_id for image_id in self._digests if image_id not in finished]
             size, journal = self._ready.settings.batch_size or 1, Journal(self._output)
-            sources = [(name, Source(self._images[name], self._plans.get(name))) for name in waiting]
+            sources = [(name, ImageToExtract(self._images[name], self._plans.get(name))) for name in waiting]
             batches = [dict(sources[at : at + size]) for at in range(0, len(sources), size)]
             with progress("Extracting", len(waiting)) as advance:
                 for names, batch in self._extract(batches):
@@ -121,18 +121,20 @@ class ExtractionJob:
                         advance()
         return self._report
 
-    def _extract(self, batches: list[dict[str, Source]]) -> Iterator[tuple[dict[str, Source], Batch | Lost]]:
+    def _extract(
+        self, batches: list[dict[str, ImageToExtract]]
+    ) -> Iterator[tuple[dict[str, ImageToExtract], Batch | WorkerFailure]]:
         """An image that ends its worker must not take its batch with it."""
-        alone: list[dict[str, Source]] = []
+        alone: list[dict[str, ImageToExtract]] = []
         for sources, batch in self._ready.workers.map(extract_batch, batches):
-            if isinstance(batch, Lost) and len(sources) > 1:
+            if isinstance(batch, WorkerFailure) and len(sources) > 1:
                 alone += [{name: source} for name, source in sources.items()]
             else:
                 yield sources, batch
         yield from self._ready.workers.map(extract_batch, alone)
 
-    def _store(self, paths: Mapping[str, Path], batch: Batch | Lost, journal: Journal) -> None:
-        if isinstance(batch, Lost):
+    def _store(self, paths: Mapping[str, Path], batch: Batch | WorkerFailure, journal: Journal) -> None:
+        if isinstance(batch, WorkerFailure):
             self._report.failed |= {name: f"{path}: {batch.reason}" for name, path in paths.items()}
             return
         if batch.fingerprint != self._fingerprint:

@@ -160,7 +160,7 @@ _GUIDED = "guided graphs hold only what was looked for, and their checks are not
 
 
 @dataclass(frozen=True)
-class Source:
+class GraphSource:
     """With `graphs`, the path is only a name for messages."""
 
     path: Path
@@ -173,8 +173,8 @@ class Source:
 
 @dataclass(frozen=True)
 class MatchJob:
-    reference: Source
-    generated: Source
+    reference: GraphSource
+    generated: GraphSource
     method: str
     lexicon: Lexicon
     embedder: CachedEmbedder | None
@@ -223,7 +223,7 @@ class MatchJob:
         # The ending keeps an overlay from replacing a source image of the same id.
         save_png(draw_pair(images, graphs, match), folder / f"{as_file_name(match.id)}.match.png")
 
-    def _image(self, graph: Graph, source: Source) -> Image | None:
+    def _image(self, graph: Graph, source: GraphSource) -> Image | None:
         path = image_path(graph, folder_of(source.path))
         try:
             return load_image(path) if path else None

@@ -28,7 +28,7 @@ from sgcore.run import JudgeReply, RunFolder, RunRecord
 from sgcore.suite import scene_of
 from sgcore.traces import read_traces
 from sgcore.wording import some_of
-from sgeval.benchmarks.protocol import Scored
+from sgeval.benchmarks.protocol import BenchmarkResult
 from sgeval.benchmarks.scenegraph.outputs import ANSWERS, DRAWINGS, IMAGES
 from sgeval.pipeline.evaluate import add_native
 from sgeval.pipeline.score import summary_of, write_run
@@ -134,7 +134,9 @@ def join_runs(shards: Shards, output: Path) -> None:
     settings = _common_settings(records)
     place = {item: position for position, item in enumerate(shards[0][1].items)}
     table = pd.concat([folder.read_facts() for folder in folders])
-    scored = Scored(table.sort_values("scene", key=lambda scenes: scenes.map(place), kind="stable", ignore_index=True))
+    scored = BenchmarkResult(
+        table.sort_values("scene", key=lambda scenes: scenes.map(place), kind="stable", ignore_index=True)
+    )
     for folder, (_, shard) in zip(folders, shards, strict=True):
         graphs = (read_records(path, Graph) for path in (folder.reference_graphs, folder.generated_graphs))
         references, generated = ([relinked(graph, folder.path, output) for graph in found] for found in graphs)

@@ -23,7 +23,7 @@ _INSTRUCTIONS = {
 
 
 @dataclass(frozen=True)
-class Question:
+class AnswerRequest:
     """`text` is as the suite has it, and `prompt` as it is sent. `images` is None where the item has none to show."""
 
     fact: str
@@ -35,10 +35,10 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Exam:
+class RequestSet:
     """`settings` are recorded with each answer. `undrawn` says why our own call for an item's drawing failed."""
 
-    questions: list[Question]
+    questions: list[AnswerRequest]
     settings: dict[str, JsonValue] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     undrawn: dict[str, str] = field(default_factory=dict)
@@ -48,20 +48,20 @@ class Exam:
         return self.settings.get("ask_about") == "generated"
 
 
-def exam_of_queries(folder: Path, items: Collection[str]) -> Exam:
+def requests_of_queries(folder: Path, items: Collection[str]) -> RequestSet:
     queries, digest = [query for query in read_query_suite(folder) if query.item in items], cache(digest_file)
     questions = []
     for query in (query for query in queries if query.wants == "text"):
         images = tuple(folder / name for name in query.images)
         digests = [digest(image) for image in images if image.is_file()]
         shown = digest_json(digests) if digests else None
-        questions.append(Question(query.fact, query.item, query.question, query.question, images, shown))
+        questions.append(AnswerRequest(query.fact, query.item, query.question, query.question, images, shown))
     drawings = len(queries) - len(questions)
     skipped = f"left out {count_of(drawings, 'query')} for an edited image, which only your own code can answer"
-    return Exam(questions, warnings=[skipped] if drawings else [])
+    return RequestSet(questions, warnings=[skipped] if drawings else [])
 
 
-def exam_of(suite: Suite, folder: Path, outputs: Path, ask_about: str) -> Exam:
+def requests_of_suite(suite: Suite, folder: Path, outputs: Path, ask_about: str) -> RequestSet:
     warnings, instructions = list(suite.warnings), _INSTRUCTIONS[suite.benchmark]
     if ask_about == "generated":
         images = read_images(images_folder(outputs), suite, warnings) if images_folder(outputs).is_dir() else {}
@@ -80,7 +80,7 @@ def exam_of(suite: Suite, folder: Path, outputs: Path, ask_about: str) -> Exam:
             remedy = "Add images/" if suite.benchmark != OWN_BENCHMARK else 'Build it from graphs whose "image" exists'
             raise InputError(f"{folder}: has no reference images to ask about. {remedy}.")
     questions = [
-        Question(
+        AnswerRequest(
             fact.fact,
             fact.item,
             fact.question,
@@ -91,4 +91,4 @@ def exam_of(suite: Suite, folder: Path, outputs: Path, ask_about: str) -> Exam:
         for fact in suite.facts
         if fact.question
     ]
-    return Exam(questions, {"instructions": list(instructions), "ask_about": ask_about}, warnings, undrawn)
+    return RequestSet(questions, {"instructions": list(instructions), "ask_about": ask_about}, warnings, undrawn)

@@ -12,30 +12,30 @@ from sgcore.images import as_png, find_images, load_image
 from sgcore.io.atomic import atomic_write, exclusive
 from sgcore.io.journal import Journal, read_journal
 from sgcore.io.json_files import write_records
-from sgcore.protocols import Drawn, Painter, Reply
+from sgcore.protocols import ImageGenerator, ImageOutput, Reply
 from sgcore.responses import DrawingRecord, ModelAnswer, differences, fits, required_part
 from sgcore.suite import Suite, is_query_suite, read_query_suite
 from sgcore.wording import count_of, some_of
 from sgeval.benchmarks.scenegraph.outputs import ANSWERS, DRAWINGS, images_folder, mixtures, read_drawings, samples_in
 from sgeval.models.under_test import Artist, Examinee
-from sgeval.models.workers.pool import InProcess, Lost
-from sgeval.pipeline.build import open_suite
-from sgeval.pipeline.requests import Exam, Question, exam_of, exam_of_queries
-from sgeval.pipeline.shards import Shard, ShardMark
+from sgeval.models.workers.pool import InProcess, WorkerFailure
+from sgeval.pipeline.build import load_suite
+from sgeval.pipeline.requests import AnswerRequest, RequestSet, requests_of_queries, requests_of_suite
+from sgeval.pipeline.shards import Shard, ShardStatus
 from sgeval.support.console import note, progress
 
 # Having the model under test draw a suite's prompts.
 
 
 @dataclass
-class PaintingReport:
+class GenerationReport:
     drawn: int = 0
     skipped: int = 0
     withheld: dict[str, str] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
 
 
-class PaintingJob:
+class GenerationJob:
     """A drawing's record is written before its image, so an image that has no record is the user's."""
 
     def __init__(self, suite: Suite, artist: Artist, outputs: Path, seed: int, force: bool) -> None:
@@ -76,17 +76,17 @@ class PaintingJob:
             )
         self.waiting = [order for item, order in orders.items() if item not in finished]
 
-    def run(self) -> PaintingReport:
+    def run(self) -> GenerationReport:
         for path in self._in_the_way:
             path.unlink()
         write_records(self._outputs / DRAWINGS, self._kept)
         folder = images_folder(self._outputs)
         folder.mkdir(exist_ok=True)
-        journal, report = Journal(self._outputs / DRAWINGS), PaintingReport(skipped=len(self._kept))
+        journal, report = Journal(self._outputs / DRAWINGS), GenerationReport(skipped=len(self._kept))
         report.withheld = {record.item: record.withheld for record in self._kept if record.withheld}
         with progress("Drawing", len(self.waiting)) as advance:
-            for order, outcome in InProcess(self._artist.painter, self._artist.concurrency).map(_draw, self.waiting):
-                drawn = Drawn(error=outcome.reason) if isinstance(outcome, Lost) else outcome
+            for order, outcome in InProcess(self._artist.generator, self._artist.concurrency).map(_draw, self.waiting):
+                drawn = ImageOutput(error=outcome.reason) if isinstance(outcome, WorkerFailure) else outcome
                 content = as_png(drawn.image) if drawn.image else None
                 told = {name: getattr(drawn, name) for name in ("withheld", "error", "revised_prompt")}
                 journal.append(
@@ -104,8 +104,8 @@ class PaintingJob:
         return report
 
 
-def _draw(painter: Painter, order: DrawingRecord) -> Drawn:
-    return painter.draw(order.prompt, order.seed)
+def _draw(generator: ImageGenerator, order: DrawingRecord) -> ImageOutput:
+    return generator.draw(order.prompt, order.seed)
 
 
 # Putting an exam's questions to the model under test.
@@ -120,23 +120,23 @@ class AnsweringReport:
 
 
 class AnsweringJob:
-    def __init__(self, exam: Exam, examinee: Examinee, outputs: Path, force: bool) -> None:
-        self._exam, self._path = exam, outputs / ANSWERS
-        self._examinee = replace(examinee, settings=examinee.settings | exam.settings)
+    def __init__(self, requests: RequestSet, examinee: Examinee, outputs: Path, force: bool) -> None:
+        self._requests, self._path = requests, outputs / ANSWERS
+        self._examinee = replace(examinee, settings=examinee.settings | requests.settings)
         self._kept = [] if force else self._still_good()
         answered = {answer.fact for answer in self._kept}
-        self.waiting = [question for question in exam.questions if question.fact not in answered]
+        self.waiting = [question for question in requests.questions if question.fact not in answered]
 
     def run(self) -> AnsweringReport:
         write_records(self._path, self._kept)
-        batches: dict[object, list[Question]] = defaultdict(list)
+        batches: dict[object, list[AnswerRequest]] = defaultdict(list)
         for question in self.waiting:
             batches[question.item, question.images].append(question)
         journal, report = Journal(self._path), AnsweringReport(skipped=len(self._kept))
         workers = InProcess(self._examinee, self._examinee.concurrency)
         with progress("Answering", len(batches)) as advance:
             for questions, replies in workers.map(self._ask, list(batches.values())):
-                assert not isinstance(replies, Lost)
+                assert not isinstance(replies, WorkerFailure)
                 journal.append(*map(self._record, questions, replies))
                 if error := next((reply.error for reply in replies if reply.error), None):
                     report.failures[questions[0].item] = error
@@ -145,19 +145,19 @@ class AnsweringJob:
                 advance()
         return report
 
-    def _ask(self, examinee: Examinee, questions: Sequence[Question]) -> list[Reply]:
+    def _ask(self, examinee: Examinee, questions: Sequence[AnswerRequest]) -> list[Reply]:
         """A question that we could not put does not count against the model, unless it is its own image that lacks."""
         item, images = questions[0].item, questions[0].images
-        if item in self._exam.undrawn:
-            return [Reply("", error=self._exam.undrawn[item])] * len(questions)
+        if item in self._requests.undrawn:
+            return [Reply("", error=self._requests.undrawn[item])] * len(questions)
         try:
             if images is None:
                 raise ImageError(f"item {item!r} has no reference image. Add it, or build the suite with --root DIR.")
             return examinee.vlm.chat(list(map(load_image, images)), [q.prompt for q in questions], examinee.max_tokens)
         except ImageError as error:
-            return [Reply("", error=None if self._exam.is_about_drawings else str(error))] * len(questions)
+            return [Reply("", error=None if self._requests.is_about_drawings else str(error))] * len(questions)
 
-    def _record(self, question: Question, reply: Reply) -> ModelAnswer:
+    def _record(self, question: AnswerRequest, reply: Reply) -> ModelAnswer:
         return ModelAnswer(
             fact=question.fact,
             item=question.item,
@@ -174,7 +174,7 @@ class AnsweringJob:
     def _still_good(self) -> list[ModelAnswer]:
         # A failed call, or an answer left empty for want of a drawing, is due again and is nothing to lose.
         stored = [a for a in read_journal(self._path, ModelAnswer) if a.answer or a.withheld or not a.settings]
-        asked = {(question.fact, question.text, question.digest) for question in self._exam.questions}
+        asked = {(question.fact, question.text, question.digest) for question in self._requests.questions}
         ours = ModelAnswer(answer=None, model=self._examinee.name, settings=self._examinee.settings).maker
         for answer in stored:
             is_ours = fits(answer.maker, ours)
@@ -191,7 +191,7 @@ class AnsweringJob:
 
 
 @dataclass
-class SittingReport:
+class InferenceReport:
     """`skipped` counts the answers that were already there, and `kept` the drawings. `cached` are among `answered`."""
 
     answered: int = 0
@@ -203,7 +203,7 @@ class SittingReport:
     failures: dict[str, str] = field(default_factory=dict)
 
 
-class Sitting:
+class InferenceJob:
     def __init__(
         self, folder: Path, outputs: Path, ask_about: str | None, samples: int | None, seed: int, shard: Shard | None
     ) -> None:
@@ -219,7 +219,7 @@ class Sitting:
                 digest_json([q.model_dump() for q in queries]),
             )
         else:
-            whole = open_suite(folder)
+            whole = load_suite(folder)
             self._items, self._digest = [graph.id for graph in whole.graphs], whole.digest
             self._suite = whole.only(self._own_items)
 
@@ -229,42 +229,45 @@ class Sitting:
 
     def count_calls(self, examinee: Examinee | None, artist: Artist | None, force: bool) -> dict[str, int]:
         """Those that the cache holds are counted too."""
-        painting = self._painting(artist, force)
-        calls = {"drawings": len(painting.waiting) if painting else 0, "questions": 0}
+        generation = self._generation(artist, force)
+        calls = {"drawings": len(generation.waiting) if generation else 0, "questions": 0}
         if examinee and self._suite and calls["drawings"] and self._ask_about == "generated":
             calls["questions"] = self._suite.with_samples(self._samples).record.questions
         elif examinee:
-            calls["questions"] = len(AnsweringJob(self._exam(), examinee, self._outputs, force).waiting)
+            calls["questions"] = len(AnsweringJob(self._requests(), examinee, self._outputs, force).waiting)
         return calls
 
-    def run(self, examinee: Examinee | None, artist: Artist | None, force: bool) -> SittingReport:
+    def run(self, examinee: Examinee | None, artist: Artist | None, force: bool) -> InferenceReport:
         # Shards that were stored without the optional settings must still merge. Their records tell the rest.
         roles = [role and (role.name, required_part(role.settings)) for role in (examinee, artist)]
         job = digest_json([self._digest, roles, self._ask_about, self._samples, self._seed])
-        report = SittingReport()
+        report = InferenceReport()
         with exclusive(self._outputs, note):
-            mark = ShardMark(self._outputs, "outputs", self._shard, self._items, job, force)
-            painting = self._painting(artist, force)
+            mark = ShardStatus(self._outputs, "outputs", self._shard, self._items, job, force)
+            generation = self._generation(artist, force)
             if examinee and self._ask_about == "reference":
-                AnsweringJob(self._exam(), examinee, self._outputs, force)  # any refusal comes before the drawing
+                AnsweringJob(self._requests(), examinee, self._outputs, force)  # any refusal comes before the drawing
             mark.begin()
             if force and examinee:
                 self._give_up_answers(examinee)
-            if painting:
-                painted = painting.run()
-                report.drawn, report.kept, report.failures = painted.drawn, painted.skipped, painted.failures
-                if withheld := [f"{item} ({why})" for item, why in painted.withheld.items()]:
+            if generation:
+                generated = generation.run()
+                report.drawn, report.kept, report.failures = generated.drawn, generated.skipped, generated.failures
+                if withheld := [f"{item} ({why})" for item, why in generated.withheld.items()]:
                     report.warnings.append(
                         f"the model gave no image for {count_of(len(withheld), 'prompt')}: {some_of(withheld)}"
                     )
-            exam = self._exam() if examinee else Exam([])
+            requests = self._requests() if examinee else RequestSet([])
             if examinee:
-                answers = AnsweringJob(exam, examinee, self._outputs, force).run()
+                answers = AnsweringJob(requests, examinee, self._outputs, force).run()
                 report.answered, report.skipped, report.cached = answers.answered, answers.skipped, answers.cached
-                report.failures, report.warnings = answers.failures | report.failures, report.warnings + exam.warnings
+                report.failures, report.warnings = (
+                    answers.failures | report.failures,
+                    report.warnings + requests.warnings,
+                )
             drawings = list(read_drawings(self._outputs).values())
             report.warnings += self._doubts(examinee, artist, drawings)
-            mark.finish(report.failures, answers=len(exam.questions), drawings=len(drawings))
+            mark.finish(report.failures, answers=len(requests.questions), drawings=len(drawings))
         return report
 
     def _give_up_answers(self, examinee: Examinee) -> None:
@@ -286,13 +289,13 @@ class Sitting:
                 )
         return doubts
 
-    def _painting(self, artist: Artist | None, force: bool) -> PaintingJob | None:
+    def _generation(self, artist: Artist | None, force: bool) -> GenerationJob | None:
         if artist is None or self._suite is None:
             return None
-        return PaintingJob(self._suite.with_samples(self._samples), artist, self._outputs, self._seed, force)
+        return GenerationJob(self._suite.with_samples(self._samples), artist, self._outputs, self._seed, force)
 
-    def _exam(self) -> Exam:
+    def _requests(self) -> RequestSet:
         if self._suite is None:
-            return exam_of_queries(self._folder, self._own_items)
+            return requests_of_queries(self._folder, self._own_items)
         suite = self._suite.with_samples(self._samples) if self._ask_about == "generated" else self._suite
-        return exam_of(suite, self._folder, self._outputs, self._ask_about)
+        return requests_of_suite(suite, self._folder, self._outputs, self._ask_about)

@@ -20,10 +20,10 @@ from sgcore.run import RunFolder, RunRecord, Summary
 from sgcore.traces import write_traces
 from sgcore.wording import as_file_name, count_of, some_of
 from sgeval.analysis.results import Run
-from sgeval.benchmarks.protocol import Benchmark, Origin, Scored
+from sgeval.benchmarks.protocol import Benchmark, BenchmarkResult, RunIdentity
 from sgeval.metrics.parsers.reply import reader_signature
 from sgeval.metrics.summary import SETTINGS, summarise
-from sgeval.pipeline.context import Panel
+from sgeval.pipeline.context import ScoringContext
 from sgeval.support.console import note, warn
 from sgeval.support.final_answers import with_final_answers
 from sgeval.support.signatures import read_signature, without_revisions, write_signature
@@ -36,7 +36,7 @@ _PACKAGES = ("torch", "transformers", "numpy", "scipy", "pandas", "pillow")
 def begin_record(
     benchmark: str,
     model: str,
-    origin: Origin,
+    origin: RunIdentity,
     models: dict[str, dict[str, str]],
     settings: Mapping[str, JsonValue] | None = None,
     shard: str | None = None,
@@ -121,7 +121,7 @@ def _overlong_answers(table: pd.DataFrame) -> list[str]:
     ]
 
 
-def summary_of(record: RunRecord, scored: Scored) -> Summary:
+def summary_of(record: RunRecord, scored: BenchmarkResult) -> Summary:
     signature = str(record.settings["signature"])
     if "replies" in read_signature(signature):
         scored.table, unfinished = with_final_answers(scored.table)
@@ -139,7 +139,7 @@ def summary_of(record: RunRecord, scored: Scored) -> Summary:
 
 
 @written_together()
-def write_run(folder: RunFolder, record: RunRecord, scored: Scored, summary: Summary) -> None:
+def write_run(folder: RunFolder, record: RunRecord, scored: BenchmarkResult, summary: Summary) -> None:
     """The run counts as unfinished from when its first file takes its place until its last one has."""
     _warn_if_graded_again(folder, record)
     write_record(folder.record, record)
@@ -167,7 +167,7 @@ class ScoringJob:
 
     benchmark: Benchmark
     judges: dict[str, dict[str, str]]
-    panel: Panel | None = None
+    panel: ScoringContext | None = None
     reads_replies: bool = True
 
     def choose(self, wanted: Sequence[str]) -> list[str]:
@@ -184,7 +184,7 @@ class ScoringJob:
         for model in models:
             origin = self.benchmark.origin(model)
             if self.reads_replies:
-                origin = Origin(origin.signature | {"replies": reader_signature()}, origin.inputs)
+                origin = RunIdentity(origin.signature | {"replies": reader_signature()}, origin.inputs)
             origins = self.panel.extend(origin) if self.panel else [origin]
             records = [begin_record(self.benchmark.name, model, known, self.judges) for known in origins]
             folder = RunFolder(output / as_file_name(model) if len(models) > 1 else output) if output else None

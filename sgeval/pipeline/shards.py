@@ -70,7 +70,7 @@ def stored_shard(output: Path) -> ShardRecord | None:
     return read_record(path, ShardRecord) if path.is_file() else None
 
 
-class ShardMark:
+class ShardStatus:
     """Marks an output as a shard's, and as unfinished until `finish`. With no shard it only guards the output."""
 
     def __init__(

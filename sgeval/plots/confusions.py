@@ -11,7 +11,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize, PowerNorm
 
 from sgcore.errors import InputError
-from sgcore.facts import PASS_MARK, TOP_GRADE
+from sgcore.facts import PASS_SCORE, TOP_GRADE
 from sgcore.lexicon.words import words
 from sgeval.metrics.parsers.choice import read_choice, read_label, read_yes_no
 from sgeval.metrics.scores import has_responded, is_paired, is_proxy
@@ -101,7 +101,7 @@ def _read(
     columns = (
         scored["gold"],
         scored[f"{side}_answer"].fillna(""),
-        scored[side] >= PASS_MARK,
+        scored[side] >= PASS_SCORE,
         has_responded(scored, side),
     )
     found: Counter[tuple[str, str]] = Counter()
@@ -161,7 +161,7 @@ def joint(runs: Sequence[Measured]) -> Chart:
         shares = 100 * counts[::-1] / len(pairs)
         texts = [[f"{share:.0f}" if share >= 1 else "<1" * bool(share) for share in row] for row in shares]
         maps.append(HeatMap(f"{entry.name}\n{len(pairs):,} paired", shares, texts))
-    wrong = int((levels < PASS_MARK).sum())
+    wrong = int((levels < PASS_SCORE).sum())
 
     def divide(ax: Axes) -> None:
         ax.axvline(wrong - 0.5, color=RED, lw=0.7)
@@ -169,7 +169,7 @@ def joint(runs: Sequence[Measured]) -> Chart:
 
     names = [f"{level:g}" for level in levels]
     colours = ScalarMappable(PowerNorm(0.5, 0, max(found.values.max() for found in maps)), "Blues")
-    notes = [f"The lines divide wrong from right, at {PASS_MARK}."]
+    notes = [f"The lines divide wrong from right, at {PASS_SCORE}."]
     notes += ["Scores are rounded down to fifths."] * (not np.isin(seen, _GRADES).all())
     labels = "Understanding score u", "Generation score g", "Paired facts (%)"
     return heat_maps(maps, (names, names[::-1]), labels, colours, notes, 4 if len(runs) > 6 else 3, divide)

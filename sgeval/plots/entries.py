@@ -10,7 +10,7 @@ from sgcore.errors import InputError
 from sgcore.io.text_files import packaged_table
 from sgcore.run import Estimate, Summary
 from sgcore.wording import some_of
-from sgeval.analysis.comparable import display_names, markings
+from sgeval.analysis.comparable import display_names, scoring_settings
 from sgeval.analysis.results import Run
 from sgeval.metrics.stats.bootstrap import FEW_SCENES
 from sgeval.metrics.stats.significance import bound_scores
@@ -100,7 +100,7 @@ def cautions(runs: Sequence[Measured], kind: str) -> list[str]:
     notes = []
     if len(benchmarks := sorted({entry.summary.benchmark for entry in runs})) > 1:
         notes.append(f"The runs are of different benchmarks ({', '.join(benchmarks)}), so they are not comparable.")
-    elif len({frozenset(marking.items()) for marking in markings([entry.run for entry in runs])}) > 1:
+    elif len({frozenset(scoring.items()) for scoring in scoring_settings([entry.run for entry in runs])}) > 1:
         notes.append("The runs' signatures differ, or their limits on answers: they were not all scored alike.")
     elif len(runs) > 1 and kind != "synergy" and (lacking := _lacking_facts(runs)):
         notes.append(f"Without facts that other runs scored, which can flatter: {some_of(lacking)}.")

@@ -25,7 +25,7 @@ PAPER: Color = (24, 24, 24)
 INK: Color = (215, 215, 215)
 WHITE: Color = (255, 255, 255)
 # For the few marks of one fact: bright, and distinct to colour-blind eyes (after Okabe and Ito).
-MARK_COLORS: tuple[Color, ...] = ((240, 228, 66), (86, 180, 233), (230, 159, 0))
+ANNOTATION_COLORS: tuple[Color, ...] = ((240, 228, 66), (86, 180, 233), (230, 159, 0))
 
 
 def nth_color(number: int) -> Color:
@@ -42,7 +42,7 @@ def title(node: Node) -> str:
     return one_line(f"{plain_name(node.label)} {node.id}")
 
 
-# A list of facts beside a picture.
+# A list of facts beside an image.
 
 _WIDTH = 460
 _CHARACTERS = 54
@@ -53,18 +53,18 @@ _MOST_LINES = 400
 Entry = tuple[str, Color | None]
 
 
-def with_panel(picture: Image.Image, entries: Sequence[Entry]) -> Image.Image:
+def with_panel(image: Image.Image, entries: Sequence[Entry]) -> Image.Image:
     lines = [(line, color) for text, color in entries for line in textwrap.wrap(text, _CHARACTERS)]
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES:] = [(f"... and {len(lines) - _MOST_LINES} more lines", None)]
-    height = max(picture.height, min(len(lines) * LINE + 16, _TALLEST))
+    height = max(image.height, min(len(lines) * LINE + 16, _TALLEST))
     rows = max((height - 16) // LINE, 1)
-    page = Image.new("RGB", (picture.width + _WIDTH * -(-len(lines) // rows), height), PAPER)
-    page.paste(picture)
+    page = Image.new("RGB", (image.width + _WIDTH * -(-len(lines) // rows), height), PAPER)
+    page.paste(image)
     draw = ImageDraw.Draw(page)
     for index, (line, color) in enumerate(lines):
         column, row = divmod(index, rows)
-        draw.text((picture.width + column * _WIDTH + (10 if color else 28), 8 + row * LINE), line, color or INK, FONT)
+        draw.text((image.width + column * _WIDTH + (10 if color else 28), 8 + row * LINE), line, color or INK, FONT)
     return page
 
 
@@ -72,7 +72,7 @@ def with_panel(picture: Image.Image, entries: Sequence[Entry]) -> Image.Image:
 
 _TINT = 0.3
 _SHEET = (58, 58, 62)
-# More arrows than this hide the picture, and the panel lists them anyway.
+# More arrows than this hide the image, and the panel lists them anyway.
 _MOST_ARROWS = 60
 
 Point = tuple[float, float]
@@ -105,12 +105,12 @@ def draw_graph(
     side: int,
     titles: Mapping[str, str] | None = None,
 ) -> Image.Image:
-    """`side` is the picture's longer side. `titles` replace the nodes' own."""
+    """`side` is the image's longer side. `titles` replace the nodes' own."""
     extent = extent_of(graph, image)
     scale = side / max(extent)
     size = max(round(extent[0] * scale), 1), max(round(extent[1] * scale), 1)
-    picture, anchors = _tinted(image.resize(size) if image else Image.new("RGB", size, _SHEET), graph, colors)
-    draw = ImageDraw.Draw(picture)
+    canvas, anchors = _tinted(image.resize(size) if image else Image.new("RGB", size, _SHEET), graph, colors)
+    draw = ImageDraw.Draw(canvas)
     outlines = [(group.box, (255, 255, 255), 1) for group in graph.groups if group.box]
     for node in graph.nodes:
         if node.box and node.id not in anchors:
@@ -130,7 +130,7 @@ def draw_graph(
     for edge in edges:
         (x0, y0), (x1, y1) = anchors[edge.source], anchors[edge.target]
         labeller.write(one_line(edge.relation), ((x0 + x1) / 2, (y0 + y1) / 2), "black", "white")
-    return picture
+    return canvas
 
 
 def _tinted(sheet: Image.Image, graph: Graph, colors: Mapping[str, Color]) -> tuple[Image.Image, dict[str, Point]]:
@@ -146,7 +146,7 @@ def _tinted(sheet: Image.Image, graph: Graph, colors: Mapping[str, Color]) -> tu
 
 
 def _on_a_ring(node_ids: list[str], area: Sequence[float]) -> dict[str, Point]:
-    """For nodes with neither mask nor box: within their group's box, or else the picture."""
+    """For nodes with neither mask nor box: within their group's box, or else the image."""
     left, top, right, bottom = area
     turns = (cmath.rect(0.38, cmath.tau * number / len(node_ids) + cmath.pi) for number in range(len(node_ids)))
     return {

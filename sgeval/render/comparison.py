@@ -8,11 +8,11 @@ from sgcore.fact_table import as_csv, as_rows
 from sgcore.wording import as_score, clipped, count_of
 from sgeval.analysis.comparison import Comparison, as_frame, scenes_named
 from sgeval.analysis.filters import item_name, short_ids, subject_matter
-from sgeval.analysis.leaderboard import FEW_POINTS, FEWEST_POINTS, Standing, against_leader, named_verdict
-from sgeval.analysis.summary import HEADLINE, TITLES, as_mark, as_p
+from sgeval.analysis.leaderboard import FEW_POINTS, FEWEST_POINTS, LeaderboardRow, against_leader, named_verdict
+from sgeval.analysis.summary import HEADLINE, TITLES, as_fact_score, as_p
 from sgeval.metrics.stats.bootstrap import FEWEST_FACTS
 from sgeval.metrics.stats.significance import Bounds, PairedTest
-from sgeval.render.tables import Figure, Sheet, as_latex, as_markdown, latex_text, markdown_text, show_sheet
+from sgeval.render.tables import Figure, Table, as_latex, as_markdown, latex_text, markdown_text, show_in_terminal
 from sgeval.support.console import say
 
 # The leaderboards, the rank correlations and the table of models by benchmarks, laid out for people.
@@ -22,11 +22,11 @@ _UNRANKED = " (?)"
 _MARKED = "(!) Not scored like the other runs, so its figures are not comparable with theirs."
 
 
-def leaderboards(comparison: Comparison) -> list[Sheet]:
+def leaderboards(comparison: Comparison) -> list[Table]:
     return [_leaderboard(comparison, benchmark, board) for benchmark, board in comparison.boards.items()]
 
 
-def _leaderboard(comparison: Comparison, benchmark: str, board: list[Standing]) -> Sheet:
+def _leaderboard(comparison: Comparison, benchmark: str, board: list[LeaderboardRow]) -> Table:
     metric, title = board[0].ranked_by, TITLES[board[0].ranked_by]
     measured = [name for name in HEADLINE if any(row.metrics[name].value is not None for row in board)]
     against = against_leader(board, comparison.tests)
@@ -50,16 +50,16 @@ def _leaderboard(comparison: Comparison, benchmark: str, board: list[Standing]) 
         notes += [f"Unscored facts are left out of the scores: {', '.join(lacking)}."]
     heading = f"Leaderboard of {benchmark}, by {title}" + ", balanced" * comparison.balanced
     rows = list(zip(*columns.values(), strict=True))
-    return Sheet(heading, list(columns), rows, notes + _marked(board), verdict=comparison.verdicts.get(benchmark, ""))
+    return Table(heading, list(columns), rows, notes + _marked(board), verdict=comparison.verdicts.get(benchmark, ""))
 
 
-def _bounds(row: Standing) -> str:
+def _bounds(row: LeaderboardRow) -> str:
     if (own := row.bounds.get(row.ranked_by)) is None:
         return "-"
     return f"{as_score(own.least)} to {as_score(own.most)}" if own.missing else as_score(own.least)
 
 
-def _figure(row: Standing, metric: str, board: Sequence[Standing]) -> Figure:
+def _figure(row: LeaderboardRow, metric: str, board: Sequence[LeaderboardRow]) -> Figure:
     """The best is singled out only among runs that were scored alike, and only if no missing fact could beat it."""
     rivals = [r.bounds[metric] for r in board if r is not row and r.comparable and metric in r.bounds]
     is_contest = row.comparable and row.contends(metric) and bool(rivals)
@@ -72,11 +72,11 @@ def _holds(own: Bounds, rival: Bounds) -> bool:
     return is_tie or own.is_above(rival)
 
 
-def _marked(rows: Sequence[Standing]) -> list[str]:
+def _marked(rows: Sequence[LeaderboardRow]) -> list[str]:
     return [] if all(row.comparable for row in rows) else [_MARKED]
 
 
-def correlation_sheets(comparison: Comparison) -> list[Sheet]:
+def correlation_sheets(comparison: Comparison) -> list[Table]:
     sheets = []
     for benchmark, board in comparison.boards.items():
         if found := [row for row in comparison.correlations if row.benchmark == benchmark]:
@@ -90,18 +90,18 @@ def correlation_sheets(comparison: Comparison) -> list[Sheet]:
             if not all(row.contends(name) for row, name in used):
                 notes += [f"Some scores rest on under {FEWEST_FACTS} facts."]
             headers = ["Metric", "With", "Spearman", "p", "Models"]
-            sheets.append(Sheet(f"Rank correlation across the models of {benchmark}", headers, rows, notes))
+            sheets.append(Table(f"Rank correlation across the models of {benchmark}", headers, rows, notes))
     return sheets
 
 
-def _is_unranked(row: Standing) -> bool:
+def _is_unranked(row: LeaderboardRow) -> bool:
     return row.rank is None and row.ranked_by in row.bounds
 
 
-def benchmark_sheets(comparison: Comparison) -> list[Sheet]:
+def benchmark_sheets(comparison: Comparison) -> list[Table]:
     boards = comparison.boards
 
-    def cell(row: Standing | None) -> Figure | str:
+    def cell(row: LeaderboardRow | None) -> Figure | str:
         if row is None:
             return "-"
         figure = _figure(row, row.ranked_by, boards[row.benchmark])
@@ -113,7 +113,7 @@ def benchmark_sheets(comparison: Comparison) -> list[Sheet]:
     if any(map(_is_unranked, comparison.leaderboard)):
         notes += ["(?) On too few facts for a rank, or without facts that could change it."]
     title = "Models by benchmark" + ", balanced" * comparison.balanced
-    return [Sheet(title, headers, rows, notes + _marked(comparison.leaderboard))]
+    return [Table(title, headers, rows, notes + _marked(comparison.leaderboard))]
 
 
 # The paired tests and the flipped facts, laid out for people.
@@ -123,31 +123,31 @@ _TESTED = ["Difference", "p", "p (Holm)", "Facts", "Scenes", "Verdict"]
 _LONGEST_TEXT = 80
 
 
-def paired_test_sheets(comparison: Comparison) -> list[Sheet]:
+def paired_test_sheets(comparison: Comparison) -> list[Table]:
     return [sheet for sheet, _ in tests_by_sheet(comparison)]
 
 
-def tests_by_sheet(comparison: Comparison) -> list[tuple[Sheet, list[PairedTest]]]:
+def tests_by_sheet(comparison: Comparison) -> list[tuple[Table, list[PairedTest]]]:
     """A test for each row. Two runs are shown on every metric, and more on the one that they are ranked by."""
     sheets = []
-    for cohort in comparison.cohorts:
-        labels = {entrant.name: entrant.label for entrant in cohort.entrants}
+    for group in comparison.groups:
+        labels = {entry.name: entry.label for entry in group.entries}
         tests = [test for test in comparison.tests if test.first in labels and test.p is not None]
         notes = ["Each test is on the facts that both runs scored. The difference is the first less the second."]
-        notes += ["These runs were not all scored alike."] if cohort.objections() else []
+        notes += ["These runs were not all scored alike."] if group.objections() else []
         if len(labels) == 2:
-            title, headers = f"Paired tests on {cohort.benchmark}", ["Metric", *labels.values()]
+            title, headers = f"Paired tests on {group.benchmark}", ["Metric", *labels.values()]
             rows = [
                 [TITLES[test.metric], as_score(test.first_value), as_score(test.second_value), *_result(test, labels)]
                 for test in tests
             ]
         else:
-            metric = comparison.boards[cohort.benchmark][0].ranked_by
-            title, headers = f"Paired tests of {TITLES[metric]} on {cohort.benchmark}", ["First", "Second"]
+            metric = comparison.boards[group.benchmark][0].ranked_by
+            title, headers = f"Paired tests of {TITLES[metric]} on {group.benchmark}", ["First", "Second"]
             tests = [test for test in tests if test.metric == metric]
             rows = [[labels[test.first], labels[test.second], *_result(test, labels)] for test in tests]
             notes += ["The verdict follows p (Holm), which allows for the number of pairs; the interval follows p."]
-        sheets += [(Sheet(title, [*headers, *_TESTED], rows, notes), tests)] if rows else []
+        sheets += [(Table(title, [*headers, *_TESTED], rows, notes), tests)] if rows else []
     return sheets
 
 
@@ -156,23 +156,23 @@ def _result(test: PairedTest, labels: Mapping[str, str]) -> list[Figure | str]:
     return [Figure(test.difference), *figures, named_verdict(test, labels)]
 
 
-def flip_sheets(comparison: Comparison) -> list[Sheet]:
+def flip_sheets(comparison: Comparison) -> list[Table]:
     sheets = []
-    for cohort in comparison.cohorts:
-        first, labels = cohort.entrants[0], {entrant.name: entrant.label for entrant in cohort.entrants}
+    for group in comparison.groups:
+        first, labels = group.entries[0], {entry.name: entry.label for entry in group.entries}
         rows: list[list[Figure | str]] = [
             [labels[c.second], c.side, str(c.facts), str(c.lost), str(c.gained), scenes_named(c) or "-"]
             for c in comparison.flips
             if c.first == first.name
         ]
         notes = ["A lost fact was right and is wrong; a gained one was wrong and is right."]
-        sheets += [Sheet(f"Flips from {first.name}", FLIP_HEADERS, rows, notes)] if rows else []
+        sheets += [Table(f"Flips from {first.name}", FLIP_HEADERS, rows, notes)] if rows else []
     return sheets
 
 
-def flipped_sheets(comparison: Comparison, limit: int | None) -> list[Sheet]:
+def flipped_sheets(comparison: Comparison, limit: int | None) -> list[Table]:
     sheets = []
-    facts = {entrant.name: entrant.facts["fact"] for cohort in comparison.cohorts for entrant in cohort.entrants}
+    facts = {entry.name: entry.facts["fact"] for group in comparison.groups for entry in group.entries}
     for (first, second), flips in comparison.flipped().groupby(["first", "second"], sort=False):
         shown = flips[: limit or None]
         # A start must lead to the fact in either run.
@@ -184,7 +184,7 @@ def flipped_sheets(comparison: Comparison, limit: int | None) -> list[Sheet]:
         cut = f"These are the first {len(shown)} of {len(flips)}, losses first. --limit 0 shows them all."
         headers = ["Id", "Item", "Fact", "Side", "Before", "After"]
         notes = [cut] if len(shown) < len(flips) else []
-        sheets.append(Sheet(f"Facts that flipped from {first} to {second}", headers, rows, notes, unbroken=("Id",)))
+        sheets.append(Table(f"Facts that flipped from {first} to {second}", headers, rows, notes, unbroken=("Id",)))
     return sheets
 
 
@@ -194,7 +194,9 @@ def _about(row: Mapping[str, Any]) -> str:
 
 def _said(row: Mapping[str, Any], run: str) -> str:
     cause = f"({row[f'{run}_cause'].replace('_', ' ')})" if row[f"{run}_cause"] else ""
-    return " ".join(filter(None, (as_mark(row[f"{run}_score"]), clipped(row[f"{run}_answer"], _LONGEST_TEXT), cause)))
+    return " ".join(
+        filter(None, (as_fact_score(row[f"{run}_score"]), clipped(row[f"{run}_answer"], _LONGEST_TEXT), cause))
+    )
 
 
 # The parts of a comparison that were asked for, in one of the formats.
@@ -211,7 +213,7 @@ _WHY_EMPTY = {
 
 def show_comparison(comparison: Comparison, parts: Sequence[str], limit: int | None) -> None:
     for sheet in _sheets(comparison, parts, limit):
-        show_sheet(sheet)
+        show_in_terminal(sheet)
     for line in _signatures(comparison):
         say(line, "dim")
 
@@ -245,8 +247,8 @@ def _signatures(comparison: Comparison) -> list[str]:
     return [f"Signature{names}: {signature}" for signature, names in whose.items()]
 
 
-def _sheets(comparison: Comparison, parts: Sequence[str], limit: int | None) -> list[Sheet]:
-    makers: dict[str, Callable[[Comparison], list[Sheet]]] = {
+def _sheets(comparison: Comparison, parts: Sequence[str], limit: int | None) -> list[Table]:
+    makers: dict[str, Callable[[Comparison], list[Table]]] = {
         "leaderboard": leaderboards,
         "tests": paired_test_sheets,
         "flips": flip_sheets,
@@ -260,13 +262,13 @@ def _sheets(comparison: Comparison, parts: Sequence[str], limit: int | None) -> 
     return [sheet for sheets in made.values() for sheet in sheets]
 
 
-def _flipped(comparison: Comparison, limit: int, was_asked_for: bool) -> list[Sheet]:
+def _flipped(comparison: Comparison, limit: int, was_asked_for: bool) -> list[Table]:
     """That nothing flipped is an answer, and the counts give it."""
     return flipped_sheets(comparison, limit) or flip_sheets(comparison) * was_asked_for
 
 
 def _usual_parts(comparison: Comparison) -> list[str]:
-    if len(comparison.cohorts) > 1:
+    if len(comparison.groups) > 1:
         return ["leaderboard", "correlations", "benchmarks"]
     return ["leaderboard", "tests", "flips", "flipped" if len(comparison.leaderboard) == 2 else "correlations"]
 

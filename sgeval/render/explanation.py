@@ -10,7 +10,7 @@ from sgcore.fact_table import SIDES, as_rows
 from sgcore.graph import Node
 from sgcore.lexicon.vocabulary import plain_name
 from sgcore.wording import as_score, some_of
-from sgeval.analysis.explanation import Row, Shown, Story
+from sgeval.analysis.explanation import Explanation, Row, Shown
 from sgeval.analysis.filters import why_of
 from sgeval.analysis.summary import QUADRANT_TITLES
 from sgeval.metrics.scores import with_classes
@@ -32,27 +32,29 @@ def find_fact(table: pd.DataFrame, prefix: str, run: Path) -> Row:
     return as_rows(with_classes(found))[0]
 
 
-def as_json(story: Story, signature: str) -> dict[str, Any]:
+def as_json(explanation: Explanation, signature: str) -> dict[str, Any]:
     return {
         "format": FORMAT,
-        **story.row,
-        "matched": dict(story.pairs),
-        "reference": list(map(_picture, story.reference)),
-        "generated": list(map(_picture, story.generated)),
-        "check": story.check and story.check.model_dump(mode="json"),
-        "judge_replies": [reply._asdict() for reply in story.replies],
+        **explanation.row,
+        "matched": dict(explanation.pairs),
+        "reference": list(map(_image, explanation.reference)),
+        "generated": list(map(_image, explanation.generated)),
+        "check": explanation.check and explanation.check.model_dump(mode="json"),
+        "judge_replies": [reply._asdict() for reply in explanation.replies],
         "signature": signature,
     }
 
 
-def _picture(shown: Shown) -> dict[str, Any]:
-    path, ids = shown.picture.path, [mark.node.id for mark in shown.marks]
+def _image(shown: Shown) -> dict[str, Any]:
+    path, ids = shown.image.path, [annotation.node.id for annotation in shown.annotations]
     return {
         "image": path and str(path),
         "found": bool(path and path.is_file()),
-        "nodes": [m.node.model_dump(mode="json", exclude_defaults=True) for m in shown.marks if not m.is_region],
+        "nodes": [m.node.model_dump(mode="json", exclude_defaults=True) for m in shown.annotations if not m.is_region],
         "edges": [{"source": ids[a.source], "target": ids[a.target], "relation": a.relation} for a in shown.arrows],
-        "regions": {mark.node.label: mark.node.box for mark in shown.marks if mark.is_region},
+        "regions": {
+            annotation.node.label: annotation.node.box for annotation in shown.annotations if annotation.is_region
+        },
     }
 
 
@@ -61,12 +63,13 @@ def describe(node: Node) -> str:
     return f"{plain_name(node.label)} {node.id}" + (f" ({attributes})" if attributes else "")
 
 
-def matched_nodes(story: Story) -> list[tuple[str, str | None]]:
+def matched_nodes(explanation: Explanation) -> list[tuple[str, str | None]]:
     """Each reference node and its partner, in words. A node whose graph is not at hand is given by its id."""
     wanted, drawn = (
-        {mark.node.id: describe(mark.node) for mark in side[-1].marks} for side in (story.reference, story.generated)
+        {annotation.node.id: describe(annotation.node) for annotation in side[-1].annotations}
+        for side in (explanation.reference, explanation.generated)
     )
-    return [(wanted.get(node, node), partner and drawn.get(partner, partner)) for node, partner in story.pairs]
+    return [(wanted.get(node, node), partner and drawn.get(partner, partner)) for node, partner in explanation.pairs]
 
 
 def verdict(row: Row, side: str) -> str:
@@ -75,9 +78,9 @@ def verdict(row: Row, side: str) -> str:
     return f"{side} = {score}" + (f": {why}" if why else "")
 
 
-def check_lines(story: Story) -> list[tuple[str, str]]:
+def check_lines(explanation: Explanation) -> list[tuple[str, str]]:
     """What lies behind the verdict of guided extraction, under titles."""
-    if (check := story.check) is None:
+    if (check := explanation.check) is None:
         return []
     found = {True: "found", False: "not found", None: "undecided"}[check.holds]
     seen = f"the crop {[round(edge) for edge in check.box]}" if check.box else "the whole image"
@@ -92,8 +95,8 @@ def check_lines(story: Story) -> list[tuple[str, str]]:
     return [(title, text) for title, text in lines.items() if text]
 
 
-def show_story(story: Story, signature: str) -> None:
-    row = story.row
+def show_explanation(explanation: Explanation, signature: str) -> None:
+    row = explanation.row
     say(row["statement"] or row["question"] or row["fact"], "bold")
     _line("Fact", f"{row['fact']} ({row['kind']}), item {row['item']} of {row['task']}")
     _line("Model", row["model"])
@@ -108,23 +111,23 @@ def show_story(story: Story, signature: str) -> None:
         _line("  Answer", row[f"{side}_answer"])
         _line("  Raw reply", row["u_reply"] if side == "u" else None)
         _line("  Marked by", row[f"{side}_judge"])
-        for name, text in check_lines(story) if side == "g" else ():
+        for name, text in check_lines(explanation) if side == "g" else ():
             _line(f"  {name}", text)
     say()
-    for title, pictures in (("Reference", story.reference), ("Generated", story.generated)):
-        for shown in pictures:
-            path, names = shown.picture.path, [plain_name(mark.node.label) for mark in shown.marks]
+    for title, images in (("Reference", explanation.reference), ("Generated", explanation.generated)):
+        for shown in images:
+            path, names = shown.image.path, [plain_name(annotation.node.label) for annotation in shown.annotations]
             _line(
                 title, "no image is recorded" if path is None else f"{path}{'' if path.is_file() else ' (not found)'}"
             )
             for arrow in shown.arrows:
                 _line("  Relation", f"{names[arrow.source]} -{arrow.relation}-> {names[arrow.target]}")
-            for node in (mark.node for mark in shown.marks if mark.is_region):
+            for node in (annotation.node for annotation in shown.annotations if annotation.is_region):
                 _line("  Region", f"{node.label} {[round(edge) for edge in node.box or ()]}")
-    for wanted, drawn in matched_nodes(story):
+    for wanted, drawn in matched_nodes(explanation):
         _line("Node", wanted)
         _line("  Matched to", drawn or "nothing")
-    for reply in story.replies:
+    for reply in explanation.replies:
         say()
         _line("Judge", f"{reply.judge}, on {reply.about}", "bold")
         _line("  Prompt", reply.prompt)

@@ -9,12 +9,12 @@ from sgcore.graph import Edge, Graph, Node
 from sgcore.lexicon.vocabulary import plain_name
 from sgcore.masks import Rle
 from sgcore.match import Match
-from sgeval.analysis.explanation import Shown, Story
+from sgeval.analysis.explanation import Explanation, Shown
 from sgeval.render.canvas import (
+    ANNOTATION_COLORS,
     FONT,
     INK,
     LINE,
-    MARK_COLORS,
     PAPER,
     WHITE,
     Color,
@@ -54,15 +54,15 @@ def draw_overlay(image: Image.Image, graph: Graph) -> Image.Image:
 
 def draw_pair(images: Sequence[Image.Image | None], graphs: Sequence[Graph], match: Match) -> Image.Image:
     """The reference and the generated graph side by side. Partners share a colour, and the unmatched are grey."""
-    pictures = []
+    canvases = []
     for image, graph, partners in zip(images, graphs, (match.nodes, match.nodes.values()), strict=True):
         colors = dict.fromkeys((node.id for node in graph.nodes), _UNMATCHED)
         colors |= {node_id: nth_color(number) for number, node_id in enumerate(partners)}
-        pictures.append(draw_graph(image, graph, colors, _PAIR_SIDE))
-    top, second = LINE + 8, pictures[0].width + 12
-    page = Image.new("RGB", (second + pictures[1].width, top + max(picture.height for picture in pictures)), PAPER)
-    for left, picture, caption in zip((0, second), pictures, ("Reference", "Generated"), strict=True):
-        page.paste(picture, (left, top))
+        canvases.append(draw_graph(image, graph, colors, _PAIR_SIDE))
+    top, second = LINE + 8, canvases[0].width + 12
+    page = Image.new("RGB", (second + canvases[1].width, top + max(canvas.height for canvas in canvases)), PAPER)
+    for left, canvas, caption in zip((0, second), canvases, ("Reference", "Generated"), strict=True):
+        page.paste(canvas, (left, top))
         ImageDraw.Draw(page).text((left + 4, 4), caption, WHITE, FONT)
     entries: list[Entry] = []
     facts = described(match)
@@ -75,7 +75,7 @@ def _confidence(score: float | None) -> str:
     return "" if score is None else f"  ({score:.2f})"
 
 
-# One fact's pictures side by side, with only its own masks and arrows.
+# One fact's images side by side, with only its own masks and arrows.
 
 _SIDE = 560
 _CROP_SIDE = 320
@@ -87,69 +87,69 @@ _MOST_LINES = 4
 
 def draw_shown(shown: Shown, side: int = _SIDE) -> Image.Image:
     """A missing image becomes a blank sheet that says so."""
-    loaded = shown.picture.load()
+    loaded = shown.image.load()
     image = None if isinstance(loaded, str) else loaded
-    width, height = image.size if image else (max(round(edge), 1) for edge in shown.picture.extent(None))
+    width, height = image.size if image else (max(round(edge), 1) for edge in shown.image.extent(None))
     nodes, colors, titles = [], {}, {}
-    for number, (mark, (box, mask)) in enumerate(
-        zip(shown.marks, shown.picture.place(shown.marks, image), strict=True)
+    for number, (annotation, (box, mask)) in enumerate(
+        zip(shown.annotations, shown.image.place(shown.annotations, image), strict=True)
     ):
         corners = box and (box[0] * width, box[1] * height, box[2] * width, box[3] * height)
         name = str(number)
         nodes.append(Node(id=name, label=name, box=corners, mask=None if mask is None else Rle.from_mask(mask)))
-        colors[name] = MARK_COLORS[mark.color % len(MARK_COLORS)]
-        titles[name] = mark.node.label if mark.is_region else title(mark.node)
+        colors[name] = ANNOTATION_COLORS[annotation.color % len(ANNOTATION_COLORS)]
+        titles[name] = annotation.node.label if annotation.is_region else title(annotation.node)
     edges = [
         Edge(source=str(arrow.source), target=str(arrow.target), relation=arrow.relation) for arrow in shown.arrows
     ]
     # Not validated: a mask need not have the image's size.
     graph = Graph.model_construct(id="", width=width, height=height, nodes=nodes, edges=edges)
-    picture = draw_graph(image, graph, colors, side, titles)
+    canvas = draw_graph(image, graph, colors, side, titles)
     if isinstance(loaded, str):
-        ImageDraw.Draw(picture).text((8, picture.height - LINE - 6), one_line(loaded), INK, FONT)
-    return picture
+        ImageDraw.Draw(canvas).text((8, canvas.height - LINE - 6), one_line(loaded), INK, FONT)
+    return canvas
 
 
-def draw_story(story: Story) -> Image.Image:
+def draw_explanation(explanation: Explanation) -> Image.Image:
     captioned = [
         (name if len(side) == 1 else f"{name} {number}", draw_shown(shown))
-        for name, side in (("Reference", story.reference), ("Generated", story.generated))
+        for name, side in (("Reference", explanation.reference), ("Generated", explanation.generated))
         for number, shown in enumerate(side, 1)
     ]
-    if crop := _crop(story):
+    if crop := _crop(explanation):
         captioned.append(("What the VLM was shown", crop))
     rows = [captioned[start : start + _IN_A_ROW] for start in range(0, len(captioned), _IN_A_ROW)]
-    width = max(_SIDE, *(sum(max(picture.width, _CROP_SIDE) + _GAP for _, picture in row) + _GAP for row in rows))
-    heights = [LINE + 4 + max(picture.height for _, picture in row) + _GAP for row in rows]
-    lines = _lines(story, (width - 2 * _GAP) // _CHARACTER_WIDTH)
+    width = max(_SIDE, *(sum(max(image.width, _CROP_SIDE) + _GAP for _, image in row) + _GAP for row in rows))
+    heights = [LINE + 4 + max(image.height for _, image in row) + _GAP for row in rows]
+    lines = _lines(explanation, (width - 2 * _GAP) // _CHARACTER_WIDTH)
     page = Image.new("RGB", (width, sum(heights) + LINE * len(lines) + 2 * _GAP), PAPER)
     draw, top = ImageDraw.Draw(page), _GAP
     for row, height in zip(rows, heights, strict=True):
         left = _GAP
-        for caption, picture in row:
+        for caption, image in row:
             draw.text((left, top), caption, WHITE, FONT)
-            page.paste(picture, (left, top + LINE + 4))
-            left += max(picture.width, _CROP_SIDE) + _GAP
+            page.paste(image, (left, top + LINE + 4))
+            left += max(image.width, _CROP_SIDE) + _GAP
         top += height
     for number, line in enumerate(lines):
         draw.text((_GAP, top + number * LINE), line, INK if number else WHITE, FONT)
     return page
 
 
-def _crop(story: Story) -> Image.Image | None:
-    box = story.check and story.check.box
-    if not box or isinstance(image := story.generated[-1].picture.load(), str):
+def _crop(explanation: Explanation) -> Image.Image | None:
+    box = explanation.check and explanation.check.box
+    if not box or isinstance(image := explanation.generated[-1].image.load(), str):
         return None
     crop = image.crop(box)
     return ImageOps.contain(crop, (_CROP_SIDE, _CROP_SIDE)) if min(crop.size) else None
 
 
-def _lines(story: Story, columns: int) -> list[str]:
-    row = story.row
+def _lines(explanation: Explanation, columns: int) -> list[str]:
+    row = explanation.row
     texts = [row["statement"], row["question"] and f"Question: {row['question']}", f"Gold: {row['gold']}"]
     texts += [
         f"{name}: {row[f'{side}_answer'] or '-'} ({verdict(row, side)})"
         for side, name in (("g", "Drawn"), ("u", "Answered"))
     ]
-    texts += [f"{name}: {text}" for name, text in check_lines(story)]
+    texts += [f"{name}: {text}" for name, text in check_lines(explanation)]
     return [line for text in texts if text for line in textwrap.wrap(one_line(text), columns, max_lines=_MOST_LINES)]

@@ -16,7 +16,7 @@ from sgeval.analysis.summary import (
     HEADERS,
     HEADLINE,
     TITLES,
-    as_mark,
+    as_fact_score,
     as_p,
     metric_rows,
     notes,
@@ -94,7 +94,7 @@ def show_facts(table: pd.DataFrame, every_id: pd.Series) -> None:
 
 
 def _cells(row: Mapping[str, Any], side: str) -> tuple[str, str]:
-    score = _NO_SCORE.get(row[f"{side}_status"]) or as_mark(row[side])
+    score = _NO_SCORE.get(row[f"{side}_status"]) or as_fact_score(row[side])
     why = why_of(row, side)
     return score, " ".join(filter(None, (clipped(row[f"{side}_answer"]), f"({why})" if why else "")))
 

@@ -41,7 +41,7 @@ class Figure(NamedTuple):
     mark: str = ""
 
 
-class Sheet(NamedTuple):
+class Table(NamedTuple):
     title: str
     headers: Sequence[str]
     rows: Sequence[Sequence[Figure | str]]
@@ -50,7 +50,7 @@ class Sheet(NamedTuple):
     verdict: str = ""
 
 
-def show_sheet(sheet: Sheet) -> None:
+def show_in_terminal(sheet: Table) -> None:
     say(sheet.title, "bold")
     rows = ([c if isinstance(c, str) else with_interval(c.estimate) + c.mark for c in row] for row in sheet.rows)
     show_table(sheet.headers, rows, sheet.unbroken)
@@ -65,7 +65,7 @@ def markdown_text(text: str) -> str:
     return _MARKDOWN.sub(r"\\\g<0>", _BLANK.sub(" ", text))
 
 
-def as_markdown(sheet: Sheet) -> str:
+def as_markdown(sheet: Table) -> str:
     def cell(content: Figure | str) -> str:
         if isinstance(content, str):
             return markdown_text(content)
@@ -91,7 +91,7 @@ def latex_text(text: str) -> str:
     return re.sub("-(?=-)|'(?=')", r"\g<0>{}", "".join(map(set_in_type, signs)))
 
 
-def as_latex(sheet: Sheet) -> str:
+def as_latex(sheet: Table) -> str:
     """A float that needs booktabs and graphicx, and shrinks to the line's width if it must."""
     stacks = any(sum(isinstance(cell, Figure) for cell in row) > _MOST_INTERVALS_IN_LINE for row in sheet.rows)
     cells = ([_latex_cell(cell, stacks) for cell in row] for row in [sheet.headers, *sheet.rows])
@@ -129,6 +129,6 @@ def _latex_cell(content: Figure | str, stacks: bool) -> str:
     return re.sub(r"-(?=\d)", "$-$", text) + content.mark
 
 
-def _numeric_columns(sheet: Sheet) -> list[bool]:
+def _numeric_columns(sheet: Table) -> list[bool]:
     columns = ([row[n] for row in sheet.rows] for n in range(len(sheet.headers)))
     return [all(isinstance(cell, Figure) or NUMBER.fullmatch(cell) for cell in column) for column in columns]

@@ -7,7 +7,7 @@ from typing import Any
 from sgcore.errors import InputError
 from sgeval.benchmarks.realunify.benchmark import RealUnify
 from sgeval.benchmarks.realunify.results import Results
-from sgeval.pipeline.context import open_panel
+from sgeval.pipeline.context import load_context
 from sgeval.pipeline.score import ScoringJob, only_source
 
 
@@ -24,8 +24,8 @@ def open_job(
 ) -> ScoringJob:
     folder = Path(only_source(sources))
     if root and not Path(root).is_dir():
-        raise InputError(f"{root}: no such folder. Pass the one that the pictures' paths start from.")
+        raise InputError(f"{root}: no such folder. Pass the one that the images' paths start from.")
     results = Results(folder, Path(root) if root else None, Path(data) if data else None)
-    panel = open_panel(judge, replies, answers, **panel_flags)
+    panel = load_context(judge, replies, answers, **panel_flags)
     name = (model or "").strip() or folder.resolve().name
     return ScoringJob(RealUnify(results, name, panel.judge, panel.model), panel.models, panel)

@@ -11,7 +11,7 @@ from sgeval.benchmarks.unig2u.data import read_extras
 from sgeval.benchmarks.unig2u.logs import select_logs
 from sgeval.benchmarks.unig2u.ratings import find_rating_files
 from sgeval.benchmarks.unig2u.tasks import BASE, DIRECT, GTA
-from sgeval.pipeline.context import open_panel
+from sgeval.pipeline.context import load_context
 from sgeval.pipeline.score import ScoringJob
 
 Given = str | PathLike[str] | None
@@ -39,16 +39,16 @@ def open_job(
     selections, notes = select_logs(folders, model, base_model)
     own = next(selections[run] for run in (DIRECT, GTA, BASE) if run in selections)
     extras = read_extras(Path(data)) if data else {}
-    ratings, pictures = ra_al or gta, drawings or gta
+    ratings, images = ra_al or gta, drawings or gta
     rating_files = find_rating_files(Path(ratings), required=bool(ra_al)) if ratings else []
-    panel = open_panel(**panel_flags)
+    panel = load_context(**panel_flags)
     benchmark = UniG2U(
         model=model or own.model or own.folder.resolve().name,
         selections=selections,
         notes=notes,
         extras=extras,
         rating_files=rating_files,
-        drawings_folder=Path(pictures) if pictures else None,
+        drawings_folder=Path(images) if images else None,
         root=Path(root) if root else None,
         judge=panel.judge,
         tested=panel.model,

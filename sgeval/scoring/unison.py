@@ -16,7 +16,7 @@ from sgeval.benchmarks.unison.results import read_results
 from sgeval.judges.recorded import RECORDED
 from sgeval.judges.runner import Bench
 from sgeval.models.workers.pool import InProcess
-from sgeval.pipeline.context import open_panel
+from sgeval.pipeline.context import load_context
 from sgeval.pipeline.score import ScoringJob, only_source
 
 _SCALES: dict[str, BoxScale] = {"pixel": "pixel", "pixels": "pixel", "1000": "1000", "relative": "1000", "1": "1"}
@@ -54,7 +54,7 @@ def open_job(
     if data is None:
         raise InputError(f"{source}: its results are scored against Unison's data folder. Name that with --data.")
     items = read_data(Path(data), list(results))
-    panel = open_panel(judge, replies, answers, **panel_flags)
+    panel = load_context(judge, replies, answers, **panel_flags)
     if judge_log:
         panel.judge = Bench(InProcess(JudgeLog(Path(judge_log), RECORDED)), RECORDED, panel.judge.is_dry)
     benchmark = Unison(

@@ -6,7 +6,7 @@ from pathlib import Path
 from sgcore.lexicon import load_lexicon
 from sgcore.responses import check_ask_about
 from sgeval.benchmarks.xtc.benchmark import XtcBench
-from sgeval.benchmarks.xtc.directory import open_directories
+from sgeval.benchmarks.xtc.directory import load_directories
 from sgeval.judges.text import DEFAULT_JUDGE, RULES_ONLY, prepare_judge
 from sgeval.pipeline.score import ScoringJob
 
@@ -23,6 +23,6 @@ def open_job(
     device: str | None = None,
 ) -> ScoringJob:
     check_ask_about(ask_about)
-    directories, words = open_directories(paths, use), load_lexicon(lexicon)
+    directories, words = load_directories(paths, use), load_lexicon(lexicon)
     ready = prepare_judge(judge or (DEFAULT_JUDGE if rescore else RULES_ONLY), device or "auto", words)
     return ScoringJob(XtcBench(directories, ready.judge, ready.signature, words, rescore, ask_about), ready.models)

@@ -10,7 +10,7 @@ from sgcore.lexicon.vocabulary import THINGS
 from sgcore.lexicon.words import NEGATIONS, Phrase, words
 from sgcore.protocols import JudgeRequest, Verdict
 from sgeval.metrics.judging.rules.answers import BREAK, COPULAS, PRONOUNS, Answer, fits, word_classes
-from sgeval.metrics.judging.rules.claims import Claim, by_rule, claims_of, weigh
+from sgeval.metrics.judging.rules.claims import NamedAnswer, by_rule, claims_of, weigh
 
 # An answer that is a gold answer of several words, said more briefly.
 
@@ -114,7 +114,9 @@ def _is_thing(name: str, lexicon: Lexicon) -> bool:
     )
 
 
-def _is_of_another_sort(claim: Claim, by_end: Mapping[int, Mention], golds: Sequence[Phrase], values: Values) -> bool:
+def _is_of_another_sort(
+    claim: NamedAnswer, by_end: Mapping[int, Mention], golds: Sequence[Phrase], values: Values
+) -> bool:
     """A shirt is a more general answer than a red shirt, but a blue shirt is a wrong one."""
     sorts = [before.concept] if (before := by_end.get(claim.mention.start)) else []
     wanted = [values.concept(gold[0]) for gold in golds if claim.mention.concept in values.lineage(gold)[1:]]

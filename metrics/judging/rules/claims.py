@@ -21,7 +21,7 @@ _LONGEST_LIST = 8
 
 
 @dataclass(frozen=True)
-class Claim:
+class NamedAnswer:
     """One thing that an answer names, and its grade against the nearest gold answer."""
 
     mention: Mention
@@ -43,14 +43,14 @@ def capped(verdict: Verdict, most: Verdict | None) -> Verdict:
 
 def claims_of(
     mentions: Iterable[Mention], golds: Sequence[Phrase], grade: Callable[[Phrase, Phrase], int], answer: Answer
-) -> list[Claim]:
+) -> list[NamedAnswer]:
     return [
-        Claim(mention, max(grade(gold, mention.concept) for gold in golds), answer.denied[mention.start])
+        NamedAnswer(mention, max(grade(gold, mention.concept) for gold in golds), answer.denied[mention.start])
         for mention in mentions
     ]
 
 
-def weigh(claims: Sequence[Claim], answer: Answer, can_join: Callable[[Phrase], bool]) -> Verdict | None:
+def weigh(claims: Sequence[NamedAnswer], answer: Answer, can_join: Callable[[Phrase], bool]) -> Verdict | None:
     """Naming more candidates must never be a way to a better grade. `can_join` says which may hold beside the gold."""
     asserted = [claim for claim in claims if not claim.denied]
     best = max((claim.grade for claim in asserted), default=0)

@@ -13,14 +13,14 @@ from sgcore.lexicon import default_lexicon
 from sgcore.protocols import Floats
 from sgcore.run import Estimate
 from sgeval.audit.findings import Findings, sign, warn_of_few
-from sgeval.audit.relations.labels import TABLE, Labels, Triple, is_kind_of, is_symmetric
+from sgeval.audit.relations.labels import TABLE, RelationLabels, Triple, is_kind_of, is_symmetric
 from sgeval.audit.relations.predictions import Prediction, from_extracted, from_given_objects
 from sgeval.extractors.pipeline import REVISION
 from sgeval.extractors.settings import Settings
 from sgeval.metrics.estimates import estimate_mean
 from sgeval.metrics.stats.bootstrap import estimate_statistic, ratio
-from sgeval.models.extractor import Extractors, Source, extract_batch
-from sgeval.models.workers.pool import Lost
+from sgeval.models.extractor import Extractors, ImageToExtract, extract_batch
+from sgeval.models.workers.pool import WorkerFailure
 from sgeval.support.console import progress
 
 # Recall at K, its mean over predicates, and the top predicate, each with an interval over images.
@@ -28,12 +28,12 @@ from sgeval.support.console import progress
 CUTS = (20, 50, 100)
 
 
-def commonest_predicate(labels: Labels) -> str:
+def commonest_predicate(labels: RelationLabels) -> str:
     counts = Counter(triple.predicate for scene in labels.scenes for triple in scene.triples)
     return max(sorted(counts), key=counts.__getitem__)
 
 
-def measure(labels: Labels, predictions: Sequence[Prediction]) -> dict[str, Estimate]:
+def measure(labels: RelationLabels, predictions: Sequence[Prediction]) -> dict[str, Estimate]:
     commonest = commonest_predicate(labels)
     marks: defaultdict[str, list[tuple[str, float]]] = defaultdict(list)
     for scene, prediction in zip(labels.scenes, predictions, strict=True):
@@ -94,7 +94,7 @@ def _relation_marks(triples: Sequence[Triple], prediction: Prediction, exact: bo
         yield "candidate_recall", _any_says(prediction.candidates, triple, exact)
 
 
-def _recalls(labels: Labels, predictions: Sequence[Prediction]) -> dict[str, Estimate]:
+def _recalls(labels: RelationLabels, predictions: Sequence[Prediction]) -> dict[str, Estimate]:
     """As PSG counts them: images weigh equally, within each predicate too."""
     predicates = sorted({triple.predicate for scene in labels.scenes for triple in scene.triples})
     metrics = {}
@@ -122,7 +122,7 @@ def _mean_over_predicates(shares: Floats) -> Estimate:
 _OF_PAIRS = ("top_predicate", "commonest_predicate", "top_predicate_gain", "top_predicate_exact", "top_relation")
 
 
-def audit_given(labels: Labels, settings: Settings) -> Findings:
+def audit_given(labels: RelationLabels, settings: Settings) -> Findings:
     predictions = []
     with progress("Relating", len(labels.scenes), quiet=len(labels.scenes) < 1000) as advance:
         for scene in labels.scenes:
@@ -133,7 +133,7 @@ def audit_given(labels: Labels, settings: Settings) -> Findings:
     return _findings(labels, predictions, {"objects": "given", "relations": model}, without="objects_found")
 
 
-def audit_end_to_end(labels: Labels, photos: Mapping[str, Path], ready: Extractors) -> Findings:
+def audit_end_to_end(labels: RelationLabels, photos: Mapping[str, Path], ready: Extractors) -> Findings:
     """An image that fails is listed, and its relations count as missed."""
     graphs, failures = _extract(photos, ready)
     predictions = []
@@ -158,11 +158,11 @@ def _other_size(labelled: Graph, extracted: Graph) -> str | None:
 def _extract(photos: Mapping[str, Path], ready: Extractors) -> tuple[dict[str, Graph], dict[str, str]]:
     graphs: dict[str, Graph] = {}
     failures: dict[str, str] = {}
-    entries, size = [(name, Source(path)) for name, path in photos.items()], ready.settings.batch_size or 1
+    entries, size = [(name, ImageToExtract(path)) for name, path in photos.items()], ready.settings.batch_size or 1
     batches = [dict(entries[start : start + size]) for start in range(0, len(entries), size)]
     with progress("Extracting", len(photos)) as advance:
         for paths, batch in ready.workers.map(extract_batch, batches):
-            if isinstance(batch, Lost):
+            if isinstance(batch, WorkerFailure):
                 failures |= dict.fromkeys(paths, batch.reason)
             else:
                 graphs |= {graph.id: graph for graph in batch.graphs}
@@ -172,7 +172,9 @@ def _extract(photos: Mapping[str, Path], ready: Extractors) -> tuple[dict[str, G
     return graphs, failures
 
 
-def _findings(labels: Labels, predictions: Sequence[Prediction], parts: dict[str, str], without: str) -> Findings:
+def _findings(
+    labels: RelationLabels, predictions: Sequence[Prediction], parts: dict[str, str], without: str
+) -> Findings:
     metrics = dict.fromkeys(_OF_PAIRS, Estimate()) | measure(labels, predictions)
     del metrics[without]
     data = [

@@ -86,7 +86,7 @@ class LabelledScene:
 
 
 @dataclass
-class Labels:
+class RelationLabels:
     """`exact` says that the labellers had our predicates to choose from, so that only the same one is right."""
 
     scenes: list[LabelledScene] = field(default_factory=list)
@@ -149,9 +149,9 @@ class Labels:
         ]
 
 
-def read_labels(path: Path, form: str | None, sample: Sample) -> Labels:
+def read_labels(path: Path, form: str | None, sample: Sample) -> RelationLabels:
     """Read twice, so that only the chosen images are held, and only their masks decoded."""
-    labels = Labels()
+    labels = RelationLabels()
     forms = {graph.id: found for found, graph in iter_with_formats(path, form, Notes(), masks_of=()) if graph.edges}
     if not forms:
         raise InputError(f"{path}: holds no relations. Pass OpenPSG, GQA or VRD annotations.")

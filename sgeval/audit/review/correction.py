@@ -4,14 +4,14 @@ import numpy as np
 from pydantic import NonNegativeInt
 
 from sgcore.fact_table import SIDES
-from sgcore.facts import PASS_MARK
+from sgcore.facts import PASS_SCORE
 from sgcore.ids import digest_json
 from sgcore.protocols import Mask
 from sgcore.records import Record, Text
 from sgcore.run import Estimate
 from sgcore.wording import as_score, count_of
 from sgeval.analysis.summary import TITLES, as_interval
-from sgeval.audit.review.labels import COLUMNS, Marks, Reviewable
+from sgeval.audit.review.labels import COLUMNS, Reviewable, ReviewLabels
 from sgeval.metrics.estimates import estimate_mean, estimate_metrics
 from sgeval.metrics.scores import fact_scores
 from sgeval.metrics.stats.bootstrap import FEW_SCENES
@@ -19,7 +19,7 @@ from sgeval.metrics.stats.correction import SIDES_OF, correct_metrics, estimate_
 from sgeval.support.console import say, show_table
 from sgeval.support.signatures import with_our_intervals
 
-_FEW_MARKS = 50
+_FEW_LABELS = 50
 _COMPARED = {"": SIDES, "g/": ("g",), "u/": ("u",)}
 _COMPARISONS = ("agreement", "kappa", "too_strict", "too_lenient")
 
@@ -35,20 +35,22 @@ class Review(Record):
     warnings: list[str]
 
 
-def correct_run(run: Reviewable, marks: Marks) -> Review:
-    marked = {side: ~np.isnan(scores) for side, scores in marks.scores.items()}
-    either = marked["g"] | marked["u"]
-    metrics, plain = correct_metrics(fact_scores(run.table), run.doubtful, marks.scores), estimate_metrics(run.table)
+def correct_run(run: Reviewable, labels: ReviewLabels) -> Review:
+    labelled = {side: ~np.isnan(scores) for side, scores in labels.scores.items()}
+    either = labelled["g"] | labelled["u"]
+    metrics, plain = correct_metrics(fact_scores(run.table), run.doubtful, labels.scores), estimate_metrics(run.table)
     for prefix, sides in _COMPARED.items():
-        metrics |= {prefix + name: value for name, value in _compare(run, marks, {s: marked[s] for s in sides}).items()}
+        metrics |= {
+            prefix + name: value for name, value in _compare(run, labels, {s: labelled[s] for s in sides}).items()
+        }
     counts = {
-        "sampled": len({row for rows in marks.samples.values() for row in rows}),
+        "sampled": len({row for rows in labels.samples.values() for row in rows}),
         "marked": int(either.sum()),
-        **{f"{side}_marked": int(marked[side].sum()) for side in SIDES},
-        "passed_over": marks.passed_over(run),
+        **{f"{side}_marked": int(labelled[side].sum()) for side in SIDES},
+        "passed_over": labels.passed_over(run),
         "scenes": run.table["scene"][either].nunique(),
     }
-    digest = digest_json([np.nan_to_num(marks.scores[side], nan=-1).tolist() for side in SIDES])[:12]
+    digest = digest_json([np.nan_to_num(labels.scores[side], nan=-1).tolist() for side in SIDES])[:12]
     lacking = [name for name in SIDES_OF if metrics[name].value is None and plain[name].value is not None]
     return Review(
         signature=f"{with_our_intervals(run.signature)}|marks:{digest}",
@@ -59,15 +61,15 @@ def correct_run(run: Reviewable, marks: Marks) -> Review:
     )
 
 
-def _compare(run: Reviewable, marks: Marks, marked: dict[str, Mask]) -> dict[str, Estimate]:
+def _compare(run: Reviewable, labels: ReviewLabels, labelled: dict[str, Mask]) -> dict[str, Estimate]:
     """Of pass or fail, on the marked sides. The two kinds of disagreement are shares of all these."""
     ours, theirs = (
-        np.concatenate([np.asarray(scores[side])[rows] >= PASS_MARK for side, rows in marked.items()]).astype(float)
-        for scores in (run.table, marks.scores)
+        np.concatenate([np.asarray(scores[side])[rows] >= PASS_SCORE for side, rows in labelled.items()]).astype(float)
+        for scores in (run.table, labels.scores)
     )
     if not len(ours):
         return dict.fromkeys(_COMPARISONS, Estimate())
-    scenes = [scene for rows in marked.values() for scene in run.table["scene"][rows]]
+    scenes = [scene for rows in labelled.values() for scene in run.table["scene"][rows]]
     return {
         "agreement": estimate_mean((ours == theirs).astype(float), None, scenes),
         "kappa": estimate_kappa(ours, theirs, scenes),
@@ -86,10 +88,10 @@ def _cautions(counts: dict[str, int], lacking: list[str]) -> list[str]:
     if lacking:
         warnings.append(f"no correction of {', '.join(TITLES[name] for name in lacking)}: none of its facts is marked")
     fewest = min(counts[f"{side}_marked"] for side in SIDES if counts[f"{side}_marked"])
-    if fewest < _FEW_MARKS or counts["scenes"] < FEW_SCENES:
+    if fewest < _FEW_LABELS or counts["scenes"] < FEW_SCENES:
         warnings.append(
             f"with {count_of(fewest, 'mark')} on a side, in {count_of(counts['scenes'], 'scene')}, "
-            f"the intervals are only a rough guide: they need {_FEW_MARKS} marks in {FEW_SCENES} scenes"
+            f"the intervals are only a rough guide: they need {_FEW_LABELS} marks in {FEW_SCENES} scenes"
         )
     return warnings
 
@@ -107,8 +109,8 @@ def show_review(review: Review) -> None:
     for prefix, sides in _COMPARED.items():
         agreement, kappa, *faults = (review.metrics[prefix + name] for name in _COMPARISONS)
         title = " and ".join(f"{COLUMNS[side]}s" for side in sides).capitalize()
-        marked = str(sum(counts[f"{side}_marked"] for side in sides))
-        rows.append((title, marked, *cells(agreement), *cells(kappa), *(as_score(fault.value) for fault in faults)))
+        labelled = str(sum(counts[f"{side}_marked"] for side in sides))
+        rows.append((title, labelled, *cells(agreement), *cells(kappa), *(as_score(fault.value) for fault in faults)))
     show_table(("Marks on", "Number", "Agreement", "95%", "Kappa", "95%", "Too strict", "Too lenient"), rows)
     say(
         f"{counts['marked']} of {counts['sampled']} sampled facts are marked, in {count_of(counts['scenes'], 'scene')}."

@@ -11,7 +11,7 @@ import pandas as pd
 
 from sgcore.errors import InputError
 from sgcore.fact_table import SIDES, digest_table
-from sgcore.facts import PASS_MARK
+from sgcore.facts import PASS_SCORE
 from sgcore.ids import digest_json
 from sgcore.io.csv_files import read_rows
 from sgcore.io.json_files import read_record
@@ -89,14 +89,14 @@ ID_PREFIX = "id:"
 
 _SCORES = {
     **dict.fromkeys(("right", "yes", "true"), 1.0),
-    "close": PASS_MARK,
+    "close": PASS_SCORE,
     **dict.fromkeys(("wrong", "no", "false"), 0.0),
     **dict.fromkeys(("unsure", "n/a", ""), np.nan),
 }
 
 
 @dataclass(frozen=True)
-class Marks:
+class ReviewLabels:
     """`scores` has, for each side, the person's score of every fact of the run, or NaN. `samples` lists table rows."""
 
     scores: dict[str, Floats]
@@ -113,8 +113,8 @@ class Marks:
         return len(gaps)
 
 
-def read_marks(files: Sequence[Path], run: Reviewable) -> Marks:
-    marks = Marks({side: np.full(len(run.table), np.nan) for side in SIDES}, {})
+def read_review_labels(files: Sequence[Path], run: Reviewable) -> ReviewLabels:
+    labels = ReviewLabels({side: np.full(len(run.table), np.nan) for side in SIDES}, {})
     rows_of: dict[SheetName, dict[str, int]] = {}
     for file in files:
         for place, cells in read_rows(file, ("sheet", "fact", *COLUMNS.values()), ragged=True):
@@ -125,7 +125,7 @@ def read_marks(files: Sequence[Path], run: Reviewable) -> Marks:
                     "Pass the run that the sheet was drawn from."
                 )
             if name not in rows_of:
-                rows = marks.samples[name] = run.draw(name.seed, name.size)
+                rows = labels.samples[name] = run.draw(name.seed, name.size)
                 rows_of[name] = dict(zip(ID_PREFIX + run.table["fact"].iloc[rows], rows, strict=True))
             if (row := rows_of[name].get(cells["fact"])) is None:
                 raise InputError(
@@ -133,10 +133,10 @@ def read_marks(files: Sequence[Path], run: Reviewable) -> Marks:
                     "a score. Restore the id or remove the row."
                 )
             for side, column in COLUMNS.items():
-                _enter(marks.scores[side], row, cells[column], run.doubtful[side][row], f"{place}, column {column}")
-    if all(np.isnan(scores).all() for scores in marks.scores.values()):
+                _enter(labels.scores[side], row, cells[column], run.doubtful[side][row], f"{place}, column {column}")
+    if all(np.isnan(scores).all() for scores in labels.scores.values()):
         raise InputError(f"{', '.join(map(str, files))}: nothing is marked. Mark some facts, and save the sheet again.")
-    return marks
+    return labels
 
 
 def _enter(scores: Floats, row: int, text: str, is_asked: bool, place: str) -> None:

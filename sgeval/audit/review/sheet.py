@@ -12,7 +12,7 @@ from sgcore.errors import InputError
 from sgcore.fact_table import as_rows
 from sgcore.io.atomic import atomic_write
 from sgcore.wording import count_of
-from sgeval.analysis.explanation import Picture, Shown, Story, tell
+from sgeval.analysis.explanation import Explanation, RunImage, Shown, explain_facts
 from sgeval.audit.review.labels import COLUMNS, ID_PREFIX, Reviewable, SheetName
 from sgeval.render.overlays import draw_shown
 
@@ -28,23 +28,23 @@ class WrittenSheet:
 
 
 @dataclass
-class _Album:
-    """Each different picture is stored once, and cards give its number."""
+class _ImageStore:
+    """Each different image is stored once, and cards give its number."""
 
     numbers: dict[str, int] = field(default_factory=dict)
-    _plain: dict[Picture, int | None] = field(default_factory=dict)
+    _plain: dict[RunImage, int | None] = field(default_factory=dict)
 
-    def plain(self, picture: Picture, side: int) -> int | None:
-        if picture not in self._plain:
-            image = picture.load()
-            self._plain[picture] = None if isinstance(image, str) else self._add(image, side)
-        return self._plain[picture]
+    def plain(self, source: RunImage, side: int) -> int | None:
+        if source not in self._plain:
+            image = source.load()
+            self._plain[source] = None if isinstance(image, str) else self._add(image, side)
+        return self._plain[source]
 
     def reference(self, shown: Shown) -> int | None:
         """With the fact's own objects marked, which says which of several alike is meant."""
-        if not shown.marks:
-            return self.plain(shown.picture, _REFERENCE_SIDE)
-        path = shown.picture.path
+        if not shown.annotations:
+            return self.plain(shown.image, _REFERENCE_SIDE)
+        path = shown.image.path
         return self._add(draw_shown(shown, _REFERENCE_SIDE), _REFERENCE_SIDE) if path and path.is_file() else None
 
     def _add(self, image: Image.Image, side: int) -> int:
@@ -55,25 +55,25 @@ class _Album:
         return self.numbers.setdefault(address, len(self.numbers))
 
 
-def _card(story: Story, asks_drawing: bool, asks_answer: bool, album: _Album) -> dict[str, object]:
+def _card(explanation: Explanation, asks_drawing: bool, asks_answer: bool, store: _ImageStore) -> dict[str, object]:
     """The drawing goes in bare: its marks are our match, and `g_answer` is what our models saw in it."""
-    row = story.row
-    drawings = [album.plain(shown.picture, _DRAWING_SIDE) for shown in story.generated] if asks_drawing else []
+    row = explanation.row
+    drawings = [store.plain(shown.image, _DRAWING_SIDE) for shown in explanation.generated] if asks_drawing else []
     return {
         "id": ID_PREFIX + row["fact"],
         **{name: row[name] for name in ("statement", "question", "gold")},
-        "reference": [number for shown in story.reference if (number := album.reference(shown)) is not None],
+        "reference": [number for shown in explanation.reference if (number := store.reference(shown)) is not None],
         COLUMNS["g"]: drawings if drawings and None not in drawings else None,
         COLUMNS["u"]: (row["u_answer"] or None) if asks_answer else None,
     }
 
 
 def write_sheet(run: Reviewable, output: Path, seed: int, size: int) -> WrittenSheet:
-    rows, album = run.draw(seed, size), _Album()
-    stories = tell(run.path, as_rows(run.table.iloc[rows]))
+    rows, store = run.draw(seed, size), _ImageStore()
+    explanations = explain_facts(run.path, as_rows(run.table.iloc[rows]))
     cards = [
-        _card(story, run.doubtful["g"][row], run.doubtful["u"][row], album)
-        for row, story in zip(rows, stories, strict=True)
+        _card(explanation, run.doubtful["g"][row], run.doubtful["u"][row], store)
+        for row, explanation in zip(rows, explanations, strict=True)
     ]
     warnings = [f"the run has only {count_of(len(rows), 'fact')} to mark"] if len(rows) < size else []
     for side, column in COLUMNS.items():
@@ -94,7 +94,7 @@ def write_sheet(run: Reviewable, output: Path, seed: int, size: int) -> WrittenS
         "storage": f"sgeval-marks/1:{run.key}:{seed}",
         "file": f"{output.stem}.csv",
         "cards": cards,
-        "pictures": list(album.numbers),
+        "pictures": list(store.numbers),
     }
     page = Environment(loader=PackageLoader("sgeval.audit.review"), autoescape=True).get_template("sheet.html")
     with atomic_write(output) as file:

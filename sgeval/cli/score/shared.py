@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 output = click.option("-o", "--output", type=options.FOLDER, help="The run folder; several models get one each in it.")
 
 
-root = click.option("--root", type=options.EXISTING_FOLDER, help="Where relative picture paths start from.")
+root = click.option("--root", type=options.EXISTING_FOLDER, help="Where relative image paths start from.")
 model_name = click.option("--model", metavar="NAME", help="The model's name; by default, the folder's.")
 
 _PANEL_OPTIONS = (

@@ -19,7 +19,7 @@ from sgeval.support.console import warn
 Records = dict[str, dict[str, str]]
 
 
-def open_segmenter(settings: Settings, placement: Placement, tuned: bool) -> tuple[Segmenter | StoredSegments, Records]:
+def load_segmenter(settings: Settings, placement: Placement, tuned: bool) -> tuple[Segmenter | StoredSegments, Records]:
     if settings.panoptic:
         masks = Path(settings.panoptic_masks) if settings.panoptic_masks else None
         files = PanopticFiles(Path(settings.panoptic), masks, warn)
@@ -51,7 +51,7 @@ def open_segmenter(settings: Settings, placement: Placement, tuned: bool) -> tup
     )
 
 
-def open_detector(settings: Settings, placement: Placement) -> tuple[Detector, Records]:
+def load_detector(settings: Settings, placement: Placement) -> tuple[Detector, Records]:
     found = find_checkpoint(settings.segmenter or settings.detector)
     if settings.segmenter:
         from sgeval.models.local.panoptic import PanopticModel
@@ -62,14 +62,14 @@ def open_detector(settings: Settings, placement: Placement) -> tuple[Detector, R
     return BoxDetector(found, placement, settings.detector_side), {"detector": found.record}
 
 
-def open_locator(settings: Settings, placement: Placement) -> tuple[Locator, Records]:
+def load_locator(settings: Settings, placement: Placement) -> tuple[Locator, Records]:
     from sgeval.models.local.detectors import OwlLocator
 
     found = find_checkpoint(settings.locator)
     return OwlLocator(found, placement), {"locator": found.record}
 
 
-def open_relation_model(settings: Settings) -> tuple[RelationModel | BatchRelationModel, Records]:
+def load_relation_model(settings: Settings) -> tuple[RelationModel | BatchRelationModel, Records]:
     if settings.fair_psg:
         model = FairPsg(Path(settings.fair_psg), settings)
         return model, _record("relations", settings.fair_psg, model.find_revision())

@@ -1,4 +1,4 @@
-"""SigLIP, read out at each patch: how well a place in a picture fits each of some texts."""
+"""SigLIP, read out at each patch: how well a place in an image fits each of some texts."""
 
 from collections.abc import Sequence
 from functools import cached_property

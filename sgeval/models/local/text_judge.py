@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
-from sgcore.facts import PASS_GRADE, PASS_MARK, TOP_GRADE
+from sgcore.facts import PASS_GRADE, PASS_SCORE, TOP_GRADE
 from sgcore.lexicon.words import words
 from sgcore.limits import TOO_LONG
 from sgcore.protocols import JudgeRequest, Verdict
@@ -69,7 +69,7 @@ class TextJudge:
                 return Verdict(None, name, f"the judge said neither yes nor no (P(yes)={yes:.3f}, P(no)={no:.3f})")
             chances.append(yes / (yes + no))
         best = max(chances)
-        grade = min(round(TOP_GRADE * best), TOP_GRADE if best >= PASS_MARK else PASS_GRADE - 1)
+        grade = min(round(TOP_GRADE * best), TOP_GRADE if best >= PASS_SCORE else PASS_GRADE - 1)
         return Verdict(grade, name, f"P(yes)={best:.3f}")
 
     def _encode(self, prompt: str) -> list[int]:

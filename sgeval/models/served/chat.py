@@ -37,7 +37,7 @@ _TOP_LOGPROBS = 20
 _SAVING = {"png": {"compress_level": 1}, "jpeg": {"quality": 95, "subsampling": 0}}
 
 
-class Picture:
+class EncodedUpload:
     """Encoded only if a request about it is really sent, and then once."""
 
     def __init__(self, image: Image.Image, endpoint: Endpoint) -> None:
@@ -57,7 +57,7 @@ class Picture:
 
 def chat_body(
     endpoint: Endpoint,
-    pictures: Sequence[Picture],
+    images: Sequence[EncodedUpload],
     prompt: str,
     max_tokens: int,
     logprobs: bool,
@@ -74,10 +74,10 @@ def chat_body(
         "logprobs": logprobs or None,
         "top_logprobs": _TOP_LOGPROBS if logprobs else None,
     }
-    content = json.dumps({"type": "text", "text": prompt} if pictures else prompt).encode()
+    content = json.dumps({"type": "text", "text": prompt} if images else prompt).encode()
     # Joined as bytes: a JSON encoder would take longer over each image than a fast server does over the answer.
-    if pictures:
-        content = b"[%b]" % b",".join([*(picture.as_json() for picture in pictures), content])
+    if images:
+        content = b"[%b]" % b",".join([*(image.as_json() for image in images), content])
     return b'{"messages":[{"role":"user","content":%b}],%b' % (content, plain_body(fields)[1:])
 
 
@@ -165,20 +165,20 @@ class ServedVlm:
         self._threads = ThreadPoolExecutor(2 * endpoint.concurrency)
 
     def chat(self, images: Sequence[Image.Image], prompts: Sequence[str], max_tokens: int) -> list[Reply]:
-        pictures = self._pictures(images)
+        uploads = self._images(images)
         if len(prompts) < 2:
-            return [self._ask(pictures, prompt, max_tokens) for prompt in prompts]
+            return [self._ask(uploads, prompt, max_tokens) for prompt in prompts]
         # Encoded here, so that no thread that could be sending waits for it.
-        if pictures and not self._cache.get(_key(pictures, prompts[-1], max_tokens)):
-            for picture in pictures:
-                picture.as_json()
-        return list(self._threads.map(lambda prompt: self._ask(pictures, prompt, max_tokens), prompts))
+        if uploads and not self._cache.get(_key(uploads, prompts[-1], max_tokens)):
+            for image in uploads:
+                image.as_json()
+        return list(self._threads.map(lambda prompt: self._ask(uploads, prompt, max_tokens), prompts))
 
     def choose(self, images: Sequence[Image.Image], choice: Choice) -> Floats:
-        return self._choose(self._pictures(images), choice)
+        return self._choose(self._images(images), choice)
 
     def score(self, views: Sequence[View]) -> list[list[Floats]]:
-        asked = [(pictures, c) for view in views for pictures in [self._pictures([view.image])] for c in view.choices]
+        asked = [(images, c) for view in views for images in [self._images([view.image])] for c in view.choices]
         scores = self._threads.map(lambda pair: self._choose(*pair), asked)
         return [[next(scores) for _ in view.choices] for view in views]
 
@@ -203,11 +203,11 @@ class ServedVlm:
             self._cache.put("offers logprobs", known)
         return bool(known)
 
-    def _choose(self, pictures: list[Picture], choice: Choice) -> Floats:
+    def _choose(self, images: list[EncodedUpload], choice: Choice) -> Floats:
         prompt, labels = _pose(choice)
         logprobs = bool(labels) and self.uses_logprobs
         reply, candidates = self._fetch(
-            pictures, prompt, _CHOICE_TOKENS, logprobs, lambda text: _chosen(text, choice.options, labels) is not None
+            images, prompt, _CHOICE_TOKENS, logprobs, lambda text: _chosen(text, choice.options, labels) is not None
         )
         if reply.fault:
             raise CallError(reply.fault)
@@ -223,27 +223,32 @@ class ServedVlm:
             return np.asarray(log_softmax([logsumexp(found) if found else _NOT_LISTED for found in spellings]))
         return np.asarray(log_softmax(np.where(np.arange(len(choice.options)) == chosen, 0, _NOT_CHOSEN)))
 
-    def _pictures(self, images: Sequence[Image.Image]) -> list[Picture]:
-        return [Picture(image, self._endpoint) for image in images]
+    def _images(self, images: Sequence[Image.Image]) -> list[EncodedUpload]:
+        return [EncodedUpload(image, self._endpoint) for image in images]
 
-    def _ask(self, pictures: list[Picture], prompt: str, max_tokens: int) -> Reply:
-        reply, _ = self._fetch(pictures, prompt, max_tokens, logprobs=False, is_usable=bool)
+    def _ask(self, images: list[EncodedUpload], prompt: str, max_tokens: int) -> Reply:
+        reply, _ = self._fetch(images, prompt, max_tokens, logprobs=False, is_usable=bool)
         if self._strict and reply.fault:
             raise CallError(reply.fault)
         return reply
 
     def _fetch(
-        self, pictures: list[Picture], prompt: str, max_tokens: int, logprobs: bool, is_usable: Callable[[str], bool]
+        self,
+        images: list[EncodedUpload],
+        prompt: str,
+        max_tokens: int,
+        logprobs: bool,
+        is_usable: Callable[[str], bool],
     ) -> tuple[Reply, dict[str, float]]:
         """A reply of no use is not kept, so that a rerun asks again."""
-        key = _key(pictures, prompt, max_tokens, logprobs)
+        key = _key(images, prompt, max_tokens, logprobs)
         if (known := self._cache.get(key)) and is_usable(known["text"]):
             return Reply(known["text"], known["truncated"], cached=True, raw=known.get("raw")), known["candidates"]
         # A seed for each request, since with one for all, the replies would be lucky or unlucky together.
         seed = None if self._seed is None else int(digest_json([self._seed, key]), 16) % 2**31
         try:
             body = self._client.post(
-                "/chat/completions", chat_body(self._endpoint, pictures, prompt, max_tokens, logprobs, seed)
+                "/chat/completions", chat_body(self._endpoint, images, prompt, max_tokens, logprobs, seed)
             )
         except CallError as error:
             return Reply("", withheld="filtered") if error.filtered else Reply("", error=str(error)), {}
@@ -256,8 +261,8 @@ class ServedVlm:
         return reply, candidates
 
 
-def _key(pictures: list[Picture], prompt: str, max_tokens: int, logprobs: bool = False) -> list[object]:
-    return [[picture.digest for picture in pictures], prompt, max_tokens, logprobs]
+def _key(images: list[EncodedUpload], prompt: str, max_tokens: int, logprobs: bool = False) -> list[object]:
+    return [[image.digest for image in images], prompt, max_tokens, logprobs]
 
 
 def _pose(choice: Choice) -> tuple[str, Sequence[str]]:

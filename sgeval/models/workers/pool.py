@@ -13,7 +13,7 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class Lost:
+class WorkerFailure:
     """In place of the result of a job that ended its worker every time."""
 
     reason: str
@@ -23,7 +23,9 @@ class Workers(Protocol[Held]):
     def ask(self, question: Callable[[Held], Result]) -> Result:
         """What any one worker says of its model."""
 
-    def map(self, work: Callable[[Held, Job], Result], jobs: Sequence[Job]) -> Iterator[tuple[Job, Result | Lost]]:
+    def map(
+        self, work: Callable[[Held, Job], Result], jobs: Sequence[Job]
+    ) -> Iterator[tuple[Job, Result | WorkerFailure]]:
         """Each job with its result, as they finish."""
 
 
@@ -35,7 +37,9 @@ class InProcess(Generic[Model]):
     def ask(self, question: Callable[[Model], Result]) -> Result:
         return question(self.model)
 
-    def map(self, work: Callable[[Model, Job], Result], jobs: Sequence[Job]) -> Iterator[tuple[Job, Result | Lost]]:
+    def map(
+        self, work: Callable[[Model, Job], Result], jobs: Sequence[Job]
+    ) -> Iterator[tuple[Job, Result | WorkerFailure]]:
         if self.threads == 1:
             yield from ((job, work(self.model, job)) for job in jobs)
             return

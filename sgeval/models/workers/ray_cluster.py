@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from typing import Any, Generic
 
 from sgcore.errors import InputError, SgevalError
-from sgeval.models.workers.pool import Cluster, Job, Lost, Model, Result
+from sgeval.models.workers.pool import Cluster, Job, Model, Result, WorkerFailure
 
 LOCAL = "local"
 # A job that has ended this many workers is given up; Ray itself would try for ever.
@@ -70,11 +70,13 @@ class _OnRay(Generic[Model]):
 
     def ask(self, question: Callable[[Model], Result]) -> Result:
         [(_, answer)] = self.map(lambda model, _: question(model), [None])
-        if isinstance(answer, Lost):
+        if isinstance(answer, WorkerFailure):
             raise SgevalError(f"no Ray worker could prepare the model: {answer.reason}. Check the nodes' memory.")
         return answer
 
-    def map(self, work: Callable[[Model, Job], Result], jobs: Sequence[Job]) -> Iterator[tuple[Job, Result | Lost]]:
+    def map(
+        self, work: Callable[[Model, Job], Result], jobs: Sequence[Job]
+    ) -> Iterator[tuple[Job, Result | WorkerFailure]]:
         """A job goes only to an actor that has answered, so none waits on one whose node is gone."""
         ray, actors = self._cluster.ray, self._cluster.actors
         waiting, deaths, idle = deque(range(len(jobs))), Counter[int | None](), list[int]()
@@ -102,7 +104,7 @@ class _OnRay(Generic[Model]):
                 if ended is not None and deaths[ended] < _ATTEMPTS:
                     waiting.appendleft(ended)
                 elif ended is not None:
-                    yield jobs[ended], Lost(f"its worker died {_ATTEMPTS} times ({type(error).__name__})")
+                    yield jobs[ended], WorkerFailure(f"its worker died {_ATTEMPTS} times ({type(error).__name__})")
                 continue
             idle.append(seat)
             if ended is not None:

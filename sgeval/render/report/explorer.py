@@ -23,9 +23,9 @@ from sgcore.io.atomic import atomic_write
 from sgcore.lexicon.vocabulary import plain_name
 from sgcore.masks import bounding_box, resize_mask
 from sgcore.protocols import Mask
-from sgeval.analysis.explanation import Mark, Picture, Placed, Shown, tell
+from sgeval.analysis.explanation import Annotation, PlacedAnnotation, RunImage, Shown, explain_facts
 from sgeval.analysis.results import Run
-from sgeval.analysis.summary import as_mark
+from sgeval.analysis.summary import as_fact_score
 from sgeval.extractors.views import deepest_point
 from sgeval.metrics.scores import fact_scores, has_failed, is_matched, is_paired, is_proxy, with_classes
 from sgeval.metrics.summary import causes_of
@@ -72,11 +72,11 @@ class Assets:
 
 # A mask as an SVG path, which is small and stays sharp at any size.
 
-# Places on a picture are whole numbers up to this, across and down.
+# Places on an image are whole numbers up to this, across and down.
 GRID = 1000
 _OUTLINE_SIDE = 400
 _TOLERANCE = 0.7
-# Outlines of fewer steps are specks and pinholes, which only clutter the picture.
+# Outlines of fewer steps are specks and pinholes, which only clutter the image.
 _SPECK = 16
 
 
@@ -100,12 +100,12 @@ def outline(mask: Mask) -> tuple[str, tuple[int, int]]:
     return "".join(parts).replace(" -", "-"), (int(x), int(y))
 
 
-# The pictures and marks of many facts, in the page's form. Each picture is opened once.
+# The images and marks of many facts, in the page's form. Each image is opened once.
 
 _LONGEST_SIDE = 768
 _QUALITY = 80
 _MOST_THREADS = 8
-_FEW_PICTURES = 200
+_FEW_IMAGES = 200
 _LEFT_OUT = "This report was written without images"
 
 MarkKey = tuple[object, ...]
@@ -116,53 +116,53 @@ class Gallery:
 
     def __init__(self, pool: Pool, assets: Assets | None) -> None:
         self._pool, self._assets = pool, assets
-        self._pictures: dict[Picture, int] = {}
-        self._shapes: dict[tuple[Picture, MarkKey], int] = {}
+        self._images: dict[RunImage, int] = {}
+        self._shapes: dict[tuple[RunImage, MarkKey], int] = {}
         self.missing: set[str] = set()
 
     def prepare(self, views: Iterable[Shown]) -> None:
-        marks: dict[Picture, dict[MarkKey, Mark]] = defaultdict(dict)
+        annotations: dict[RunImage, dict[MarkKey, Annotation]] = defaultdict(dict)
         for shown in views:
-            marks[shown.picture].update((_key(mark), mark) for mark in shown.marks)
-        is_quick = self._assets is None or sum(picture.path is not None for picture in marks) < _FEW_PICTURES
+            annotations[shown.image].update((_key(annotation), annotation) for annotation in shown.annotations)
+        is_quick = self._assets is None or sum(image.path is not None for image in annotations) < _FEW_IMAGES
         threads = 1 if self._assets is None else min(os.cpu_count() or 1, _MOST_THREADS)
-        with progress("Pictures", len(marks), is_quick) as advance, ThreadPoolExecutor(threads) as workers:
-            rendered = workers.map(self._render, marks, ([*own.values()] for own in marks.values()))
-            for (picture, own), (entry, shapes) in zip(marks.items(), rendered, strict=True):
-                self._pictures[picture] = self._pool.add(entry)
-                self._shapes.update(zip(((picture, key) for key in own), self._pool.add_all(shapes), strict=True))
+        with progress("Pictures", len(annotations), is_quick) as advance, ThreadPoolExecutor(threads) as workers:
+            rendered = workers.map(self._render, annotations, ([*own.values()] for own in annotations.values()))
+            for (image, own), (entry, shapes) in zip(annotations.items(), rendered, strict=True):
+                self._images[image] = self._pool.add(entry)
+                self._shapes.update(zip(((image, key) for key in own), self._pool.add_all(shapes), strict=True))
                 advance()
 
     def side(self, views: Iterable[Shown]) -> int:
-        """For each picture: its number, its shapes' numbers with their colours, and its arrows."""
+        """For each image: its number, its shapes' numbers with their colours, and its arrows."""
         return self._pool.add(
             tuple(
-                (self._pictures[picture], tuple((self._shapes[picture, _key(m)], m.color) for m in marks), arrows)
-                for picture, marks, arrows in views
+                (self._images[image], tuple((self._shapes[image, _key(m)], m.color) for m in annotations), arrows)
+                for image, annotations, arrows in views
             )
         )
 
-    def _render(self, picture: Picture, marks: list[Mark]) -> tuple[Hashable, list[Hashable]]:
-        """The picture is its address or null, its width and height, and its file's name or why it is not shown."""
-        loaded = picture.load() if self._assets or not picture.path else _LEFT_OUT
+    def _render(self, source: RunImage, annotations: list[Annotation]) -> tuple[Hashable, list[Hashable]]:
+        """The image is its address or null, its width and height, and its file's name or why it is not shown."""
+        loaded = source.load() if self._assets or not source.path else _LEFT_OUT
         image = None if isinstance(loaded, str) else loaded
-        placed = picture.place(marks, image, with_masks=self._assets is not None)
-        shapes = list(map(_shape, marks, placed))
-        if image and self._assets and picture.path:
+        placed = source.place(annotations, image, with_masks=self._assets is not None)
+        shapes = list(map(_shape, annotations, placed))
+        if image and self._assets and source.path:
             address = self._assets.store(_as_jpeg(image), "jpeg")
-            return (address, *image.size, picture.path.name), shapes
-        if self._assets and picture.path:
-            self.missing.add(str(picture.path))
-        return (None, *picture.extent(None), loaded), shapes
+            return (address, *image.size, source.path.name), shapes
+        if self._assets and source.path:
+            self.missing.add(str(source.path))
+        return (None, *source.extent(None), loaded), shapes
 
 
-def _key(mark: Mark) -> MarkKey:
-    return (mark.node.id, mark.node.box) if mark.is_region else (mark.node.id,)
+def _key(annotation: Annotation) -> MarkKey:
+    return (annotation.node.id, annotation.node.box) if annotation.is_region else (annotation.node.id,)
 
 
-def _shape(mark: Mark, placed: Placed) -> Hashable:
+def _shape(annotation: Annotation, placed: PlacedAnnotation) -> Hashable:
     """Its title, its path, and where its title goes. A node with neither mask nor box has only the title."""
-    title = plain_name(mark.node.label)
+    title = plain_name(annotation.node.label)
     if placed.mask is not None and (traced := outline(placed.mask))[0]:
         return title, traced[0], *traced[1]
     if placed.box is None:
@@ -198,15 +198,23 @@ def fact_columns(run: Run, pool: Pool, gallery: Gallery) -> dict[str, Any]:
     rows = as_rows(table)
     columns = {name: pool.add_all(row[name] for row in rows) for name in (*_SHOWN, *_SORTED_BY)}
     for side in SIDES:
-        columns[f"{side}_mark"] = pool.add_all(None if row[side] is None else as_mark(row[side]) for row in rows)
-    stories = tell(run.path, rows)
-    gallery.prepare(shown for story in stories for shown in (*story.reference, *story.generated))
+        columns[f"{side}_mark"] = pool.add_all(None if row[side] is None else as_fact_score(row[side]) for row in rows)
+    explanations = explain_facts(run.path, rows)
+    gallery.prepare(shown for explanation in explanations for shown in (*explanation.reference, *explanation.generated))
     columns |= {
-        "reference": [gallery.side(story.reference) for story in stories],
-        "generated": [gallery.side(story.generated) for story in stories],
-        "nodes": [pool.add(tuple(tuple(pool.add_all(pair)) for pair in matched_nodes(story))) for story in stories],
-        "check": [pool.add(tuple(tuple(pool.add_all(line)) for line in check_lines(story))) for story in stories],
-        "replies": [pool.add(tuple(tuple(pool.add_all(reply)) for reply in story.replies)) for story in stories],
+        "reference": [gallery.side(explanation.reference) for explanation in explanations],
+        "generated": [gallery.side(explanation.generated) for explanation in explanations],
+        "nodes": [
+            pool.add(tuple(tuple(pool.add_all(pair)) for pair in matched_nodes(explanation)))
+            for explanation in explanations
+        ],
+        "check": [
+            pool.add(tuple(tuple(pool.add_all(line)) for line in check_lines(explanation)))
+            for explanation in explanations
+        ],
+        "replies": [
+            pool.add(tuple(tuple(pool.add_all(reply)) for reply in explanation.replies)) for explanation in explanations
+        ],
     }
     sets = {name: "".join(map("01".__getitem__, members.tolist())) for name, members in _sets(table).items()}
     return {"size": len(rows), "columns": columns, "sets": sets}

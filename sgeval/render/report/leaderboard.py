@@ -12,7 +12,7 @@ from sgeval.analysis.summary import TITLES
 from sgeval.metrics.stats.significance import PairedTest
 from sgeval.render.comparison import FLIP_HEADERS, benchmark_sheets, correlation_sheets, leaderboards, tests_by_sheet
 from sgeval.render.report.overview import Link, facts_link, metric_link
-from sgeval.render.tables import NUMBER, Figure, Sheet
+from sgeval.render.tables import NUMBER, Figure, Table
 
 
 class Cell(NamedTuple):
@@ -43,14 +43,14 @@ class Board(NamedTuple):
 
 @dataclass
 class Leaderboard:
-    """`cohorts` holds the numbers of the runs that scored the same facts, by benchmark."""
+    """`groups` holds the numbers of the runs that scored the same facts, by benchmark."""
 
-    cohorts: dict[str, list[int]]
+    groups: dict[str, list[int]]
     boards: list[Board] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     def rivals(self, run: int) -> list[int]:
-        return [other for cohort in self.cohorts.values() if run in cohort for other in cohort if other != run]
+        return [other for group in self.groups.values() if run in group for other in group if other != run]
 
 
 def rank(runs: Sequence[Run], summaries: Sequence[Summary], names: Sequence[str]) -> Leaderboard:
@@ -66,22 +66,22 @@ def rank(runs: Sequence[Run], summaries: Sequence[Summary], names: Sequence[str]
 
 def _ranked(comparison: Comparison, summaries: Sequence[Summary]) -> Leaderboard:
     numbers: dict[str, int] = {}
-    for entrant in (entrant for cohort in comparison.cohorts for entrant in cohort.entrants):
-        numbers[entrant.name] = next(
-            n for n, summary in enumerate(summaries) if summary == entrant.summary and n not in numbers.values()
+    for entry in (entry for group in comparison.groups for entry in group.entries):
+        numbers[entry.name] = next(
+            n for n, summary in enumerate(summaries) if summary == entry.summary and n not in numbers.values()
         )
     ranks = [
-        _standings(sheet, [numbers[row.run] for row in board], board[0].ranked_by)
+        _ranked_rows(sheet, [numbers[row.run] for row in board], board[0].ranked_by)
         for sheet, board in zip(leaderboards(comparison), comparison.boards.values(), strict=True)
     ]
     tests = [_tests(*found, numbers) for found in tests_by_sheet(comparison)]
     correlations = [_linked(sheet, lambda *_: None) for sheet in correlation_sheets(comparison)]
     others = [*_by_benchmark(comparison, numbers), *tests, *correlations]
-    cohorts = {c.benchmark: [numbers[entrant.name] for entrant in c.entrants] for c in comparison.cohorts}
-    return Leaderboard(cohorts, [*ranks, *_flips(comparison, numbers), *others], comparison.warnings)
+    groups = {c.benchmark: [numbers[entry.name] for entry in c.entries] for c in comparison.groups}
+    return Leaderboard(groups, [*ranks, *_flips(comparison, numbers), *others], comparison.warnings)
 
 
-def _standings(sheet: Sheet, runs: Sequence[int], ranked_by: str) -> Board:
+def _ranked_rows(sheet: Table, runs: Sequence[int], ranked_by: str) -> Board:
     metrics = {title: name for name, title in TITLES.items()} | {"Facts": ranked_by}
 
     def href(row: int, column: int) -> str | None:
@@ -96,13 +96,13 @@ def _by_benchmark(comparison: Comparison, numbers: dict[str, int]) -> list[Board
     models, benchmarks = list(comparison.by_model.values()), ["", *comparison.boards]
 
     def href(row: int, column: int) -> str | None:
-        standing = models[row].get(benchmarks[column])
-        return metric_link(numbers[standing.run], standing.ranked_by) if standing else None
+        ranked = models[row].get(benchmarks[column])
+        return metric_link(numbers[ranked.run], ranked.ranked_by) if ranked else None
 
-    return [_linked(sheet, href) for sheet in benchmark_sheets(comparison) if len(comparison.cohorts) > 1]
+    return [_linked(sheet, href) for sheet in benchmark_sheets(comparison) if len(comparison.groups) > 1]
 
 
-def _tests(sheet: Sheet, tests: Sequence[PairedTest], numbers: dict[str, int]) -> Board:
+def _tests(sheet: Table, tests: Sequence[PairedTest], numbers: dict[str, int]) -> Board:
     """A difference leads to the facts that flipped."""
 
     def href(row: int, column: int) -> str | None:
@@ -113,7 +113,7 @@ def _tests(sheet: Sheet, tests: Sequence[PairedTest], numbers: dict[str, int]) -
     return _linked(sheet, href)
 
 
-def _linked(sheet: Sheet, href: Callable[[int, int], str | None]) -> Board:
+def _linked(sheet: Table, href: Callable[[int, int], str | None]) -> Board:
     rows = [[Cell(value, href(y, x)) for x, value in enumerate(row)] for y, row in enumerate(sheet.rows)]
     return Board(sheet.title, sheet.headers, rows, sheet.notes, sheet.verdict)
 

@@ -20,7 +20,7 @@ from sgcore.wording import as_score, count_of, some_of
 from sgeval.analysis.comparable import display_names
 from sgeval.analysis.results import Run
 from sgeval.analysis.summary import HEADERS, HEADLINE, QUADRANT_TITLES, TITLES, as_interval
-from sgeval.render.canvas import MARK_COLORS
+from sgeval.render.canvas import ANNOTATION_COLORS
 from sgeval.render.report.explorer import GRID, Assets, Gallery, Pool, fact_columns
 from sgeval.render.report.leaderboard import rank
 from sgeval.render.report.overview import Overview
@@ -40,7 +40,7 @@ class Plot(NamedTuple):
     is_wide: bool
 
 
-def draw_plots(cohorts: Mapping[str, Sequence[Run]], assets: Assets) -> list[Plot]:
+def draw_plots(groups: Mapping[str, Sequence[Run]], assets: Assets) -> list[Plot]:
     """PNG, as the reader may lack the font that the labels were laid out in."""
     from sgeval.plots import catalogue
     from sgeval.plots.style import COLUMN
@@ -48,11 +48,11 @@ def draw_plots(cohorts: Mapping[str, Sequence[Run]], assets: Assets) -> list[Plo
     plots = []
     with TemporaryDirectory() as scratch:
         file = Path(scratch) / "plot.png"
-        for group, runs in cohorts.items():
+        for group, runs in groups.items():
             for kind in catalogue.applicable(runs):
                 catalogue.save(figure := catalogue.figure(kind, runs), file, _DPI)
                 address, is_wide = assets.store(file.read_bytes(), "png"), figure.get_figwidth() > 1.5 * COLUMN
-                plots.append(Plot(group * (len(cohorts) > 1), kind, catalogue.CAPTIONS[kind], address, is_wide))
+                plots.append(Plot(group * (len(groups) > 1), kind, catalogue.CAPTIONS[kind], address, is_wide))
     return plots
 
 
@@ -73,7 +73,7 @@ def render(data: dict[str, Any], **parts: Any) -> str:
     )
     templates.filters |= {"as_score": as_score, "as_interval": as_interval, "count_of": count_of, "as_width": _as_width}
     script = "\n".join(map(_read, _SCRIPTS))
-    colors = [f".color-{number} {{ --mark: rgb{color}; }}" for number, color in enumerate(MARK_COLORS)]
+    colors = [f".color-{number} {{ --mark: rgb{color}; }}" for number, color in enumerate(ANNOTATION_COLORS)]
     text = json.dumps(data | {"colors": len(colors)}, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
     return templates.get_template("page.html").render(
         data=Markup(text.replace("<", "\\u003c")),
@@ -112,8 +112,8 @@ def write_report(
         {"name": name, "rivals": board.rivals(number)} | fact_columns(run, pool, gallery)
         for number, (name, run) in enumerate(zip(names, runs, strict=True))
     ]
-    cohorts = {name: [runs[number] for number in numbers] for name, numbers in board.cohorts.items()}
-    figures = draw_plots(cohorts, store) if plots else []
+    groups = {name: [runs[number] for number in numbers] for name, numbers in board.groups.items()}
+    figures = draw_plots(groups, store) if plots else []
     views = ["leaderboard"] * bool(board.boards) + ["overview"] + ["plots"] * bool(figures) + ["facts"]
     quadrants = {name: f"{words} ({name})" for name, words in QUADRANT_TITLES.items()}
     page = render(
