@@ -253,6 +253,8 @@ def test_what_the_question_already_says(question, gold, answer, expected):
         ("relation", "milking", "brushing; milking; shoeing", 1),
         ("relation", "milking", "brushing or milking", 2),
         ("relation", "left of", "It is behind the fence and left of it, a few steps away", 3),
+        ("attribute", "1912", "1066 1492 1776 1912", 1),
+        ("attribute", "1912", "15 April 1912", 5),
         ("attribute", "Austin", "Austin, Texas, USA", 5),
     ],
 )

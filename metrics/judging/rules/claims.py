@@ -105,7 +105,7 @@ class Form:
         concepts = {"object": lexicon.labels, "attribute": lexicon.values, "relation": lexicon.predicates}[request.kind]
         self._golds, self._spoken = list(map(concepts.concept, request.gold)), read_answer(request.answer).words
         self._right = {word for gold in request.gold for word in words(gold)}
-        self.names_gold = any(_telling(words(gold)).issubset(self._spoken) for gold in request.gold)
+        self.names_gold = any(_content_words(words(gold)).issubset(self._spoken) for gold in request.gold)
         for mention in concepts.mentions(self._spoken):
             if any(concepts.grade(gold, mention.concept) for gold in self._golds):
                 self._right.update(self._spoken[mention.start : mention.end])
@@ -146,7 +146,7 @@ class Form:
     def _is_other(self, item: Phrase) -> bool:
         """A value describes the answer ("coffee, black"). Beside a colour, so does any word but another colour."""
         values, predicates = self._lexicon.values, self._lexicon.predicates
-        if not self._right.isdisjoint(_telling(item)):
+        if not self._right.isdisjoint(_content_words(item)):
             return False
         if self._request.kind == "relation" and item not in (("yes",), ("no",)):
             return len(item) <= _LONGEST_ITEM or predicates.is_listed(predicates.concept(" ".join(item)))
@@ -160,12 +160,14 @@ class Form:
         if sum(mention.end - mention.start for mention in predicates) == len(self._spoken) - 1:
             return len(predicates)
         has_grammar = not _GRAMMAR.isdisjoint(self._spoken)
-        if has_grammar or self._is_name or _ARTICLE.search(self._request.answer):
+        if has_grammar or _ARTICLE.search(self._request.answer):
             return 0
-        return sum(self._is_other((word,)) for word in set(self._spoken) - {BREAK, *words(self._request.question)})
+        said = set(self._spoken) - {BREAK, *words(self._request.question)}
+        # A name may have many words, but not many numbers.
+        return sum(self._is_other((word,)) for word in said if word[0].isdecimal() or not self._is_name)
 
 
-def _telling(phrase: Phrase) -> set[str]:
+def _content_words(phrase: Phrase) -> set[str]:
     return set(phrase) - _SMALL_WORDS or set(phrase)
 
 
