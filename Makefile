@@ -52,5 +52,6 @@ perf: .venv/.installed
 $(DETECTRON2)/.installed: Makefile
 	rm -rf $(DETECTRON2)
 	micromamba create -q -y -p $(CURDIR)/$(DETECTRON2) --override-channels -c conda-forge python=3.12 'detectron2=0.6=cpu*' pip
-	$(DETECTRON2)/bin/python -m pip install -q click filelock hypothesis inflection pydantic pytest rich scikit-image scipy
+	$(DETECTRON2)/bin/python -m pip install -q charset-normalizer click filelock hypothesis inflection platformdirs pydantic \
+		pytest rich scikit-image scipy
 	touch $@

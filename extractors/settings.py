@@ -115,6 +115,21 @@ class Settings(Record):
     crowd_size: PositiveInt = 3
     crowd_margin: NonNegativeInt = 10
 
+    @property
+    def is_guided(self) -> bool:
+        return self.extraction == "guided"
+
+    @property
+    def method(self) -> str | None:
+        """As outputs name it. Blind extraction with `UNNAMED_EXTRACTION` goes unnamed, as it is in stored outputs."""
+        is_unnamed = all(getattr(self, name) == value for name, value in UNNAMED_EXTRACTION.items())
+        return None if is_unnamed else self.extraction
+
+    @property
+    def depends_on_ids(self) -> bool:
+        """Whether equal pixels under two ids can give two graphs."""
+        return bool(self.panoptic or self.relation_scores)
+
 
 # The presets, and which settings go together.
 

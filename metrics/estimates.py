@@ -9,6 +9,7 @@ from scipy import sparse
 from sgcore.fact_table import SIDES
 from sgcore.protocols import Floats
 from sgcore.run import Estimate, Slice
+from sgeval.metrics.registry import MEANS, limits_of
 from sgeval.metrics.scores import SCORED_COLUMNS, UNCOMPARED, count_facts, fact_scores, is_matched, is_proxy
 from sgeval.metrics.stats.bootstrap import Codes, SceneMeans, Weighting, estimate, estimate_statistic, ratio, resample
 
@@ -121,10 +122,6 @@ class Metrics:
         return means | derived | shares | {"outcome/same_wrong": same, "outcome/different_wrong": different}
 
 
-def limits_of(name: str) -> tuple[float, float]:
-    return (-1 if name == CHANCE_CORRECTED else 0, 1)
-
-
 def estimate_scores(scores: pd.DataFrame, balanced: bool = False) -> dict[str, Estimate]:
     """`scores` is `fact_scores` of a table, or some of its rows."""
     present, scenes = np.unique(scores["scene"], return_inverse=True)
@@ -155,7 +152,7 @@ def estimate_all_views(table: pd.DataFrame) -> dict[str, Estimate]:
             views.setdefault("unscored_as_zero/", {})[side] = estimate_mean(strict[kept], None, scores["scene"][kept])
     if is_proxy(table).any():
         proxies = estimate_metrics(table[is_proxy(table)].assign(pairing="derived"))
-        views["proxy/"] = {name: proxies[name] for name in ("g", "u", "ccta", "aw_ccta")}
+        views["proxy/"] = {name: proxies[name] for name in MEANS}
     return {prefix + name: value for prefix, metrics in views.items() for name, value in metrics.items()}
 
 

@@ -13,7 +13,7 @@ from sgcore.graph import Graph
 from sgcore.images import find_images
 from sgcore.io.journal import Journal
 from sgeval.extractors.settings import Settings
-from sgeval.models.extractor import open_extractors
+from sgeval.models.load import load_model
 from sgeval.pipeline.extract import ExtractionJob
 
 TARGET_GB = 6
@@ -30,7 +30,7 @@ def peak_gb() -> float:
 @click.option("--overlay", type=click.Path(path_type=Path), help="Keep the overlays in this folder.")
 def main(images: tuple[Path, ...], limit: int, overlay: Path | None) -> None:
     photos = list(find_images(images).values())[:limit] or [bundled_photo("coffee")] * limit
-    ready, peaks, append = open_extractors(Settings()), [], Journal.append
+    ready, peaks, append = load_model(Settings(), "extract"), [], Journal.append
 
     def append_and_measure(journal: Journal, graph: Graph) -> None:
         append(journal, graph)

@@ -13,14 +13,14 @@ from sgcore.lexicon import default_lexicon
 from sgcore.match import Tally
 from sgeval.extractors.settings import Settings
 from sgeval.matching.refined import RefinedMatcher
-from sgeval.models.extractor import prepare_extractor
+from sgeval.models.load import load_model
 
 TARGET = 4
 
 
 def measure(settings: Settings, tuned: bool, photos: Sequence[Path]) -> tuple[float, list[Graph]]:
-    ready = prepare_extractor(settings, tuned)
-    extractor, images = ready.extractor, {path.stem: load_image(path) for path in photos}
+    ready = load_model(settings, "extract", tuned=tuned)
+    extractor, images = ready.model, {path.stem: load_image(path) for path in photos}
     # Loads the weights, on a picture small enough to have no attributes to ask about.
     extractor.extract({"warm-up": load_image(bundled_photo("chelsea")).resize((20, 14))})
     entries, size = list(images.items()), ready.settings.batch_size

@@ -18,15 +18,16 @@ from sgeval.audit.images import photos_by_path
 from sgeval.extractors.guided.pipeline import GuidedExtractor
 from sgeval.extractors.guided.plan import make_plan
 from sgeval.extractors.settings import UNNAMED_EXTRACTION
-from sgeval.models.extractor import prepare_extractor, read_settings
+from sgeval.models.load import load_model
+from sgeval.models.settings import read_settings
 
 TARGETS = {"guided": 6, "blind": 1.5}
 WARM_UP = Graph(id="warm-up", nodes=[Node(id="1", label="teapot")])
 
 
 def measure(name: str, settings: dict[str, object], graphs: dict[str, Graph], photos: dict[str, Path]) -> float:
-    ready = prepare_extractor(read_settings(None, {"preset": "cpu", "device": "cpu", **settings}, guided=None))
-    extractor = ready.extractor
+    ready = load_model(read_settings(None, {"preset": "cpu", "device": "cpu", **settings}, guided=None), "extract")
+    extractor = ready.model
 
     def seconds(graph: Graph, photo: Path) -> float:
         images, start = {graph.id: load_image(photo)}, time.process_time()

@@ -10,9 +10,9 @@ import click
 from PIL import Image
 
 from perf.harness import bundled_photo, report_target, timed
-from sgeval.models.under_test import prepare_examinee
+from sgeval.models.load import load_under_test
 from sgeval.pipeline.requests import AnswerRequest, RequestSet
-from sgeval.pipeline.run import AnsweringJob
+from sgeval.pipeline.run import AnsweringJob, InferenceReport
 from tests.mock_server import serving
 
 LATENCY, CONCURRENCY, PER_IMAGE = 0.1, 32, 16
@@ -30,10 +30,11 @@ def serve(urls: "multiprocessing.Queue[str]") -> None:
 
 
 def share_of_ideal(url: str, folder: Path, calls: int, images: tuple[Path, ...]) -> float:
-    examinee = prepare_examinee(f"mock@{url},concurrency={CONCURRENCY}", "auto", "auto", True, 8)
-    examinee.vlm.chat([], ["Warm up."], 8)
+    tested = load_under_test(f"mock@{url},concurrency={CONCURRENCY}", None, 8)
+    tested.answers.model.chat([], ["Warm up."], 8)
     questions = [AnswerRequest(str(n), str(n // PER_IMAGE), f"{n}?", f"{n}?", images, None) for n in range(calls)]
-    seconds, report = timed(AnsweringJob(RequestSet(questions), examinee, folder, force=False).run)
+    job, report = AnsweringJob(RequestSet(questions), tested, folder, force=False), InferenceReport()
+    seconds, _ = timed(lambda: job.run(report))
     assert report.answered == calls
     return calls * LATENCY / CONCURRENCY / seconds
 

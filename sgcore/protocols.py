@@ -96,6 +96,9 @@ class ImageOutput:
 
 
 class ImageGenerator(Protocol):
+    @property
+    def takes_seeds(self) -> bool: ...
+
     def draw(self, prompt: str, seed: int | None) -> ImageOutput: ...
 
 
@@ -154,6 +157,7 @@ class BatchJudge(Judge, Protocol):
 # What a benchmark asks of its judge, and of the model under test.
 
 NO_JUDGE = "none"
+RECORDED = "recorded"
 
 
 @dataclass(frozen=True)

@@ -148,9 +148,32 @@ class RunFolder:
         return [self.record, self.summary, self.facts, *graphs, self.matches, self.judge_replies, self.traces]
 
     def read_facts(self) -> pd.DataFrame:
-        """An interrupted run may still hold an earlier run's table, so its state is checked first."""
+        self._check_complete()
+        return read_table(self.facts)
+
+    def read_summary(self) -> Summary:
+        self._check_complete()
+        return read_record(self.summary, Summary)
+
+    def _check_complete(self) -> None:
+        """An interrupted run may still hold an earlier run's files."""
         if not self.record.is_file():
             raise InputError(f"{self.path}: no run.json here. Pass the folder that sgeval eval or score wrote.")
         if read_record(self.record, RunRecord).state != "complete":
             raise InputError(f"{self.path}: this run did not finish. Repeat its command to resume it.")
-        return read_table(self.facts)
+
+
+def read_signature(signature: str) -> dict[str, str]:
+    return dict(part.partition(":")[::2] for part in signature.split("|"))
+
+
+class StoredReply(Record):
+    """`key` is a hash of the judge, the prompt and the images' bytes."""
+
+    format: str = "sgeval-query-reply/1"
+    key: str
+    keys: dict[str, str | None]
+    prompt: str
+    judge: str
+    reply: str | None = None
+    error: str | None = None

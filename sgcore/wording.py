@@ -41,20 +41,20 @@ def count_of(number: int, noun: str) -> str:
     return f"{number} {noun if number == 1 else plural(noun)}"
 
 
-# Warnings about many graphs, each said once.
-
-
 class Notes:
-    def __init__(self) -> None:
-        self._graphs: dict[str, dict[str, None]] = {}
+    """Warnings, each said once, with the graphs or other things (`noun`) that it touches."""
 
-    def add(self, message: str, graph_id: str | None = None) -> None:
-        graphs = self._graphs.setdefault(message, {})
-        if graph_id is not None:
-            graphs[graph_id] = None
+    def __init__(self, noun: str = "graph") -> None:
+        self._noun = noun
+        self._touched: dict[str, dict[str, None]] = {}
+
+    def add(self, message: str, name: str | None = None) -> None:
+        names = self._touched.setdefault(message, {})
+        if name is not None:
+            names[name] = None
 
     def messages(self) -> list[str]:
         return [
-            f"{message} ({count_of(len(graphs), 'graph')}: {some_of(list(graphs))})" if graphs else message
-            for message, graphs in self._graphs.items()
+            f"{message} ({count_of(len(names), self._noun)}: {some_of(list(names))})" if names else message
+            for message, names in self._touched.items()
         ]

@@ -11,10 +11,11 @@ if _typing.TYPE_CHECKING:
 
     from sgcore.errors import SgevalError
     from sgcore.graph import Graph
-    from sgeval.analysis.results import Run
-    from sgeval.api import extract, load_run, match, score
+    from sgeval.analysis.results import Run, load_run
+    from sgeval.api import extract, match, score
 
 __all__ = ["Run", "SgevalError", "__version__", "extract", "from_networkx", "load_run", "match", "score", "to_networkx"]
+_HOMES = {"SgevalError": "sgcore.errors", "load_run": "sgeval.analysis.results"}
 
 
 def __getattr__(name: str) -> _typing.Any:
@@ -23,7 +24,7 @@ def __getattr__(name: str) -> _typing.Any:
         raise AttributeError(f"module 'sgeval' has no attribute {name!r}")
     from importlib import import_module
 
-    return getattr(import_module("sgcore.errors" if name == "SgevalError" else "sgeval.api"), name)
+    return getattr(import_module(_HOMES.get(name, "sgeval.api")), name)
 
 
 def __dir__() -> list[str]:

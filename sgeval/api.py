@@ -4,7 +4,6 @@ import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,16 +13,12 @@ import pandas as pd
 from sgcore.errors import InputError
 from sgcore.graph import Graph
 from sgcore.graph_files import read_graphs
-from sgcore.io.json_files import read_record
 from sgcore.lexicon import load_lexicon
 from sgcore.match import Match, Tally
-from sgcore.run import RunFolder, Summary
-from sgeval.analysis.results import Run
-from sgeval.pipeline.score import ScoringJob
-from sgeval.scoring import BENCHMARKS, WITH_IMAGE_JUDGE
+from sgeval.analysis.results import PathLike, Run
+from sgeval.pipeline.score import load_job
 from sgeval.support.final_answers import markers_of
 
-PathLike = str | os.PathLike[str]
 GraphLike = Graph | Mapping[str, Any]
 
 
@@ -40,6 +35,10 @@ class Matches:
 def raise_warnings(messages: Iterable[str]) -> None:
     for message in messages:
         warnings.warn(message, stacklevel=3)
+
+
+def _path(given: PathLike | None) -> Path | None:
+    return Path(given) if given else None
 
 
 def _paths(given: PathLike | Iterable[PathLike]) -> list[Path]:
@@ -63,28 +62,19 @@ def extract(
     `reference` is a graph file that guides the extraction. `settings` are those of the configuration file.
     An image that fails is left out, with a warning.
     """
-    from sgeval.models.extractor import open_extractors, read_settings
-    from sgeval.pipeline.extract import ExtractionJob, images_to_extract, plans_for, recorded_in_graphs
+    from sgeval.pipeline.extract import ExtractStep
+    from sgeval.render.overlays import graph_overlays
     from sgeval.support.overwriting import check_image_folder
 
-    overlays = Path(overlay) if overlay else None
-    if overlays:
-        check_image_folder(overlays)
-    found = images_to_extract(_paths(images), overlays)
-    kept = Path(output) if output else None
-    plans = plans_for(found, Path(reference) if reference else None, _paths(lexicon), kept)
-    chosen = read_settings(
-        Path(config) if config else None,
-        {**settings, "preset": preset},
-        bool(reference),
-        recorded_in_graphs(kept),
-    )
-    ready = open_extractors(chosen)
+    if overlay:
+        check_image_folder(Path(overlay))
     with TemporaryDirectory() as scratch:
-        path = kept or Path(scratch) / "graphs.jsonl"
-        report = ExtractionJob(found, path, ready, overlays, plans).run(force)
+        path, flags = _path(output) or Path(scratch) / "graphs.jsonl", {**settings, "preset": preset}
+        overlays = graph_overlays(_path(overlay))
+        step = ExtractStep(_paths(images), path, _path(config), flags, _path(reference), _paths(lexicon), overlays)
+        report, found = step.run(force), step.job.images
         graphs = {graph.id: graph for graph in read_graphs(path)}
-    raise_warnings([*report.warnings, *report.unreadable.values(), *report.failed.values()])
+    raise_warnings([*report.warnings, *report.failures.values()])
     return [graphs[name].model_copy(update={"image": str(found[name].resolve())}) for name in found if name in graphs]
 
 
@@ -138,25 +128,13 @@ def score(
 
     `options` are the command's flags: `rescore=True`, `judge="rules"`. `model` is needed where there are several.
     """
-    if benchmark not in BENCHMARKS:
-        raise InputError(f"there is no benchmark {benchmark!r}. Choose from {', '.join(BENCHMARKS)}.")
     options |= {name: _paths(options[name]) for name in ("use", "lexicon") if name in options}
-    if benchmark in WITH_IMAGE_JUDGE and output:
-        options["resumed"] = Path(output)
     sources = [source] if isinstance(source, pd.DataFrame) else _paths(source)
-    config = options.get("config") if benchmark in WITH_IMAGE_JUDGE else options.pop("config", None)
-    job: ScoringJob = import_module(f"sgeval.scoring.{benchmark}").open_job(sources, model, **options)
+    job = load_job(benchmark, sources, model, _path(output), **options)
     models = job.choose([model] if model else [])
     if len(models) > 1:
         raise InputError(f"these files hold the results of {', '.join(models)}. Pick one with model=.")
-    with markers_of(config):
-        [run] = job.run(models, Path(output) if output else None, force)
-    raise_warnings(run.summary["warnings"])
-    return run
-
-
-def load_run(path: PathLike) -> Run:
-    """A run folder that `sgeval eval`, `sgeval score` or `score` wrote."""
-    folder = RunFolder(Path(path))
-    facts = folder.read_facts()
-    return Run(read_record(folder.summary, Summary), facts, folder.path)
+    with markers_of(options.get("config")):
+        [finished] = job.run(models, _path(output), force)
+    raise_warnings(finished.summary.warnings)
+    return Run(*finished)

@@ -8,6 +8,7 @@ from hypothesis import settings
 
 from sgeval.cli import main
 from sgeval.cli.endings import UNEXPECTED
+from sgeval.models.load import LOADERS
 from tests import fakes
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
@@ -69,7 +70,5 @@ def sgeval(tmp_path, monkeypatch):
 def segmenter(monkeypatch):
     """Puts fakes in place of the models, and gives the segmenter, which counts its images."""
     fake = fakes.BlockSegmenter()
-    monkeypatch.setattr(
-        "sgeval.models.extractor.prepare_extractor", lambda settings: fakes.ready_extractor(fake, settings)
-    )
+    monkeypatch.setitem(LOADERS, "extract", lambda settings: fakes.ready_extractor(fake, settings))
     return fake

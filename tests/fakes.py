@@ -8,8 +8,8 @@ from sgcore.protocols import Reply, Segment
 from sgeval.extractors.pipeline import Extractor
 from sgeval.extractors.questions import Verifier
 from sgeval.extractors.relations.proposals import GeometricRelations
-from sgeval.models.extractor import ReadyExtractor
-from sgeval.models.vlm import ReadyVlm
+from sgeval.models.extractor import as_loaded
+from sgeval.models.load import LOADERS, as_vlm
 
 PAINTS = {"red": (220, 20, 20), "blue": (20, 60, 220), "brown": (100, 65, 30), "green": (20, 160, 20)}
 PLACES = {"cup": (40, 30, 80, 80), "dining table": (0, 80, 200, 140), "vase": (150, 20, 190, 80)}
@@ -75,10 +75,10 @@ def believing(odds, otherwise=-2):
 
 def ready_extractor(segmenter, settings):
     vlm = believing({"cup on dining table": 3, "vase on dining table": 3})
-    return ReadyExtractor(Extractor(segmenter, GeometricRelations(settings), vlm, settings), settings, {})
+    return as_loaded(Extractor(segmenter, GeometricRelations(settings), vlm, settings), settings, {})
 
 
 def as_judge(monkeypatch, fake):
     """Makes a fake the model behind any --judge of sgeval score."""
-    monkeypatch.setattr("sgeval.judges.image.open_vlm", lambda name, *_: ReadyVlm(fake, name, "1"))
+    monkeypatch.setitem(LOADERS, "vlm", lambda name, **_: as_vlm(fake, name, "1"))
     return fake

@@ -11,7 +11,7 @@ from sgcore.images import digest_pixels
 from sgcore.protocols import Reply
 from sgeval.extractors.guided.pipeline import GuidedExtractor
 from sgeval.extractors.segmentation.things import Detection, Located
-from sgeval.models.extractor import ReadyExtractor
+from sgeval.models.extractor import as_loaded
 from tests import fakes
 
 SIZE = (400, 300)
@@ -81,7 +81,7 @@ class World:
     def ready(self, settings):
         if settings.extraction != "guided":
             return fakes.ready_extractor(self, settings)
-        return ReadyExtractor(GuidedExtractor(self, self, self, settings), settings, {})
+        return as_loaded(GuidedExtractor(self, self, self, settings), settings, {})
 
 
 class Blocks(World):

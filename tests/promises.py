@@ -1,13 +1,13 @@
 """The public interface as it is now. After an addition: python -m tests.promises, which never drops a promise."""
 
 import inspect
-from importlib import import_module
 from pathlib import Path
 
 import click
 
 import sgeval
 import sgeval.plots
+from sgeval.benchmarks.registry import load_plugin
 from sgeval.cli import main
 
 LIST = Path(__file__).with_name("promised.txt")
@@ -55,7 +55,7 @@ def _interface():
             else:
                 yield title, _parameters(value) if callable(value) else ()
     for benchmark in main.commands["score"].commands:
-        options = _parameters(import_module(f"sgeval.scoring.{benchmark}").open_job)
+        options = _parameters(load_plugin(benchmark).load)
         yield f"sgeval.score({benchmark!r})", [option for option in options if option[0].isalpha()]
 
 

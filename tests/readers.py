@@ -30,7 +30,7 @@ from sgeval.benchmarks.xtc.bundle import read_bundle
 from sgeval.benchmarks.xtc.directory import RunDirectory
 from sgeval.benchmarks.xtc.questions import read_questions
 from sgeval.benchmarks.xtc.results import join, read_rows
-from sgeval.models.extractor import read_settings
+from sgeval.models.settings import read_settings
 from tests.runs import CASES
 from tests.test_formats import CLASSES, HAT, MAN, PSG_IMAGE, XTC
 

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from sgcore.images import digest_pixels
-from sgeval.models import extractor as presets
+from sgeval.models.load import LOADERS
 from tests import fakes
 from tests.guided_fakes import Blocks
 
@@ -27,10 +27,10 @@ class LoggedSegmenter(fakes.BlockSegmenter):
         return super().segment(images)
 
 
-def prepare_extractor(settings):
+def load_extractor(settings):
     """A file named `guided` asks for the real guided extractor."""
     return Blocks().ready(settings) if Path("guided").exists() else fakes.ready_extractor(LoggedSegmenter(), settings)
 
 
 def install():
-    presets.prepare_extractor = prepare_extractor
+    LOADERS["extract"] = load_extractor

@@ -6,7 +6,7 @@ from scipy.stats import mannwhitneyu
 
 from sgeval.extractors.questions import Verifier
 from sgeval.metrics.stats.discrimination import Contrast, estimate_preference
-from sgeval.models.vlm import ReadyVlm
+from sgeval.models.load import LOADERS, as_vlm
 from tests.fakes import ScriptedVlm, believing, paint
 
 
@@ -46,7 +46,7 @@ def statements(tmp_path, monkeypatch):
         (tmp_path / f"vg/{name}").parent.mkdir(parents=True)
         (tmp_path / f"vg/{name}.json").write_text(json.dumps(entries))
     vlm = believing({"cup on table": 3, "cup in vase": 1})
-    monkeypatch.setattr("sgeval.models.vlm.open_vlm", lambda name, *_, **__: ReadyVlm(vlm, name, "1"))
+    monkeypatch.setitem(LOADERS, "vlm", lambda name, *_, **__: as_vlm(vlm, name, "1"))
     return vlm
 
 
@@ -64,7 +64,7 @@ def test_blind_shows_no_photo_and_is_not_served_from_the_sighted_cache(sgeval, s
 
 def test_another_vlm_is_asked_for_its_yes_alone(sgeval, statements, monkeypatch):
     other = ScriptedVlm(lambda choice: None)
-    monkeypatch.setattr("sgeval.models.vlm.open_vlm", lambda name, *_, **__: ReadyVlm(other, name, "1"))
+    monkeypatch.setitem(LOADERS, "vlm", lambda name, *_, **__: as_vlm(other, name, "1"))
     assert values(sgeval("audit", "verifier", "vg", "--vlm", "other/model", "--json"))["auroc"] == 0.5
     assert {choice.options for views in other.calls for choice in views[0].choices} == {("Yes", "No")}
 

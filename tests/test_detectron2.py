@@ -12,9 +12,9 @@ from sgcore.errors import InputError, ModelError
 from sgcore.lexicon.vocabulary import CLASSES, STUFF
 from sgcore.masks import bounding_box
 from sgeval.extractors.settings import Settings
-from sgeval.models.extractor import prepare_extractor, read_settings
+from sgeval.models.load import LOADERS, as_vlm, load_model
 from sgeval.models.local.detectron import Detectron2Model, read_config
-from sgeval.models.vlm import ReadyVlm
+from sgeval.models.settings import read_settings
 from tests.fakes import believing, paint
 
 pytest.importorskip("detectron2", reason="make test-detectron2 runs these")
@@ -184,7 +184,7 @@ def test_a_configuration_that_cannot_work_is_refused(toy, photo, imports, option
 def test_the_xtc_preset_and_its_fingerprint(toy, photo, tmp_path, monkeypatch):
     config, weights = toy
     vlm = believing({}, otherwise=3)
-    monkeypatch.setattr("sgeval.models.vlm.open_vlm", lambda *_, **__: ReadyVlm(vlm, "qwen", "served"))
+    monkeypatch.setitem(LOADERS, "vlm", lambda *_, **__: as_vlm(vlm, "qwen", "served"))
     scores = np.zeros((1, 57))
     scores[0, 2] = 0.75
     boxes = {"bboxes": np.array([[40, 30, 79, 79], [0, 0, 199, 139]]), "box_label": np.array([41, 119])}
@@ -193,17 +193,17 @@ def test_the_xtc_preset_and_its_fingerprint(toy, photo, tmp_path, monkeypatch):
     flags = {"preset": "xtc", "vlm": "qwen@http://127.0.0.1/v1", "device": "cpu", "dtype": "float32"}
     files = {"detectron2_config": config, "detectron2_weights": weights, "relation_scores": tmp_path / "scores.pkl"}
     settings = read_settings(None, flags | files)
-    ready = prepare_extractor(settings)
-    [graph] = ready.extractor.extract({"7": photo})
+    ready = load_model(settings, "extract")
+    [graph] = ready.model.extract({"7": photo})
     assert [node.label for node in graph.nodes] == ["sky-other-merged", "cup"]
     assert [(edge.source, edge.relation, edge.target) for edge in graph.edges] == [("n2", "in front of", "n1")]
 
-    fingerprints = [ready.fingerprint, prepare_extractor(settings).fingerprint]
+    fingerprints = [ready.signature, load_model(settings, "extract").signature]
     for change in (
         lambda: config.write_text(TOY.replace("RGB", "BGR")),
         lambda: torch.save({"least": torch.ones(1)}, weights),
         lambda: (tmp_path / "kmax_deeplab.py").write_text(PROJECT.replace(">", ">=")),
     ):
         change()
-        fingerprints.append(prepare_extractor(settings).fingerprint)
+        fingerprints.append(load_model(settings, "extract").signature)
     assert len(set(fingerprints)) == 4

@@ -9,8 +9,8 @@ from sgcore.io.json_files import read_records
 from sgcore.lexicon import load_lexicon
 from sgcore.responses import ModelAnswer
 from sgeval.extractors.settings import Settings, check_parts
-from sgeval.models.extractor import read_settings
 from sgeval.models.served.endpoint import Endpoint
+from sgeval.models.settings import read_settings
 from tests.manual import PAGES, blocks, text_of
 from tests.scenes import build_suite
 

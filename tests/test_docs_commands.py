@@ -13,7 +13,7 @@ from click.testing import CliRunner
 from sgcore.images import as_png
 from sgeval import load_run
 from sgeval.cli import main
-from sgeval.models.vlm import ReadyVlm
+from sgeval.models.load import LOADERS, as_vlm
 from tests.fakes import ScriptedVlm, as_judge
 from tests.manual import PAGES, commands_of, parse
 from tests.manual_inputs import provide
@@ -53,7 +53,7 @@ def run(tmp_path, monkeypatch, segmenter):
     monkeypatch.chdir(tmp_path)
     vlm = as_judge(monkeypatch, ScriptedVlm(None, ["Yes"]))
     vlm.choose = lambda images, choice: range(len(choice.options))
-    monkeypatch.setattr("sgeval.models.under_test.open_vlm", lambda name, *_, **__: ReadyVlm(vlm, name, "1"))
+    monkeypatch.setitem(LOADERS, "vlm", lambda name, *_, **__: as_vlm(vlm, name, "1"))
     monkeypatch.setitem(sys.modules, "my_model", SimpleNamespace(MyModel=Toy, __file__=None))
     monkeypatch.setattr("sgeval.render.report.writing.draw_plots", lambda *_: [])  # the browser tests draw them
 

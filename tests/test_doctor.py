@@ -16,7 +16,7 @@ from PIL import Image
 
 from sgcore.errors import ModelError
 from sgeval.extractors.settings import Settings
-from sgeval.judges.text import DEFAULT_JUDGE
+from sgeval.metrics.judging.judge import DEFAULT_JUDGE
 from sgeval.support.packages import CORE, MODELS, failed_import
 
 ROOT = Path(__file__).resolve().parents[1]

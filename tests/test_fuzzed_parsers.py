@@ -12,7 +12,7 @@ from sgeval.benchmarks.claims.reading import read_claim
 from sgeval.benchmarks.realunify import parsers as realunify
 from sgeval.benchmarks.unison.native import box_numbers, edit_rating, mismatch_rating, option, picture_name, yes_no
 from sgeval.benchmarks.unison.regions import mask_overlap, reference_box, region_in
-from sgeval.judges.text import prepare_judge
+from sgeval.judges.runner import load_text_judge
 from sgeval.metrics.parsers.choice import read_choice, read_label, read_yes_no
 from sgeval.metrics.parsers.number import read_box, read_labelled_number, read_number, read_rating, read_ratings
 from sgeval.metrics.parsers.route import MOVES, read_moves, read_route
@@ -60,5 +60,5 @@ def test_the_benchmarks_own_parsers(reply):
 @example("attribute", ", , ", "x, , ")
 @example("relation", ", , ", "x, , ")
 def test_the_rules_judge(kind, gold, reply):
-    judge = prepare_judge("rules", "cpu", default_lexicon()).judge
+    judge = load_text_judge("rules", "cpu", default_lexicon()).model
     judge.judge(JudgeRequest(kind, "What is it?", (gold,), reply, "cup", "table"))

@@ -15,10 +15,10 @@ from sgcore.protocols import View
 from sgeval.extractors.guided.pipeline import GuidedExtractor
 from sgeval.extractors.guided.plan import make_plan
 from sgeval.extractors.settings import Settings
+from sgeval.models.load import load_model
 from sgeval.models.local.checkpoints import find_checkpoint
 from sgeval.models.local.detectors import OwlLocator
 from sgeval.models.local.devices import choose_placement
-from sgeval.models.vlm import open_vlm
 from tests.graphs import write_lines
 from tests.guided_fakes import Thing, World
 from tests.mock_server import completion, prompt_of, serving
@@ -115,6 +115,6 @@ def test_a_served_vlm_finds_objects_and_reads_them():
     image = world.paint(Thing("teapot/shark", TOP), Thing("tray", BOTTOM))
     plan = make_plan(reference(["teapot", "shark"], {0: ["red"]}), default_lexicon())
     with serving(respond) as server:
-        vlm = open_vlm(server.model, "cpu", "auto", scores=True).vlm
+        vlm = load_model(server.model, "vlm", scores=True).model
         [graph] = GuidedExtractor(world, world, vlm, Settings(yes_weight=1)).extract({"a": image}, {"a": plan})
     assert [(node.label, node.attributes) for node in graph.nodes] == [("teapot", {"attribute": ["blue"]})]

@@ -18,7 +18,8 @@ from sgeval.extractors.pipeline import Extractor
 from sgeval.extractors.relations.proposals import GeometricRelations
 from sgeval.extractors.settings import Settings
 from sgeval.judges.image import GraphJudge
-from sgeval.models.extractor import ReadyExtractor
+from sgeval.models.extractor import as_loaded
+from sgeval.models.load import LOADERS
 from tests import fakes
 from tests.graphs import read_lines, write_lines
 from tests.guided_fakes import Thing, World
@@ -33,7 +34,7 @@ WANTED = reference(["teapot", "tray"], {0: ["red"], 1: ["green"]}, [(0, "on", 1)
 def world(sgeval, monkeypatch):
     """Drawing a is right, and b has a blue teapot."""
     world = World()
-    monkeypatch.setattr("sgeval.models.extractor.prepare_extractor", world.ready)
+    monkeypatch.setitem(LOADERS, "extract", world.ready)
     Path("outputs/images").mkdir(parents=True)
     for name, color in (("a", "red"), ("b", "blue")):
         world.paint(Thing("teapot", TOP, color), Thing("tray", BOTTOM, "green")).save(f"outputs/images/{name}.png")
@@ -194,9 +195,9 @@ def test_the_audit_counts_what_blind_extraction_cannot_score(sgeval, world):
 def test_a_vocabulary_adds_objects_to_blind_graphs(sgeval, world, monkeypatch, names):
     def ready(settings):
         extractor = Extractor(fakes.BlockSegmenter(), GeometricRelations(settings), world, settings, world)
-        return ReadyExtractor(extractor, settings, {})
+        return as_loaded(extractor, settings, {})
 
-    monkeypatch.setattr("sgeval.models.extractor.prepare_extractor", ready)
+    monkeypatch.setitem(LOADERS, "extract", ready)
     Path("names.txt").write_text('"Teapot";\r\ncup;\r\n\r\nteacup;desk\r\n', encoding="utf-8-sig")
     image = Image.open(fakes.paint(Path("photo.png"), vase=None))
     image.paste(fakes.PAINTS["blue"], (100, 10, 140, 70))

@@ -13,7 +13,8 @@ from sgeval.analysis.results import Run
 from sgeval.metrics.estimates import estimate_metrics
 from sgeval.metrics.stats.significance import FIRST_HIGHER, HANGS_ON_MISSING, TOO_FEW, UNCLEAR, compare_runs
 from sgeval.metrics.summary import summarise
-from sgeval.models.under_test import Examinee
+from sgeval.models.load import LOADERS
+from sgeval.models.loaded import LoadedModel
 from tests.fakes import ScriptedVlm
 from tests.graphs import graph, write_lines
 from tests.runs import CASES
@@ -202,10 +203,11 @@ def test_unisons_leaderboard_is_not_won_on_six_facts_nor_upset_by_box_scales(sge
 
 
 def test_strict_notices_the_length_limit(sgeval, suite, monkeypatch):
-    monkeypatch.setattr(
-        "sgeval.models.under_test.prepare_examinee",
-        lambda name, device, dtype, tiling, limit, *_: Examinee(
-            name, ScriptedVlm(None, ["No idea"]), limit, {"max_tokens": limit}
+    monkeypatch.setitem(
+        LOADERS,
+        "answer",
+        lambda name, max_tokens, **_: LoadedModel(
+            ScriptedVlm(None, ["No idea"]), name, name, {"max_tokens": max_tokens}
         ),
     )
     for name, limit in (("a", 8), ("b", 8), ("c", 512)):

@@ -96,6 +96,6 @@ def test_two_nodes_of_two_workers_do_each_image_once_though_one_dies(sgeval, seg
 def test_neither_yes_nor_no_is_no_score():
     assert judged_side(JudgeAnswer("judge", "Perhaps"), score_yes_no(False), "wrong").status == "unscored"
     with serving(lambda body: completion("Perhaps", top={"Perhaps": -0.1, "The": -3})) as server:
-        vlm = vlm_of(server).vlm
+        vlm = vlm_of(server).model
         with pytest.raises(CallError, match="names none"):
             vlm.choose([RED], Choice("Is it red?", ("Yes", "No")))

@@ -14,8 +14,8 @@ from sgcore import limits
 from sgcore.errors import ImageError, InputError
 from sgcore.graph_files import read_graphs
 from sgcore.images import load_image
+from sgcore.io.json_files import MalformedEntry, read_entries
 from sgcore.io.text_files import BoundedDecoder
-from sgcore.salvage import MalformedEntry, salvage_entries
 from tests.fakes import paint
 from tests.forked import ROOT, last_words, start
 from tests.graphs import graph, write_lines
@@ -112,7 +112,7 @@ def test_brackets_in_strings_are_no_nesting(value):
 def test_a_long_line_of_a_result_file_is_one_broken_entry(tmp_path, monkeypatch):
     monkeypatch.setenv("SGEVAL_MAX_LINE", "20")
     path = write_lines(tmp_path / "log.jsonl", [{"n": 1}, {"n": "x" * 50}, {"n": 3}])
-    assert [type(entry) for _, entry in salvage_entries(path)] == [dict, MalformedEntry, dict]
+    assert [type(entry) for _, entry in read_entries(path, on_error="keep")] == [dict, MalformedEntry, dict]
 
 
 def test_a_mistyped_limit_is_named(sgeval, monkeypatch):

@@ -100,7 +100,7 @@ def test_a_reply_that_names_no_option_is_asked_again():
     choice = Choice("Which?", ("cup", "vase"))
     with serving(lambda body: "Hard to say") as server:
         with pytest.raises(CallError, match="names none"):
-            vlm_of(server, ",logprobs=false").vlm.choose([RED], choice)
+            vlm_of(server, ",logprobs=false").model.choose([RED], choice)
         server.respond = lambda body: "B"
-        chosen = [vlm_of(server, ",logprobs=false").vlm.choose([RED], choice).argmax() for _ in range(2)]
+        chosen = [vlm_of(server, ",logprobs=false").model.choose([RED], choice).argmax() for _ in range(2)]
     assert (chosen, len(server.requests)) == ([1, 1], 2)

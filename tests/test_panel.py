@@ -13,6 +13,7 @@ from sgeval.benchmarks.verdicts import judged_side, score_yes_no, yes_no_query
 from sgeval.extractors.settings import Settings
 from sgeval.judges.image import GraphJudge, VlmJudge
 from sgeval.judges.runner import Bench
+from sgeval.models.load import LOADERS
 from sgeval.models.workers.pool import InProcess
 from sgeval.pipeline.context import load_context
 from tests.fakes import BlockSegmenter, paint, ready_extractor
@@ -95,8 +96,8 @@ def test_the_graph_answers_what_it_can_and_each_answer_names_its_judge(tmp_path)
 
 def test_the_graph_judge_falls_back_on_the_extractors_own_vlm(tmp_path, monkeypatch):
     ready = replace(ready_extractor(BlockSegmenter(), Settings()), models={"vlm": {"name": "m", "revision": "1"}})
-    ready.extractor.vlm.replies = ["No."]
-    monkeypatch.setattr("sgeval.models.extractor.prepare_extractor", lambda _: ready)
+    ready.model.vlm.replies = ["No."]
+    monkeypatch.setitem(LOADERS, "extract", lambda _: ready)
     [answer] = load_context("graph").judge.ask([yes_no_query("Is it art?", paint(tmp_path / "a.png"), {})])
     assert (answer.judge, answer.text) == ("m@1", "No.")
 

@@ -13,10 +13,10 @@ from sgcore.errors import InputError, ModelError
 from sgcore.graph_files import read_graphs
 from sgcore.lexicon.vocabulary import CLASSES
 from sgeval.extractors.settings import Settings
+from sgeval.models.load import LOADERS, as_vlm
 from sgeval.models.local.checkpoints import find_checkpoint
 from sgeval.models.local.devices import choose_placement
 from sgeval.models.local.panoptic import PanopticModel
-from sgeval.models.vlm import ReadyVlm
 from tests.fakes import believing, paint
 
 # Not in our order, so that only their names can give the labels.
@@ -143,7 +143,7 @@ def test_nameless_classes_are_numbered_only_on_request(tmp_path):
 
 
 def test_one_photo_and_no_annotations_and_a_warning_if_nothing_is_found(sgeval, tmp_path, monkeypatch):
-    monkeypatch.setattr("sgeval.models.vlm.open_vlm", lambda name, *_, **__: ReadyVlm(believing({}), name, "1"))
+    monkeypatch.setitem(LOADERS, "vlm", lambda name, *_, **__: as_vlm(believing({}), name, "1"))
     (tmp_path / "model").mkdir()
     save(eomt, tmp_path / "model")
     paint(tmp_path / "photos" / "a.jpg")

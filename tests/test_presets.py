@@ -6,10 +6,10 @@ import torch
 
 import sgeval as package
 from sgcore.errors import InputError
-from sgeval.models.extractor import prepare_extractor, read_settings
+from sgeval.models.load import LOADERS, as_vlm, load_model
 from sgeval.models.local.checkpoints import Checkpoint
 from sgeval.models.local.devices import Placement
-from sgeval.models.vlm import ReadyVlm
+from sgeval.models.settings import read_settings
 from tests.fakes import believing, paint
 from tests.test_fair_psg import model, stored  # noqa: F401
 from tests.test_panoptic_files import write_panoptic
@@ -21,14 +21,14 @@ SERVED = "qwen@http://127.0.0.1:1/v1"
 def no_downloads(monkeypatch):
     def open_vlm(name, device, dtype, **_):
         name, served, _ = name.partition("@")
-        return ReadyVlm(believing({}, 3), name, name, {} if served else {"dtype": dtype})
+        return as_vlm(believing({}, 3), name, name, {} if served else {"dtype": dtype})
 
-    monkeypatch.setattr("sgeval.models.vlm.open_vlm", open_vlm)
+    monkeypatch.setitem(LOADERS, "vlm", open_vlm)
     monkeypatch.setattr("sgeval.models.local.parts.find_checkpoint", lambda name: Checkpoint(name, name))
 
 
 def prepared(**flags):
-    return prepare_extractor(pickle.loads(pickle.dumps(read_settings(None, flags))))
+    return load_model(pickle.loads(pickle.dumps(read_settings(None, flags))), "extract")
 
 
 @pytest.mark.parametrize(
@@ -45,9 +45,7 @@ def test_auto_goes_by_the_device_and_says_so(monkeypatch, capsys, device, preset
     assert f"Preset {preset} (chosen by auto) on {device}" in said
     assert model_name in said
     assert (ready.settings.batch_size, prepared(preset=preset).depends_on_ids) == (batch, False)
-    assert (
-        ready.fingerprint == prepared(preset=preset).fingerprint == prepared(**ready.settings.model_dump()).fingerprint
-    )
+    assert ready.signature == prepared(preset=preset).signature == prepared(**ready.settings.model_dump()).signature
 
 
 def test_flags_override_the_file_which_overrides_the_preset(tmp_path):
@@ -65,7 +63,7 @@ def test_flags_override_the_file_which_overrides_the_preset(tmp_path):
 
 def test_the_fingerprint_has_the_models_but_not_their_addresses():
     def fingerprint(**flags):
-        return prepared(**{"preset": "gpu", "vlm": SERVED, "dtype": "float32"} | flags).fingerprint
+        return prepared(**{"preset": "gpu", "vlm": SERVED, "dtype": "float32"} | flags).signature
 
     assert fingerprint() == fingerprint(vlm="qwen@http://127.0.0.1:2/v1", batch_size=3, dtype="bfloat16")
     changes = [{}, {"vlm": f"other-{SERVED}"}, {"segmenter": "other"}, {"verification": "marked"}, {"vlm": "local"}]
@@ -111,5 +109,5 @@ def test_xtc_from_files_or_with_fair_psg(sgeval, tmp_path, model):  # noqa: F811
     )
     assert '"relation":"on"' in (tmp_path / "g.jsonl").read_text()
     ready = prepared(**shared)
-    assert (ready.settings.batch_size, ready.depends_on_ids) == (64, True)
+    assert (ready.settings.batch_size, ready.settings.depends_on_ids) == (64, True)
     assert prepared(relation_scores="scene-graph.pkl").depends_on_ids

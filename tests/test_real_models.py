@@ -16,7 +16,7 @@ from sgcore.protocols import Choice, JudgeRequest, View
 from sgcore.run import RunFolder
 from sgeval import extract
 from sgeval.extractors.settings import Settings
-from sgeval.judges.text import DEFAULT_JUDGE
+from sgeval.metrics.judging.judge import DEFAULT_JUDGE
 from sgeval.models.local.checkpoints import find_checkpoint
 from sgeval.models.local.devices import choose_placement
 from sgeval.models.local.text_judge import TextJudge

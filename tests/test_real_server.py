@@ -14,8 +14,8 @@ from perf.harness import bundled_photo
 from sgcore.images import load_image
 from sgcore.protocols import Choice, View
 from sgeval.extractors.settings import Settings
+from sgeval.models.load import load_model
 from sgeval.models.local.checkpoints import find_checkpoint
-from sgeval.models.vlm import open_vlm
 from tests.graphs import graph, read_lines, write_lines
 
 pytestmark = pytest.mark.models
@@ -68,7 +68,7 @@ def test_it_answers_a_suite(sgeval, model):
 
 
 def test_it_scores_options_and_says_when_it_was_cut_off(model):
-    vlm, cat = open_vlm(model, "auto", "auto", scores=True).vlm, load_image(bundled_photo("chelsea"))
+    vlm, cat = load_model(model, "vlm", scores=True).model, load_image(bundled_photo("chelsea"))
     choices = [Choice("Is this a cat?"), Choice("What is this?", ("a bus", "a cat", "a tree"))]
     assert [row.argmax() for row in vlm.score([View(cat, choices)])[0]] == [0, 1]
     assert vlm.chat([], ["Tell a long story."], 3)[0].truncated

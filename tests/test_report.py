@@ -11,7 +11,7 @@ from PIL import Image
 import sgeval as library
 from sgcore.protocols import Segment
 from sgeval.analysis.explanation import RunImage, Shown
-from sgeval.models.vlm import ReadyVlm
+from sgeval.models.load import LOADERS, as_vlm
 from sgeval.render.report.explorer import Assets, Gallery, Pool, outline
 from tests import fakes, runs, tables
 from tests.fakes import block
@@ -74,11 +74,9 @@ def test_the_demo_ends_by_writing_the_report(sgeval, monkeypatch):
         places = {"dining table": (0, 200, 400, 400), "spoon": (300, 160, 320, 200)}
         return [[Segment(label, block(*place, image.size), 0.9) for label, place in places.items()] for image in images]
 
-    segmenter, answerer = SimpleNamespace(segment=segment), ReadyVlm(fakes.ScriptedVlm(None, ["Brown."]), "fake", "1")
-    monkeypatch.setattr(
-        "sgeval.models.extractor.prepare_extractor", lambda settings: fakes.ready_extractor(segmenter, settings)
-    )
-    monkeypatch.setattr("sgeval.models.under_test.open_vlm", lambda *_, **__: answerer)
+    segmenter, answerer = SimpleNamespace(segment=segment), as_vlm(fakes.ScriptedVlm(None, ["Brown."]), "fake", "1")
+    monkeypatch.setitem(LOADERS, "extract", lambda settings: fakes.ready_extractor(segmenter, settings))
+    monkeypatch.setitem(LOADERS, "vlm", lambda *_, **__: answerer)
     monkeypatch.setattr("sgeval.cli.demo_steps.DEFAULT_JUDGE", "rules")
     monkeypatch.setattr("sgeval.render.report.writing.draw_plots", lambda *_: [])  # the browser tests draw them
     assert "demo/report.html" in sgeval("demo", "-o", "demo").stdout.splitlines()[-1]

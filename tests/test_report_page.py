@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 from perf.browser import NO_BROWSER, find_browser, open_browser
 from sgeval.cli import main
+from sgeval.models.load import LOADERS
 from tests import fakes, runs
 
 pytestmark = pytest.mark.skipif(not (find_browser() or os.environ.get("SGEVAL_REQUIRE_BROWSER")), reason=NO_BROWSER)
@@ -31,9 +32,7 @@ def site(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         patch.setenv("SGEVAL_CACHE", "off")
-        patch.setattr(
-            "sgeval.models.extractor.prepare_extractor", lambda s: fakes.ready_extractor(fakes.BlockSegmenter(), s)
-        )
+        patch.setitem(LOADERS, "extract", lambda s: fakes.ready_extractor(fakes.BlockSegmenter(), s))
         runs.evaluate(command, "after", a="blue", b="red", model=runs.MARKUP)
         runs.evaluate(command, "before", a="red", b=None)
         Path("after-outputs/images/b.png").unlink()

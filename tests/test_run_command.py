@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from sgeval.models.under_test import Examinee
+from sgeval.models.load import LOADERS
+from sgeval.models.loaded import LoadedModel
 from tests.fakes import ScriptedVlm, paint
 from tests.graphs import graph, read_lines, write_lines
 
@@ -12,9 +13,10 @@ RUN = ("run", "suite", "-o", "outputs", "--model")
 
 @pytest.fixture(autouse=True)
 def suite(sgeval, monkeypatch):
-    monkeypatch.setattr(
-        "sgeval.models.under_test.prepare_examinee",
-        lambda name, *_: Examinee(name, ScriptedVlm(None, [name]), 8, {"seed": 1}),
+    monkeypatch.setitem(
+        LOADERS,
+        "answer",
+        lambda name, **_: LoadedModel(ScriptedVlm(None, [name]), name, name, {"seed": 1}),
     )
     scenes = [
         graph({"c": ("cup", "red")}, graph_id=name).model_copy(update={"image": str(paint(Path(f"{name}.png")))})

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from sgcore.salvage import MalformedEntry, salvage_entries, salvage_rows
+from sgcore.io.csv_files import salvage_rows
+from sgcore.io.json_files import MalformedEntry, read_entries
 
 ENTRIES = [{"n": n, "text": "é\u2028", "list": [{"deep": n}]} for n in range(3)]
 
@@ -14,7 +15,7 @@ def numbers(found):
 def test_a_cut_line_costs_only_itself(tmp_path):
     lines = [json.dumps(entry, ensure_ascii=False).encode() for entry in ENTRIES]
     (tmp_path / "a").write_bytes(b"\n".join([b"", lines[0][:19], lines[1], b"\r", lines[2][:-5]]))
-    found = list(salvage_entries(tmp_path / "a"))
+    found = list(read_entries(tmp_path / "a", on_error="keep"))
     assert numbers(found) == [None, 1, None]
     assert (found[2][0][-6:], found[2][1].text[:7]) == ("line 5", '{"n": 2')
 
@@ -22,14 +23,14 @@ def test_a_cut_line_costs_only_itself(tmp_path):
 @pytest.mark.parametrize("indent", [None, 0, 2])
 def test_a_cut_list_keeps_its_whole_entries(tmp_path, indent):
     (tmp_path / "a").write_text(json.dumps(ENTRIES, indent=indent))
-    assert [entry for _, entry in salvage_entries(tmp_path / "a")] == ENTRIES
+    assert [entry for _, entry in read_entries(tmp_path / "a", on_error="keep")] == ENTRIES
     (tmp_path / "a").write_text(json.dumps(ENTRIES, indent=indent).rpartition("text")[0])
-    assert numbers(salvage_entries(tmp_path / "a")) == [0, 1, None]
+    assert numbers(read_entries(tmp_path / "a", on_error="keep")) == [0, 1, None]
 
 
 def test_a_spoilt_entry_inside_an_indented_list(tmp_path):
     (tmp_path / "a").write_text(json.dumps(ENTRIES, indent=2).replace('"n": 1,', '"n": 1'))
-    assert numbers(salvage_entries(tmp_path / "a")) == [0, None, 2]
+    assert numbers(read_entries(tmp_path / "a", on_error="keep")) == [0, None, 2]
 
 
 def test_a_cut_row_does_not_swallow_the_next(tmp_path):

@@ -56,12 +56,12 @@ def test_a_failed_reading_fails_the_image_and_is_tried_again(sgeval, tmp_path):
 )
 def test_logprobs_of_a_first_word_that_is_not_the_choice_are_not_used(choice, text, top):
     with serving(lambda body: completion(text, top=top)) as server:
-        assert vlm_of(server, ",logprobs=true", scores=True).vlm.choose([RED], choice).argmax() == 1
+        assert vlm_of(server, ",logprobs=true", scores=True).model.choose([RED], choice).argmax() == 1
 
 
 def test_logprobs_in_the_signature_must_really_come():
     with serving(lambda body: "Yes") as server, pytest.raises(CallError, match="logprobs=false"):
-        vlm_of(server, ",logprobs=true", scores=True).vlm.choose([RED], Choice("Red?"))
+        vlm_of(server, ",logprobs=true", scores=True).model.choose([RED], Choice("Red?"))
 
 
 @pytest.mark.parametrize(

@@ -6,30 +6,30 @@ from PIL import Image
 
 from sgcore.errors import InputError, ModelError
 from sgcore.protocols import Choice, JudgeRequest, View
+from sgeval.models.load import load_model
 from sgeval.models.served.chat import ChatJudge
 from sgeval.models.served.client import CallError
 from sgeval.models.served.endpoint import Endpoint
-from sgeval.models.vlm import open_vlm
 from tests.mock_server import completion, images_of, prompt_of, serving
 
 RED = Image.new("RGB", (24, 16), "red")
 
 
 def vlm_of(server, options="", scores=False):
-    return open_vlm(server.model + options, "auto", "auto", scores=scores)
+    return load_model(server.model + options, "vlm", scores=scores)
 
 
 def reply_to(*script, options=""):
     replies = iter(script)
     with serving(lambda body: next(replies)) as server:
-        return vlm_of(server, options).vlm.chat([RED], ["Hello?"], 8)[0], len(server.requests)
+        return vlm_of(server, options).model.chat([RED], ["Hello?"], 8)[0], len(server.requests)
 
 
 def test_a_request_holds_the_pixels_and_only_the_fields_that_were_set():
     with serving(lambda body: "Red.") as server:
-        assert vlm_of(server).vlm.chat([RED], ["Colour?"], 8)[0].text == "Red."
+        assert vlm_of(server).model.chat([RED], ["Colour?"], 8)[0].text == "Red."
         options = ",length_field=max_completion_tokens,thinking_tokens=100,temperature=none,longest_side=12"
-        vlm_of(server, options).vlm.chat([RED], ["Colour?"], 8)
+        vlm_of(server, options).model.chat([RED], ["Colour?"], 8)
     plain, set_up = server.requests
     assert (set(plain), images_of(plain)[0].tobytes()) == (
         {"model", "messages", "max_tokens", "temperature"},
@@ -53,7 +53,7 @@ def test_a_request_holds_the_pixels_and_only_the_fields_that_were_set():
 )
 def test_replies_without_an_answer_are_kept_apart_and_never_cached(response, withheld):
     with serving(lambda body: response) as server:
-        replies = [vlm_of(server).vlm.chat([], ["Hello?"], 8)[0] for _ in range(2)]
+        replies = [vlm_of(server).model.chat([], ["Hello?"], 8)[0] for _ in range(2)]
     assert ({(reply.text, reply.withheld, reply.error) for reply in replies}, len(server.requests)) == (
         {("", withheld, None)},
         2,
@@ -98,7 +98,7 @@ def test_the_server_says_how_long_to_wait(monkeypatch):
 def test_what_no_retry_can_mend_stops_the_run(monkeypatch, status, body, remedy):
     monkeypatch.setenv("SGEVAL_API_KEY", "sk-secret")
     with serving(lambda _: (status, body)) as server, pytest.raises(ModelError, match=remedy) as stop:
-        vlm_of(server, ",concurrency=2").vlm.chat([], list("abcdefgh"), 8)
+        vlm_of(server, ",concurrency=2").model.chat([], list("abcdefgh"), 8)
     assert ("sk-secret" in str(stop.value), server.keys, len(server.requests) <= 2) == (
         False,
         {"Bearer sk-secret"},
@@ -108,7 +108,7 @@ def test_what_no_retry_can_mend_stops_the_run(monkeypatch, status, body, remedy)
 
 def test_a_dead_server_is_not_asked_everything():
     with serving(lambda body: None) as server:
-        replies = vlm_of(server, ",concurrency=1,retries=1").vlm.chat([], list(map(str, range(50))), 8)
+        replies = vlm_of(server, ",concurrency=1,retries=1").model.chat([], list(map(str, range(50))), 8)
     assert (all(reply.error for reply in replies), len(server.requests)) == (True, 16)
 
 
@@ -116,7 +116,7 @@ def test_a_services_key_goes_to_that_service_only(monkeypatch):
     monkeypatch.delenv("SGEVAL_API_KEY", raising=False)
     monkeypatch.setenv("OPENAI_API_KEY", "sk-theirs")
     with serving(lambda body: "Hi") as server:
-        vlm_of(server).vlm.chat([], ["Hello?"], 8)
+        vlm_of(server).model.chat([], ["Hello?"], 8)
         with pytest.raises(InputError, match="needs a key"):
             vlm_of(server, ",key_env=UNSET_KEY")
     assert server.keys == {None}
@@ -134,7 +134,7 @@ def test_a_key_in_the_name_is_refused_and_not_repeated(tail):
 def test_concurrency_is_reached_and_bounded():
     together = threading.Barrier(4, timeout=30)
     with serving(lambda body: str(together.wait() * 0) + prompt_of(body)) as server:
-        replies = vlm_of(server, ",concurrency=4").vlm.chat([], list("abcdefghijkl"), 8)
+        replies = vlm_of(server, ",concurrency=4").model.chat([], list("abcdefghijkl"), 8)
     assert ([reply.text[1] for reply in replies], server.most_busy) == (list("abcdefghijkl"), 4)
 
 
@@ -148,10 +148,10 @@ def test_the_cache_goes_by_pixels_prompt_and_revision_but_not_timeout():
             ("", RED, "b"),
             (",revision=2", RED, "a"),
         ):
-            vlm_of(server, options).vlm.chat([image], [prompt], 8)
+            vlm_of(server, options).model.chat([image], [prompt], 8)
             counts.append(len(server.requests))
     assert counts == [1, 1, 2, 3, 4]
-    assert vlm_of(server).vlm.chat([RED], ["a"], 8)[0].text == "Hi"
+    assert vlm_of(server).model.chat([RED], ["a"], 8)[0].text == "Hi"
 
 
 def test_options_are_scored_from_logprobs_summed_over_spellings():
@@ -162,7 +162,7 @@ def test_options_are_scored_from_logprobs_summed_over_spellings():
 
     with serving(respond) as server:
         ready = vlm_of(server, scores=True)
-        [scores] = ready.vlm.score([View(RED, [Choice("Red?"), Choice("Which?", ("red", "blue", "green"))])])
+        [scores] = ready.model.score([View(RED, [Choice("Red?"), Choice("Which?", ("red", "blue", "green"))])])
     assert ready.settings == {"logprobs": True}
     assert np.exp(np.concatenate(scores)) == pytest.approx([0.75, 0.25, 0.75 / 3, 0.75, 0], abs=1e-6)
 
@@ -171,9 +171,9 @@ def test_a_server_that_refuses_logprobs_is_scored_from_its_text():
     replies = {"Red?": "No.", "Which?": "The word 27.", "Odd?": "Hard to say"}
     with serving(lambda body: (400, {}) if "logprobs" in body else replies[prompt_of(body).split("\n")[0]]) as server:
         ready, many = vlm_of(server, scores=True), Choice("Which?", tuple(f"word {n}" for n in range(30)))
-        assert [row.argmax() for row in ready.vlm.score([View(RED, [Choice("Red?"), many])])[0]] == [1, 27]
+        assert [row.argmax() for row in ready.model.score([View(RED, [Choice("Red?"), many])])[0]] == [1, 27]
         with pytest.raises(CallError, match="names none of the options"):
-            ready.vlm.choose([RED], Choice("Odd?"))
+            ready.model.choose([RED], Choice("Odd?"))
     assert ready.settings == {"logprobs": False}
 
 
@@ -182,5 +182,5 @@ def test_a_server_that_refuses_logprobs_is_scored_from_its_text():
 )
 def test_a_judges_mark_is_never_guessed(reply, grade):
     with serving(lambda body: reply) as server:
-        verdict = ChatJudge(vlm_of(server).vlm, "m").judge(JudgeRequest("object", "What?", ("cup",), "A beaker"))
+        verdict = ChatJudge(vlm_of(server).model, "m").judge(JudgeRequest("object", "What?", ("cup",), "A beaker"))
     assert (verdict.grade, reply in verdict.reply) == (grade, True)

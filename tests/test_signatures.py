@@ -87,4 +87,4 @@ def test_every_setting_of_the_extractor_is_signed():
     changed = [
         replace(ready, settings=Settings().model_copy(update={name: value + 1})) for name, value in numbers.items()
     ]
-    assert len({ready.fingerprint, *(other.fingerprint for other in changed)}) == len(numbers) + 1 > 5
+    assert len({ready.signature, *(other.signature for other in changed)}) == len(numbers) + 1 > 5

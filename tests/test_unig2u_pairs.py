@@ -10,6 +10,7 @@ from PIL import Image
 
 import sgeval as library
 from sgcore.protocols import Reply
+from sgeval.models.load import LOADERS
 from tests.test_unig2u import DIRECT, GTA, copy_of, edit_json, edit_rows, samples_of, score, warned
 
 
@@ -106,7 +107,7 @@ class Judge:
 def test_an_outage_leaves_gaps_that_a_rerun_fills(sgeval, logs, monkeypatch):
     judge = Judge()
     ready = SimpleNamespace(vlm=judge, name="fake", signature="fake", record={"name": "fake"}, concurrency=1)
-    monkeypatch.setattr("sgeval.judges.image.open_vlm", lambda *_: ready)
+    monkeypatch.setitem(LOADERS, "vlm", lambda *_, **__: ready)
     arguments, judge.is_down = [*logs, "--judge", "fake", "-o", "run"], True
     first = score(sgeval, *arguments, status=3)
     assert (first["facts"]["unscored"], first["native"]["ra"]) == (3, None)

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from sgeval.benchmarks.unig2u.correlations import spearman
 from sgeval.benchmarks.unig2u.native import overall_rating, study_figures
 from sgeval.benchmarks.unig2u.tasks import REGIMES, SUBTASKS, TASKS
+from sgeval.metrics.stats.correlation import spearman
 from tests.test_unig2u import BASE, DIRECT, GTA, score
 
 COLUMNS = dict(

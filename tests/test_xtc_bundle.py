@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from sgeval import load_run
-from sgeval.models.under_test import Examinee
+from sgeval.models.load import LOADERS
+from sgeval.models.loaded import LoadedModel
 from sgeval.pipeline.build import load_suite
 from tests.fakes import ScriptedVlm, paint
 from tests.graphs import read_lines, write_lines
@@ -30,7 +31,7 @@ def vlm(sgeval, segmenter, monkeypatch):
         paint(Path(f"bundle/images/{item:012}.jpg"))
         paint(Path(f"outputs/images/{item:012}.png"), cup="blue", vase="blue")
     reader = ColorReader(None)
-    monkeypatch.setattr("sgeval.models.under_test.prepare_examinee", lambda name, *_: Examinee(name, reader, 8, {}))
+    monkeypatch.setitem(LOADERS, "answer", lambda name, **_: LoadedModel(reader, name, name, {}))
     return reader
 
 

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
+from sgcore.errors import InputError
 from sgcore.fact_table import as_table
 from sgcore.facts import Fact
 from sgcore.protocols import ImageJudge, ResponseSource
-from sgeval.benchmarks.protocol import BenchmarkResult, RunIdentity
+from sgeval.benchmarks.protocol import Benchmark, BenchmarkResult, JudgeLoader, Plugin, RunIdentity, only_source
 from sgeval.benchmarks.realunify import CATEGORIES, DIRECT, NAME, STEP, UEG
 from sgeval.benchmarks.realunify.data import ItemFile
 from sgeval.benchmarks.realunify.geu import PROXY_TASK, WHY_PROXY, GeuFacts, score_choices
@@ -23,6 +26,7 @@ from sgeval.benchmarks.realunify.native import (
     warn_of_polling,
 )
 from sgeval.benchmarks.realunify.results import FileScores, Results, Sheets
+from sgeval.benchmarks.realunify.synergy import SYNERGY
 from sgeval.benchmarks.realunify.ueg import FROM_ANSWERS, FROM_REWRITE, poll, ueg_facts
 
 _U_SOURCES = {
@@ -108,3 +112,27 @@ def _sources(u_source: str | None, geu: Sequence[Fact]) -> dict[str, str]:
         PROXY_TASK: f"only a proxy: {WHY_PROXY}" if "proxy" in pairings else None,
     }
     return {facts: source for facts, source in sources.items() if source}
+
+
+def load_benchmark(
+    sources: Sequence[Path],
+    model: str | None,
+    judges: JudgeLoader,
+    *,
+    root: Path | str | None = None,
+    data: Path | str | None = None,
+    judge: str | None = None,
+    replies: Path | None = None,
+    answers: Path | None = None,
+    **judge_options: Any,
+) -> Benchmark:
+    folder = Path(only_source(sources))
+    if root and not Path(root).is_dir():
+        raise InputError(f"{root}: no such folder. Pass the one that the images' paths start from.")
+    results = Results(folder, Path(root) if root else None, Path(data) if data else None)
+    loaded, under_test = judges.for_images(judge=judge, replies=replies, answers=answers, **judge_options)
+    name = (model or "").strip() or folder.resolve().name
+    return RealUnify(results, name, loaded, under_test)
+
+
+PLUGIN = Plugin(load_benchmark, synergy=SYNERGY)

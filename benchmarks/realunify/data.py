@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from sgcore.errors import InputError
 from sgcore.facts import Side
 from sgcore.ids import fact_id
+from sgcore.io.json_files import MalformedEntry, read_entries
 from sgcore.io.paths import listed
 from sgcore.records import Row, Text, Words, unless_nan, whole_characters
-from sgcore.salvage import MalformedEntry, salvage_entries
 from sgcore.wording import some_of
 from sgeval.benchmarks.realunify import CATEGORIES, DIRECT, GEU, PROTOCOLS, UEG
 from sgeval.metrics.parsers.choice import read_yes_no
@@ -231,7 +231,7 @@ def check_results(file: ItemFile) -> None:
 
 
 def _read_file(file: ItemFile) -> ItemFile:
-    for place, entry in salvage_entries(file.path):
+    for place, entry in read_entries(file.path, on_error="keep"):
         if isinstance(entry, MalformedEntry):
             file.broken.append(f"{place}: is not valid JSON.")
             file.cut += _ground_truth(entry, file.axis)

@@ -1,18 +1,20 @@
 """A table of scores behind the benchmark protocol."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import pandas as pd
 
 from sgcore.fact_table import COLUMNS, digest_table
-from sgcore.lexicon import Lexicon
+from sgcore.lexicon import Lexicon, load_lexicon
 from sgcore.protocols import KINDS, Judge, JudgeRequest
 from sgcore.wording import some_of
-from sgeval.benchmarks.protocol import BenchmarkResult, RunIdentity
+from sgeval.benchmarks.protocol import Benchmark, BenchmarkResult, JudgeLoader, Plugin, RunIdentity, only_source
 from sgeval.benchmarks.table import BENCHMARK
-from sgeval.benchmarks.table.facts import Cells, TableFacts, doubtful_rows
-from sgeval.metrics.judging.judge import compare_wrong_answers, means_the_same
+from sgeval.benchmarks.table.facts import Cells, TableFacts, doubtful_rows, read_cells
+from sgeval.metrics.judging.judge import RULES_ONLY, compare_wrong_answers, means_the_same
 
 # Our own exports have these, and they follow from the rest.
 _DERIVED = ("quadrant", "outcome")
@@ -36,7 +38,7 @@ class ScoreTable:
         table = self._rows_of(model)
         data = digest_table(table[["fact"]].sort_values("fact"))
         signature = {"data": data[:12], "judge": "given", "sa": self.judge_name, "lexicon": self.lexicon.digest[:12]}
-        return RunIdentity(signature, {"table": digest_table(table)})
+        return RunIdentity(signature, {"table": digest_table(table)}, reads_replies=False)
 
     def score(self, model: str) -> BenchmarkResult:
         table, given = self._rows_of(model), self._facts.given
@@ -78,3 +80,23 @@ class ScoreTable:
     @cached_property
     def _facts(self) -> TableFacts:
         return TableFacts(self.cells, self.default_model, self.lexicon)
+
+
+def load_benchmark(
+    sources: Sequence[Path | pd.DataFrame],
+    name: str | None,
+    judges: JudgeLoader,
+    *,
+    judge: str | None = None,
+    lexicon: Sequence[Path] = (),
+    device: str | None = None,
+) -> Benchmark:
+    """`name` is the model's, for a table that has no model column."""
+    source = only_source(sources)
+    cells, words = read_cells(source), load_lexicon(lexicon)
+    loaded, signature = judges.for_answers(judge or RULES_ONLY, device, words)
+    name = name or (source.stem if isinstance(source, Path) else "model")
+    return ScoreTable(cells, name, loaded, signature, words)
+
+
+PLUGIN = Plugin(load_benchmark)

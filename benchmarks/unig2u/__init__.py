@@ -1,1 +1,38 @@
 """UniG2U: does drawing an image first help a unified model to answer?"""
+
+import click
+
+from sgeval.benchmarks.spec import EXISTING, EXISTING_FOLDER, ROOT, BenchmarkSpec
+
+NAME = "unig2u"
+
+
+SPEC = BenchmarkSpec(
+    NAME,
+    __name__,
+    help="""Score UniG2U from lmms-eval logs. Any of the three runs may be absent.
+
+    The benchmark's own figures need no judge. With one, facts are read back from the drawings, which gives a CCTA.
+
+    \b
+    Examples:
+      sgeval score unig2u --base logs/llava --direct logs/bagel --gta logs/bagel_visual_cot -o run/
+      sgeval score unig2u --direct logs/bagel --gta logs/bagel_visual_cot --data data/ --judge MODEL -o run/
+    """,
+    params=[
+        click.Option(["--base"], type=EXISTING_FOLDER, metavar="LOGS", help="The base VLM's run."),
+        click.Option(["--direct"], type=EXISTING_FOLDER, metavar="LOGS", help="The unified model, answering directly."),
+        click.Option(["--gta"], type=EXISTING_FOLDER, metavar="LOGS", help="The unified model, drawing first."),
+        click.Option(["--model"], metavar="NAME", help="The model's name, by default the logs'. Picks one of several."),
+        click.Option(["--base-model"], metavar="NAME", help="Picks one of several models in --base."),
+        click.Option(
+            ["--ra-al"], type=EXISTING, help="The RA/AL CSV, or a folder of them; by default, those in --gta."
+        ),
+        click.Option(["--data"], type=EXISTING, help="Gold and source images that the logs omit: a gold.json."),
+        click.Option(
+            ["--drawings"], type=EXISTING_FOLDER, help="Where the generated images' metadata is, if not in --gta."
+        ),
+        ROOT,
+    ],
+    judge="images",
+)

@@ -3,24 +3,29 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from sgcore.errors import InputError
 from sgcore.fact_table import as_table
 from sgcore.ids import digest_file, digest_json
 from sgcore.protocols import ImageJudge, ResponseSource
 from sgcore.run import Estimate, TextTable
 from sgcore.wording import as_score
-from sgeval.benchmarks.protocol import BenchmarkResult, NativeScores, RunIdentity
-from sgeval.benchmarks.unig2u.data import Extra, digest_extras
+from sgeval.benchmarks.protocol import Benchmark, BenchmarkResult, JudgeLoader, NativeScores, Plugin, RunIdentity
+from sgeval.benchmarks.unig2u import NAME
+from sgeval.benchmarks.unig2u.correlations import gains_of_run
+from sgeval.benchmarks.unig2u.data import Extra, digest_extras, read_extras
 from sgeval.benchmarks.unig2u.drawings import GtaImage, find_drawings, source_images
 from sgeval.benchmarks.unig2u.facts import draft_facts, measure_drawings, proxy_facts, trace_facts
-from sgeval.benchmarks.unig2u.logs import RunLogs
+from sgeval.benchmarks.unig2u.logs import RunLogs, select_logs
 from sgeval.benchmarks.unig2u.native import DELTAS, OVERALL, key_of
-from sgeval.benchmarks.unig2u.ratings import RA, RATINGS, Ratings, judge_ratings, read_rating_files
+from sgeval.benchmarks.unig2u.ratings import RA, RATINGS, Ratings, find_rating_files, judge_ratings, read_rating_files
 from sgeval.benchmarks.unig2u.study import EFFECTS, Study, count_effects, estimate_deltas, items_csv
-from sgeval.benchmarks.unig2u.tasks import DIRECT, GTA, NAME, REGIMES, RUNS, Key, name_of
+from sgeval.benchmarks.unig2u.synergy import SYNERGY
+from sgeval.benchmarks.unig2u.tasks import BASE, DIRECT, GTA, REGIMES, RUNS, TASKS, Key, name_of
 
 # The benchmark's own figures, as tables for people.
 
@@ -156,3 +161,49 @@ class UniG2U:
             return task in tasks and (doc in tasks[task].samples or not tasks[task].log.samples)
 
         return read_rating_files(self.rating_files, is_in_run)
+
+
+Given = str | PathLike[str] | None
+
+
+def load_benchmark(
+    sources: Sequence[Path],
+    model: str | None,
+    judges: JudgeLoader,
+    *,
+    base: Given = None,
+    direct: Given = None,
+    gta: Given = None,
+    base_model: str | None = None,
+    data: Given = None,
+    ra_al: Given = None,
+    drawings: Given = None,
+    root: Given = None,
+    **judge_options: Any,
+) -> Benchmark:
+    folders = {run: Path(given) for run, given in ((BASE, base), (DIRECT, direct), (GTA, gta)) if given}
+    if sources or not folders:
+        raise InputError("name each folder of lmms-eval logs by its run: --base, --direct or --gta, at least one.")
+    if absent := [given for given in (*folders.values(), drawings, root) if given and not Path(given).is_dir()]:
+        raise InputError(f"{absent[0]}: no such folder. Check the path.")
+    selections, notes = select_logs(folders, model, base_model)
+    own = next(selections[run] for run in (DIRECT, GTA, BASE) if run in selections)
+    extras = read_extras(Path(data)) if data else {}
+    ratings, images = ra_al or gta, drawings or gta
+    rating_files = find_rating_files(Path(ratings), required=bool(ra_al)) if ratings else []
+    judge, under_test = judges.for_images(**judge_options)
+    return UniG2U(
+        model=model or own.model or own.folder.resolve().name,
+        selections=selections,
+        notes=notes,
+        extras=extras,
+        rating_files=rating_files,
+        drawings_folder=Path(images) if images else None,
+        root=Path(root) if root else None,
+        judge=judge,
+        tested=under_test,
+    )
+
+
+_SHORT_NAMES = {task.name: task.alias for task in TASKS if task.subtask == task.name}
+PLUGIN = Plugin(load_benchmark, synergy=SYNERGY, task_names=_SHORT_NAMES, gains=gains_of_run)

@@ -7,19 +7,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from scipy.stats import rankdata
+import pandas as pd
 
 from sgcore.errors import InputError
 from sgcore.ids import digest_json
 from sgcore.io.csv_files import column_name, read_rows
 from sgcore.protocols import Floats
 from sgcore.records import Record
-from sgcore.run import Estimate, Summary
+from sgcore.run import Estimate, RunFolder, Summary, read_signature
 from sgcore.wording import count_of, some_of
-from sgeval.analysis.leaderboard import FEW_POINTS, FEWEST_POINTS
-from sgeval.api import load_run
-from sgeval.benchmarks.unig2u.tasks import BASE, DIRECT, GTA, NAME, SUBTASKS, TASKS
-from sgeval.support.signatures import read_signature
+from sgeval.benchmarks.unig2u import NAME
+from sgeval.benchmarks.unig2u.tasks import BASE, DIRECT, GTA, SUBTASKS, TASKS
+from sgeval.metrics.stats.correlation import FEW_POINTS, FEWEST_POINTS, spearman
 
 # Without rounding, float noise in a difference would split ties.
 _DECIMALS = 9
@@ -41,20 +40,6 @@ class Null:
         """How often chance alone makes the runs of a base this much alike."""
         as_high = np.round(self.within_base - observed, _DECIMALS) >= 0
         return float((1 + as_high.sum()) / (1 + len(as_high)))
-
-
-def unit_ranks(vectors: Floats) -> Floats:
-    """Each row's ranks, centred and scaled so that the product of two rows is their correlation."""
-    ranks = rankdata(np.round(vectors, _DECIMALS), axis=1)
-    centred = ranks - ranks.mean(axis=1, keepdims=True)
-    lengths = np.linalg.norm(centred, axis=1, keepdims=True)
-    return np.asarray(centred / np.where(lengths > 0, lengths, np.nan))
-
-
-def spearman(vectors: Floats) -> Floats:
-    """Between every two rows. A constant row has no correlation (NaN)."""
-    units = unit_ranks(vectors)
-    return np.asarray(np.clip(units @ units.T, -1, 1))
 
 
 def mean_over_pairs(correlations: Floats, bases: Sequence[str], same_base: bool) -> float:
@@ -110,6 +95,17 @@ def profiles_of_run(summary: Summary, folder: Path, corrected: bool) -> list[Pro
     return [
         Profile(f"{summary.model} ({run})", scores[run], base, scores[BASE]) for run in (DIRECT, GTA) if scores[run]
     ]
+
+
+def gains_of_run(summary: Summary, folder: Path) -> dict[str, pd.Series]:
+    """By what follows the model's name, and then by each subtask's short name."""
+    aliases = {task.subtask: task.alias for task in TASKS}
+    gains = {
+        profile.name.removeprefix(summary.model): pd.Series(profile.scores, dtype=float)
+        - pd.Series(profile.base_scores)
+        for profile in profiles_of_run(summary, folder, corrected=False)
+    }
+    return {variant: found.reindex(list(aliases)).rename(index=aliases) for variant, found in gains.items()}
 
 
 def read_profiles(path: Path) -> tuple[list[Profile], list[str]]:
@@ -220,7 +216,7 @@ def _gather(sources: Sequence[Path], without: Sequence[str], corrected: bool) ->
     found, warnings, data = list[tuple[Path, Profile]](), [], set[str]()
     for source in {source.resolve(): source for source in sources}.values():
         if source.is_dir():
-            summary = Summary.model_validate(load_run(source).summary)
+            summary = RunFolder(source).read_summary()
             profiles = profiles_of_run(summary, source, corrected)
             data.add(read_signature(summary.signature).get("data", ""))
         elif corrected:

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from sgcore.ids import digest_json
+from sgcore.io.json_files import salvage_object
 from sgcore.io.paths import as_path, files_under
 from sgcore.records import unless_nan, whole_characters
-from sgcore.salvage import salvage_object
 from sgcore.wording import count_of
 from sgeval.benchmarks.pictures import ImageFinder
 from sgeval.benchmarks.unig2u.faults import listing

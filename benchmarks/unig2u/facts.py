@@ -9,6 +9,7 @@ from sgcore.facts import Fact, Pairing, Side, are_both_wrong, pairing_of
 from sgcore.ids import fact_id
 from sgcore.protocols import ImageJudge, JudgeQuery, ResponseSource
 from sgcore.traces import SideImages, Trace
+from sgeval.benchmarks.unig2u import NAME
 from sgeval.benchmarks.unig2u.drawings import GtaImage, embedded_images
 from sgeval.benchmarks.unig2u.generation import (
     GenerationScore,
@@ -22,7 +23,7 @@ from sgeval.benchmarks.unig2u.generation import (
 from sgeval.benchmarks.unig2u.ratings import HIGHEST, LOWEST, RATINGS
 from sgeval.benchmarks.unig2u.results import UniG2UItem
 from sgeval.benchmarks.unig2u.scoring import AnswerScores, PartScore, part_names
-from sgeval.benchmarks.unig2u.tasks import DIRECT, NAME, Key
+from sgeval.benchmarks.unig2u.tasks import DIRECT, Key
 from sgeval.benchmarks.verdicts import about_text, is_yes_or_no, judged_side, score_yes_no
 from sgeval.metrics.parsers.reply import read_reply
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from sgcore.errors import InputError
 from sgcore.ids import plain_id
+from sgcore.io.json_files import salvage_object
 from sgcore.io.paths import files_under
-from sgcore.salvage import salvage_object
 from sgcore.wording import count_of, some_of
 from sgeval.benchmarks.unig2u.tasks import BASE, DIRECT, GTA, MERGED_PREFIX, TASKS, Task, find_task
 

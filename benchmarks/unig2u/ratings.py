@@ -10,11 +10,11 @@ from statistics import fmean
 
 from sgcore.errors import InputError
 from sgcore.ids import plain_id
-from sgcore.io.csv_files import DELIMITERS, column_name
+from sgcore.io.csv_files import DELIMITERS, column_name, salvage_rows
+from sgcore.io.json_files import MalformedEntry
 from sgcore.io.paths import files_under
 from sgcore.io.text_files import open_text
 from sgcore.protocols import ImageJudge, JudgeQuery
-from sgcore.salvage import MalformedEntry, salvage_rows
 from sgcore.wording import count_of
 from sgeval.benchmarks.protocol import NativeScores
 from sgeval.benchmarks.unig2u.drawings import GtaImage, metadata_key
@@ -67,7 +67,7 @@ def find_rating_files(source: Path, required: bool) -> list[Path]:
 
 
 def _score_columns(path: Path) -> list[str]:
-    with open_text(path, errors="replace") as file:
+    with open_text(path, may_be_cut=True) as file:
         for line in islice(file, _TITLE_LINES):
             names = set(map(column_name, re.split(f"[{DELIMITERS}]", line)))
             if "doc_id" in names and (found := [column for column in _SCORES.values() if column in names]):

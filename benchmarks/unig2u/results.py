@@ -10,9 +10,9 @@ from statistics import fmean
 from typing import Any
 
 from sgcore.ids import plain_id
+from sgcore.io.json_files import read_entries
 from sgcore.lexicon.words import words
 from sgcore.records import unless_nan, whole_characters
-from sgcore.salvage import salvage_entries
 from sgeval.benchmarks.unig2u.data import Extra, illusion_label
 from sgeval.benchmarks.unig2u.logs import TaskLog
 from sgeval.benchmarks.unig2u.tasks import BASE, DIRECT, GTA, TASKS, Key, Task
@@ -68,7 +68,7 @@ class TaskRun:
 
 def read_task(log: TaskLog) -> TaskRun:
     run = TaskRun(log)
-    for place, entry in salvage_entries(log.samples) if log.samples else ():
+    for place, entry in read_entries(log.samples, on_error="keep") if log.samples else ():
         try:
             doc, sample = int(plain_id(str(entry["doc_id"]))), _sample(log.task, entry)
         except (TypeError, KeyError, ValueError, OverflowError, RecursionError):

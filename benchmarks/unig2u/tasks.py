@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-NAME = "unig2u"
 BASE, DIRECT, GTA = RUNS = ("base", "direct", "gta")
 MERGED_PREFIX = "unig2u_"
 

@@ -1,27 +1,31 @@
 """One model's result folder, behind the benchmark protocol."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from sgcore.errors import InputError
 from sgcore.fact_table import as_table
 from sgcore.ids import digest_file, digest_json
-from sgcore.protocols import ImageJudge, ResponseSource
-from sgcore.wording import as_file_name
+from sgcore.protocols import NO_JUDGE, RECORDED, ImageJudge, ResponseSource
+from sgcore.wording import Notes, as_file_name
 from sgeval.benchmarks.pictures import ImageFinder
-from sgeval.benchmarks.protocol import BenchmarkResult, RunIdentity
+from sgeval.benchmarks.protocol import Benchmark, BenchmarkResult, JudgeLoader, Plugin, RunIdentity, only_source
 from sgeval.benchmarks.unison import BENCHMARK, TASKS
 from sgeval.benchmarks.unison.context import QueryPlan, UnisonContext
-from sgeval.benchmarks.unison.data import TaskData, digest_data
+from sgeval.benchmarks.unison.data import TaskData, digest_data, read_data
+from sgeval.benchmarks.unison.finished import FinishedUnison
 from sgeval.benchmarks.unison.ggu import score_ggu
 from sgeval.benchmarks.unison.ic import score_ic
+from sgeval.benchmarks.unison.judge_log import JudgeLog
 from sgeval.benchmarks.unison.me import score_me
 from sgeval.benchmarks.unison.native import TaskScores, eval_file, figure_table, flatten, image_name
-from sgeval.benchmarks.unison.notes import Notes
 from sgeval.benchmarks.unison.regions import BoxScale
-from sgeval.benchmarks.unison.results import TaskResults, choose_scale, questions
+from sgeval.benchmarks.unison.results import TaskResults, choose_scale, read_results, with_lost_items
+from sgeval.benchmarks.unison.synergy import SYNERGY
 from sgeval.benchmarks.unison.ugg import score_ugg
 
 _MAKING = {"IC": "draw", "GGU": "draw", "UGG": "edit", "ME": "edit"}
@@ -60,15 +64,15 @@ class Unison:
         corrected = flatten({task: scores.corrected() for task, scores in tasks.items()}, TASKS)
         facts = [fact for scores in tasks.values() for fact in scores.facts]
         if native["overall"] is not None and (lacking := [t for t in TASKS if corrected[f"{t}/uni"] is None]):
-            context.notes.say(
+            context.notes.add(
                 f"native has an Overall, but corrected has none, for want of Uni. in {', '.join(lacking)}"
             )
         if context.images.moved:
-            context.notes.say(f"images were taken from {self.folder}, not from where the results say")
+            context.notes.add(f"images were taken from {self.folder}, not from where the results say")
         tables = [figure_table("By Unison's own arithmetic", native)]
         return BenchmarkResult(
             as_table(facts),
-            context.notes.warnings(),
+            context.notes.messages(),
             context.failures,
             native,
             corrected,
@@ -83,21 +87,21 @@ class Unison:
 
     def _score_task(self, context: UnisonContext, task: str) -> TaskScores:
         data = self.data[task]
-        results = questions(task, self.folder, self.results[task], data, context.notes)
+        results = with_lost_items(task, self.folder, self.results[task], data, context.notes)
         if task == "IC":
             return score_ic(context, results, data, self.controls)
         if task != "UGG":
             return (score_ggu if task == "GGU" else score_me)(context, results, data)
         if self.box_scale is None:
             unit = "pixels" if self._scale == "pixel" else "relative (0 to 1000, or 0 to 1)"
-            context.notes.say(
+            context.notes.add(
                 f"UGG: boxes are read as {unit}, by Unison's rule for a folder named {self.folder.name}. "
                 "State the model's convention with --box-scale"
             )
         return score_ugg(context, results, data, self._scale)
 
     def _context(self, model: str) -> UnisonContext:
-        base, notes, named = self.root or self.folder.parent.parent, Notes(), list(self._images_named())
+        base, notes, named = self.root or self.folder.parent.parent, Notes("item"), list(self._images_named())
         names = [name for _, name in named]
         images, sources = (ImageFinder(self.folder, [base], self.root, listed) for listed in (names, ()))
         if len(names) > 1 and self.has_judge and not any(map(images.find, names)):
@@ -107,7 +111,7 @@ class Unison:
             )
         makes = {making for making, _ in named}
         for making in sorted({_MAKING[task] for task in self.results} - makes):
-            notes.say(f"no row shows that the model can {making}: native counts 0 for that, and corrected has null")
+            notes.add(f"no row shows that the model can {making}: native counts 0 for that, and corrected has null")
         queries = QueryPlan(self.judge, notes)
         return UnisonContext(model, queries, self.under_test, images, sources, base, makes, self.has_judge, notes)
 
@@ -116,3 +120,58 @@ class Unison:
             for dialogue in results.whole.values():
                 made = (call for call in dialogue.successes if call.operation != "understanding")
                 yield from ((_MAKING[task], name) for call in made if (name := image_name(call.reply)))
+
+
+_SCALES: dict[str, BoxScale] = {"pixel": "pixel", "pixels": "pixel", "1000": "1000", "relative": "1000", "1": "1"}
+
+
+def load_benchmark(
+    sources: Sequence[Path],
+    model: str | None,
+    judges: JudgeLoader,
+    *,
+    data: Path | None = None,
+    root: Path | None = None,
+    box_scale: str | int | None = None,
+    controls: bool = False,
+    judge_log: Path | None = None,
+    judge: str | None = None,
+    replies: Path | None = None,
+    answers: Path | None = None,
+    **judge_options: Any,
+) -> Benchmark:
+    # Links are not followed: the folder's name is the model's, and decides the box convention.
+    source = Path(os.path.normpath(Path(only_source(sources)).absolute()))
+    if source.is_file():
+        is_dry = judge_options.get("dry_run")
+        if any((box_scale, controls, judge_log, judge not in (None, NO_JUDGE), replies, answers, is_dry)):
+            raise InputError(
+                f"{source}: an eval file holds no answers to judge or pair. Name it without further options, "
+                "or name the model's result folder, with --data."
+            )
+        return FinishedUnison.read(source, model)
+    if box_scale is not None and str(box_scale).lower() not in _SCALES:
+        raise InputError(f"there is no box scale {box_scale!r}. Choose from {', '.join(_SCALES)}.")
+    if judge_log and (judge or replies):
+        raise InputError("--judge-log takes the place of --judge and --replies. Pass one of them.")
+    results = read_results(source)
+    if data is None:
+        raise InputError(f"{source}: its results are scored against Unison's data folder. Name that with --data.")
+    items = read_data(Path(data), list(results))
+    log = JudgeLog(Path(judge_log), RECORDED) if judge_log else None
+    loaded, under_test = judges.for_images(log, judge=judge, replies=replies, answers=answers, **judge_options)
+    return Unison(
+        source,
+        model or source.name,
+        results,
+        items,
+        loaded,
+        judge != NO_JUDGE,
+        under_test,
+        Path(root).absolute() if root else None,
+        _SCALES.get(str(box_scale).lower()),
+        controls,
+    )
+
+
+PLUGIN = Plugin(load_benchmark, synergy=SYNERGY)

@@ -9,11 +9,11 @@ from typing import Any
 from sgcore.facts import Fact, Pairing, Side, are_both_wrong, pairing_of
 from sgcore.protocols import ImageJudge, JudgeAnswer, JudgeQuery, ModelQuery, ResponseSource
 from sgcore.traces import SideImages, Trace
+from sgcore.wording import Notes
 from sgeval.benchmarks.claims.reading import Typed
 from sgeval.benchmarks.pictures import ImageFinder
 from sgeval.benchmarks.unison import BENCHMARK
 from sgeval.benchmarks.unison.data import TaskData, UnisonItem
-from sgeval.benchmarks.unison.notes import Notes
 from sgeval.benchmarks.unison.results import Dialogue
 from sgeval.benchmarks.verdicts import Unrecorded, judged_side, score_yes_no, yes_no_query
 from sgeval.metrics.parsers.choice import read_yes_no
@@ -23,17 +23,15 @@ from sgeval.metrics.parsers.choice import read_yes_no
 
 @dataclass
 class PlannedQuery:
-    """Reading one puts every waiting query to the judge."""
+    """It has an answer once its plan has been asked."""
 
     query: JudgeQuery
-    queries: "QueryPlan"
+    plan: "QueryPlan"
     reply: JudgeAnswer | None = None
 
     @property
     def answer(self) -> JudgeAnswer:
-        if self.reply is None:
-            self.queries.hear()
-        assert self.reply is not None
+        assert self.reply is not None, "the plan has not been asked"
         return self.reply
 
     @property
@@ -46,7 +44,7 @@ class PlannedQuery:
 
     def side(self, scorer: Callable[[str], float | None], cause: str) -> Side:
         if isinstance(self.answer, Unrecorded):
-            self.queries.note(self.query, "a query has no recorded reply, so what needs it has no score")
+            self.plan.note(self.query, "a query has no recorded reply, so what needs it has no score")
         drawing: Path | None = self.query.images[-1] if self.query.images else None
         return judged_side(self.answer, scorer, cause, drawing)
 
@@ -56,7 +54,7 @@ class QueryPlan:
         self._judge, self._notes = judge, notes
         self._waiting: dict[tuple[object, ...], PlannedQuery] = {}
 
-    def put(self, query: JudgeQuery) -> PlannedQuery:
+    def add(self, query: JudgeQuery) -> PlannedQuery:
         verdict = self._waiting.setdefault(
             (query.prompt, query.images, *query.keys.values()), PlannedQuery(query, self)
         )
@@ -64,8 +62,10 @@ class QueryPlan:
             verdict.query = query
         return verdict
 
-    def hear(self) -> None:
+    def ask(self) -> None:
         waiting, self._waiting = list(self._waiting.values()), {}
+        if not waiting:
+            return
         for verdict, answer in zip(waiting, self._judge.ask([verdict.query for verdict in waiting]), strict=True):
             verdict.reply, query = answer, verdict.query
             if query.optional or not answer.asked or query.is_usable(answer.text or ""):
@@ -78,7 +78,7 @@ class QueryPlan:
                 )
 
     def note(self, query: JudgeQuery, fault: str) -> None:
-        self._notes.add(str(query.keys["task"]), int(str(query.keys["item"])), fault)
+        self._notes.add(fault, f"{query.keys['task']} {query.keys['item']}")
 
 
 NO_JUDGE_SIDE = Side.not_measured("it takes a judge (--judge MODEL)")
@@ -111,7 +111,7 @@ class UnisonContext:
     def image(self, task: str, number: int, name: str | None) -> Path | None:
         found = self.images.find(name)
         if name and not found:
-            self.notes.add(task, number, "the image named is missing, and scores 0. If it has moved, pass --root")
+            self.notes.add("the image named is missing, and scores 0. If it has moved, pass --root", f"{task} {number}")
         return found
 
     def full_name(self, name: str | None) -> str:
@@ -123,13 +123,13 @@ class UnisonContext:
     def own_item(self, task: str, number: int, dialogue: Dialogue, data: TaskData) -> UnisonItem:
         own = data.own(number, dialogue.stated)
         if own is None:
-            self.notes.add(task, number, "not in the data set, so corrected and the facts go by its input_data")
+            self.notes.add("not in the data set, so corrected and the facts go by its input_data", f"{task} {number}")
         elif own is not data.items.get(number) and task != "GGU":
-            self.notes.add(task, number, "the data set has another item at its position, which native goes by")
+            self.notes.add("the data set has another item at its position, which native goes by", f"{task} {number}")
         return own or dialogue.stated
 
-    def ask_yes_no(self, question: str, image: Path, keys: dict[str, str | None], optional: bool) -> PlannedQuery:
-        return self.queries.put(
+    def plan_yes_no(self, question: str, image: Path, keys: dict[str, str | None], optional: bool) -> PlannedQuery:
+        return self.queries.add(
             yes_no_query(question, image, {"kind": "yes_no", **keys, "question": question}, optional)
         )
 

@@ -114,7 +114,7 @@ def rate_edits(
     edited, keys = context.image(task, number, name), context.keys(task, number, name)
     if edited is None or source is None:
         return EditRatings(edits, [], NO_SOURCE if edited else context.without_image("edit"), source, edited)
-    verdicts = [context.queries.put(edit_query(edit, source, edited, keys, ours)) for edit in edits]
+    verdicts = [context.queries.add(edit_query(edit, source, edited, keys, ours)) for edit in edits]
     return EditRatings(edits, verdicts, NO_SOURCE, source, edited)
 
 

@@ -13,12 +13,12 @@ from sgcore.facts import Fact, Side
 from sgcore.ids import digest_file, fact_id
 from sgcore.io.json_files import read_entries
 from sgcore.records import Row
+from sgcore.wording import Notes
 from sgeval.benchmarks.claims.reading import Typed
 from sgeval.benchmarks.protocol import BenchmarkResult, RunIdentity
 from sgeval.benchmarks.unison import BENCHMARK, TASKS
 from sgeval.benchmarks.unison.context import make_fact
 from sgeval.benchmarks.unison.native import NAMES, Scores, figure_table, flatten, mean
-from sgeval.benchmarks.unison.notes import Notes
 
 # Published figures are rounded to 0.001, and the bound on IC adds up three of them.
 _ROUNDING = 0.0015
@@ -78,11 +78,12 @@ class FinishedUnison:
         return [self.model]
 
     def origin(self, model: str) -> RunIdentity:
-        return RunIdentity({"data": "unstated", "judge": "unison-eval-file"}, {"eval": digest_file(self.path)})
+        signature = {"data": "unstated", "judge": "unison-eval-file"}
+        return RunIdentity(signature, {"eval": digest_file(self.path)}, reads_replies=False)
 
     def score(self, model: str) -> BenchmarkResult:
-        notes, summary = Notes(), self.stored.summary
-        notes.say(
+        notes, summary = Notes("item"), self.stored.summary
+        notes.add(
             "an eval file counts the judge's failures and missing capabilities as 0, and does not say which question "
             "is which. For those, and for corrected figures, score the result folder"
         )
@@ -93,14 +94,14 @@ class FinishedUnison:
         native = flatten(tasks, [task for task, scores in tasks.items() if scores.uni is not None])
         if "overall_score" in summary.model_fields_set:
             if _differ(summary.overall_score, native["overall"]):
-                notes.say("the file's Overall is not the mean of its tasks' Uni.")
+                notes.add("the file's Overall is not the mean of its tasks' Uni.")
             native["overall"] = summary.overall_score
         if not _is_possible(tasks["IC"]):
-            notes.say("IC: no set of answers gives this Uni. with this Und. and Gen.")
+            notes.add("IC: no set of answers gives this Uni. with this Und. and Gen.")
         facts = [fact for task in TASKS for fact in self._facts(task, tasks[task], notes)]
         tables = [figure_table("By Unison's own arithmetic", native)]
         return BenchmarkResult(
-            as_table(facts), notes.warnings(), native=native, corrected=dict.fromkeys(native), tables=tables
+            as_table(facts), notes.messages(), native=native, corrected=dict.fromkeys(native), tables=tables
         )
 
     def _facts(self, task: str, stated: Scores, notes: Notes) -> Iterator[Fact]:
@@ -109,7 +110,7 @@ class FinishedUnison:
             raise InputError(f"{self.path}: lists an item of {task} twice. Keep one run's details.")
         means = (mean(getattr(row, f"{name}_item") for row in rows) for name in NAMES.values())
         if rows and any(map(_differ, means, stated)):
-            notes.say(f"{task}: the file's summary is not the mean of its details")
+            notes.add(f"{task}: the file's summary is not the mean of its details")
         for row in rows:
             yield from _questions(self.model, row, notes) if task == "IC" else [_whole_item(self.model, task, row)]
 
@@ -133,7 +134,7 @@ def _questions(model: str, row: _Detail, notes: Notes) -> Iterator[Fact]:
     und, gen, both = (round((share or 0) * size) for share in shares)
     cells = {(1, 1): both, (0, 1): und - both, (1, 0): gen - both, (0, 0): size - und - gen + both}
     if not size or min(cells.values()) < 0 or any(map(_differ, shares, (n / size for n in (und, gen, both)))):
-        notes.add("IC", row.dialogue_index, "its means fit no set of questions, so it has no facts")
+        notes.add("its means fit no set of questions, so it has no facts", f"IC {row.dialogue_index}")
         return
     for place, (g, u) in enumerate(pair for pair, count in cells.items() for _ in range(count)):
         sides = _side(None if None in shares else g, "wrong_drawing"), _side(u, "wrong_answer")

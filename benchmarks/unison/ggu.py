@@ -60,7 +60,7 @@ class GguReadBack:
             g = context.without_image("draw", can_judge)
         copied = self.control.side(scorer, "wrong_drawing") if self.control else None
         if copy_passes := bool(copied and copied.score):
-            context.notes.add(TASK, self.number, "the source image gives the answer too (flag copy_passes)")
+            context.notes.add("the source image gives the answer too (flag copy_passes)", f"{TASK} {self.number}")
         if copied and copied.status == "unscored":
             context.failures[f"{TASK} {self.number} (copy control)"] = str(copied.reason)
         return make_fact(
@@ -97,7 +97,7 @@ def plan_read_back(
         if not (question and drawing and image):
             return None
         named = keys | {"kind": kind, "question": question}
-        return context.queries.put(read_back_query(question, with_not_shown(item.options), image, named))
+        return context.queries.add(read_back_query(question, with_not_shown(item.options), image, named))
 
     return GguReadBack(number, item, reply, question, ask("read_back", drawing), ask("copy_control", source))
 
@@ -130,6 +130,7 @@ def score_ggu(context: UnisonContext, results: TaskResults, data: TaskData) -> T
     by_text = {i.question.strip(): i.checks for i in data.items.values() if i.checks and i.question.strip()}
     natives = {n: _plan_native(context, n, dialogue, by_text, data) for n, dialogue in results.counted().items()}
     plans = [_plan(context, number, dialogue, data) for number, dialogue in results.whole.items()]
+    context.queries.ask()
     scores = TaskScores()
     for number, verdicts in natives.items():
         _add_native(context, scores, number, results.first[number], verdicts)
@@ -137,7 +138,7 @@ def score_ggu(context: UnisonContext, results: TaskResults, data: TaskData) -> T
     can_read_back = context.can_judge(plan.read_back.verdict for plan in plans if plan.read_back)
     is_guided = any(plan.guided.strip() for plan in plans)
     if not is_guided:
-        context.notes.say("GGU: no guided answer is a text, so native Uni. is half of Gen., and corrected Uni. is null")
+        context.notes.add("GGU: no guided answer is a text, so native Uni. is half of Gen., and corrected Uni. is null")
     for plan in plans:
         facts = [_fact(context, plan, check, said[check.fact]) for check in plan.checks]
         scores.facts += facts
@@ -160,11 +161,13 @@ def _plan_native(
     if image is None or not (stated.options and key_of(stated)):
         return []
     if checks != (data.own(number, dialogue.stated) or dialogue.stated).checks:
-        context.notes.add(TASK, number, "native judges the drawing by the questions of another item with the same text")
+        context.notes.add(
+            "native judges the drawing by the questions of another item with the same text", f"{TASK} {number}"
+        )
     if any(answer not in ("yes", "no") for _, answer in checks):
-        context.notes.add(TASK, number, "native can never match a stored answer such as 'Yes'")
+        context.notes.add("native can never match a stored answer such as 'Yes'", f"{TASK} {number}")
     keys = context.keys(TASK, number, name)
-    return [(context.ask_yes_no(text, image, keys, optional=False), answer) for text, answer in checks]
+    return [(context.plan_yes_no(text, image, keys, optional=False), answer) for text, answer in checks]
 
 
 def _agrees(verdict: PlannedQuery, answer: str) -> float | None:
@@ -181,7 +184,7 @@ def _add_native(
     item, key = dialogue.first_stated, key_of(dialogue.first_stated)
     if not (item.options and key):
         scores.fail(number, "missing_options_or_answer")
-        context.notes.add(TASK, number, "its input_data has no answer key or options, so native leaves it out")
+        context.notes.add("its input_data has no answer key or options, so native leaves it out", f"{TASK} {number}")
         return
     direct, guided = (option(dialogue.reply(step), item.options) for step in (0, 2))
     gen = mean(_agrees(*asked) for asked in verdicts) if verdicts else 0.0
@@ -190,7 +193,7 @@ def _add_native(
     scores.add(number, Scores(float(direct == key), gen, mean((helped, gen))), **further, guided_answer_correct=helped)
     careful = (read_choice(reply, item.options) == key for reply in (dialogue.reply(0), _guided(dialogue)))
     if tuple(careful) != (direct == key, guided == key):
-        context.notes.add(TASK, number, "native misreads the option chosen")
+        context.notes.add("native misreads the option chosen", f"{TASK} {number}")
 
 
 def _guided(dialogue: Dialogue) -> str:
@@ -207,13 +210,15 @@ def _plan(context: UnisonContext, number: int, dialogue: Dialogue, data: TaskDat
             fact_id(TASK, str(number), item.description, text),
             text,
             gold,
-            context.ask_yes_no(text, image, keys, optional=True) if image else None,
+            context.plan_yes_no(text, image, keys, optional=True) if image else None,
         )
         for text, answer in dict(item.checks).items()
         if text.strip() and (gold := read_yes_no(answer)) is not None
     ]
     if not checks:
-        context.notes.add(TASK, number, "it has no validation questions, so corrected leaves it out of Gen. and Uni.")
+        context.notes.add(
+            "it has no validation questions, so corrected leaves it out of Gen. and Uni.", f"{TASK} {number}"
+        )
     source = context.source(dialogue.stated, item)
     read_back = plan_read_back(context, number, item, dialogue.reply(0), source, image, keys)
     return _Plan(number, item, source, checks, read_back, _guided(dialogue), image)
@@ -229,7 +234,7 @@ def _fact(context: UnisonContext, plan: _Plan, check: _Check, u: Side) -> Fact:
     typed = type_question(check.question, check.gold) if plan.item.category == "complex_relation" else Typed("other")
     g = context.drawn(check.verdict, check.gold, typed.cause)
     if g.status == "scored" and yes_no(g.answer or "") != ("yes" if g.score == check.gold else "no"):
-        context.notes.add(TASK, plan.number, "native misreads a yes or no")
+        context.notes.add("native misreads a yes or no", f"{TASK} {plan.number}")
     about = {"statement": check.question, "question": check.question, "gold": "yes" if check.gold else "no"}
     fact = make_fact(context.model, TASK, plan.number, typed, "derived", g, u, fact=check.fact, **about)
     return context.trace(fact, SideImages.of(plan.source), SideImages.of(plan.drawing), [check.verdict])

@@ -54,6 +54,7 @@ def score_ic(context: UnisonContext, results: TaskResults, data: TaskData, contr
         plan.reference = context.source(dialogue.stated, item)
         if controls and plan.reference:
             false += _controls(context, plan, (item or dialogue.stated).prompt, plan.reference)
+    context.queries.ask()
     scores = TaskScores()
     for plan in natives:
         _add_native(context, scores, plan)
@@ -80,7 +81,7 @@ def _plan(context: UnisonContext, number: int, dialogue: Dialogue, questions: di
     name = last_image_name(call for call in dialogue.successes if call.operation == "generation")
     image, keys = context.image(TASK, number, name), context.keys(TASK, number, name)
     verdicts = {
-        key: context.ask_yes_no(text, image, keys, optional=questions is not None)
+        key: context.plan_yes_no(text, image, keys, optional=questions is not None)
         for key, text in asked.items()
         if image and text
     }
@@ -92,7 +93,7 @@ def _controls(context: UnisonContext, plan: _Plan, prompt: str, reference: Path)
     variants = {variant for text in plan.questions.values() if (variant := false_variant(text, texts))} - set(texts)
     image, keys = context.images.find(plan.name), context.keys(TASK, plan.number, plan.name) | {"kind": "control"}
     return [
-        _Control(plan.number, text, reference, image, context.ask_yes_no(text, image, keys, True) if image else None)
+        _Control(plan.number, text, reference, image, context.plan_yes_no(text, image, keys, True) if image else None)
         for text in sorted(variants)
     ]
 
@@ -118,7 +119,7 @@ def _fact(context: UnisonContext, plan: _Plan, key: str) -> Fact:
     typed = type_question(question)
     g, u = context.drawn(plan.verdicts.get(key), True, typed.cause), answered(reply, float(read_yes_no(reply) is True))
     if any(side.status == "scored" and side.score != _is_yes(side.answer or "") for side in (g, u)):
-        context.notes.add(TASK, plan.number, "native misreads a yes or no")
+        context.notes.add("native misreads a yes or no", f"{TASK} {plan.number}")
     about = {"fact": fact_id(TASK, str(plan.number), key, question), "statement": question, "question": question}
     fact = make_fact(context.model, TASK, plan.number, typed, "native", g, u, gold="yes", **about)
     return context.trace(fact, SideImages.of(plan.reference), SideImages.of(plan.drawing), [plan.verdicts.get(key)])

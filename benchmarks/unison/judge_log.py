@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from sgcore.io.csv_files import salvage_rows
+from sgcore.io.json_files import MalformedEntry
 from sgcore.protocols import JudgeAnswer, JudgeQuery
-from sgcore.salvage import MalformedEntry, salvage_rows
 from sgeval.benchmarks.unison.regions import region_in
 from sgeval.benchmarks.verdicts import Unrecorded
 

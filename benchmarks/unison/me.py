@@ -188,7 +188,7 @@ def rate_claims(
 ) -> ClaimRatings:
     keys = context.keys("ME", number, None)
     rated = claims[:MOST_RATED] if edits else []
-    return ClaimRatings(claims, [[context.queries.put(mismatch_query(e, c, keys, ours)) for e in edits] for c in rated])
+    return ClaimRatings(claims, [[context.queries.add(mismatch_query(e, c, keys, ours)) for e in edits] for c in rated])
 
 
 TASK = "ME"
@@ -208,6 +208,7 @@ class _Plan:
 def score_me(context: UnisonContext, results: TaskResults, data: TaskData) -> TaskScores:
     natives = {n: _plan_native(context, n, dialogue, data.items.get(n)) for n, dialogue in results.counted().items()}
     plans = [_plan(context, number, dialogue, data) for number, dialogue in results.whole.items()]
+    context.queries.ask()
     scores, lacking = TaskScores(), Counter[str]()
     for plan in natives.values():
         und, further = plan.matches.native()
@@ -219,13 +220,14 @@ def score_me(context: UnisonContext, results: TaskResults, data: TaskData) -> Ta
     for plan in plans:
         if context.has_judge and not plan.matches.is_answered:
             _fall_back(context, plan)
+    context.queries.ask()
     for plan in plans:
         und, us = _understanding(context, plan)
         gs = plan.ratings.sides()
         scores.careful.append(averaged(und, mean_of_known(g.score for g in gs)))
         scores.facts += [_fact(context, plan, place, g, u) for place, (g, u) in enumerate(zip(gs, us, strict=True), 1)]
         if plan.number in natives and plan.matches.claims != natives[plan.number].matches.claims:
-            context.notes.add(TASK, plan.number, "native takes 'Yes.' or a scrap of text for a claimed mismatch")
+            context.notes.add("native takes 'Yes.' or a scrap of text for a claimed mismatch", f"{TASK} {plan.number}")
     return scores
 
 
@@ -260,7 +262,9 @@ def _fall_back(context: UnisonContext, plan: _Plan) -> None:
     claims = merge(claim for reply in plan.replies if not is_all_clear(reply) for claim in native_claims(reply))
     if claims != plan.matches.claims:
         plan.matches = rate_claims(context, plan.number, claims, plan.targets, ours=True)
-        context.notes.add(TASK, plan.number, "the replies rate only native's cut of the claims, so that cut is kept")
+        context.notes.add(
+            "the replies rate only native's cut of the claims, so that cut is kept", f"{TASK} {plan.number}"
+        )
 
 
 def _understanding(context: UnisonContext, plan: _Plan) -> tuple[float | None, list[Side]]:
@@ -278,7 +282,7 @@ def _understanding(context: UnisonContext, plan: _Plan) -> tuple[float | None, l
 def _fact(context: UnisonContext, plan: _Plan, place: int, g: Side, u: Side) -> Fact:
     edit = plan.ratings.edits[place - 1]
     if is_misread(g):
-        context.notes.add(TASK, plan.number, "native misreads the judge's marks")
+        context.notes.add("native misreads the judge's marks", f"{TASK} {plan.number}")
     statement = f"{edit.verb.capitalize()}: {edit.text}" if edit.verb else edit.text
     about = {"statement": statement, "question": "What differs from the caption?", "gold": statement}
     fact = fact_id(TASK, str(plan.number), str(place), statement)

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sgcore.errors import InputError
+from sgcore.io.csv_files import salvage_rows
+from sgcore.io.json_files import MalformedEntry
 from sgcore.io.paths import listed
-from sgcore.salvage import MalformedEntry, salvage_rows
-from sgcore.wording import count_of, some_of
+from sgcore.wording import Notes, count_of, some_of
 from sgeval.benchmarks.unison import TASKS
 from sgeval.benchmarks.unison.data import TaskData, UnisonItem
 from sgeval.benchmarks.unison.native import image_name, unless_missing
-from sgeval.benchmarks.unison.notes import Notes
 from sgeval.benchmarks.unison.regions import BoxScale
 
 _COLUMNS = ("dialogue_index", "operation_type", "operation_index", "model_response", "status")
@@ -173,28 +173,30 @@ def choose_scale(folder_name: str, is_torchumm: bool) -> BoxScale:
     return "pixel" if folder_name in ("OmniGen2", "UniWorld-V1") else "1000"
 
 
-def questions(task: str, folder: Path, results: TaskResults, data: TaskData, notes: Notes) -> TaskResults:
+def with_lost_items(task: str, folder: Path, results: TaskResults, data: TaskData, notes: Notes) -> TaskResults:
     """The results, with a failed call for each item whose rows are lost, so that losing them gains nothing."""
     if results.broken:
-        notes.say(f"{count_of(len(results.broken), 'broken row')}, taken as failed: {some_of(results.broken, 3)}")
+        notes.add(f"{count_of(len(results.broken), 'broken row')}, taken as failed: {some_of(results.broken, 3)}")
     if results.passed_over:
-        notes.say(f"{task}: read {results.files[0].name}, and not {some_of([p.name for p in results.passed_over])}")
+        notes.add(f"{task}: read {results.files[0].name}, and not {some_of([p.name for p in results.passed_over])}")
     if task == "UGG" and results.is_torchumm:
-        notes.say("UGG: TorchUMM edits with the model's own box and Unison with the true one, so their Gen. differ")
+        notes.add("UGG: TorchUMM edits with the model's own box and Unison with the true one, so their Gen. differ")
     reached, lost = _reached(task, folder, results), {}
     for number, item in data.items.items():
         if number in results.whole or not (item.image or task == "GGU"):
             continue
         if number in reached:
             lost[number] = Dialogue([Call(succeeded=False)])
-            notes.add(task, number, "run, going by the images, but with no row; native drops it, and corrected has 0")
+            notes.add(
+                "run, going by the images, but with no row; native drops it, and corrected has 0", f"{task} {number}"
+            )
         else:
-            notes.add(task, number, "in the data set but not in the results, and in no figure")
+            notes.add("in the data set but not in the results, and in no figure", f"{task} {number}")
     for number, dialogue in results.whole.items():
         if dialogue is not results.first.get(number):
-            notes.add(task, number, "in a GPU shard that native does not read")
+            notes.add("in a GPU shard that native does not read", f"{task} {number}")
         if len(dialogue.successes) < len(dialogue.calls):
-            notes.add(task, number, "a call failed; native drops such rows, and corrected keeps them in")
+            notes.add("a call failed; native drops such rows, and corrected keeps them in", f"{task} {number}")
     return replace(results, whole=dict(sorted((results.whole | lost).items())))
 
 

@@ -57,6 +57,7 @@ class _Plan:
 def score_ugg(context: UnisonContext, results: TaskResults, data: TaskData, scale: BoxScale) -> TaskScores:
     natives = {n: _native(context, n, dialogue, data.items.get(n), scale) for n, dialogue in results.counted().items()}
     plans = [_plan(context, number, dialogue, data, scale) for number, dialogue in results.whole.items()]
+    context.queries.ask()
     scores = TaskScores()
     for number, (iou, ratings) in natives.items():
         scores.add(number, averaged(iou, ratings.native()), iou=iou)
@@ -160,4 +161,4 @@ def _note_faults(context: UnisonContext, plan: _Plan, iou: float, ratings: EditR
         "native misreads the judge's marks": any(map(is_misread, ratings.sides())),
     }
     for fault in filter(faults.get, faults):
-        context.notes.add(TASK, plan.number, fault)
+        context.notes.add(fault, f"{TASK} {plan.number}")

@@ -11,19 +11,22 @@ from sgcore.errors import InputError
 from sgcore.graph import Graph
 from sgcore.ids import digest_file, digest_json
 from sgcore.io.paths import locate
-from sgcore.lexicon import Lexicon
+from sgcore.lexicon import Lexicon, load_lexicon
 from sgcore.match import Match
 from sgcore.protocols import BatchJudge
+from sgcore.responses import check_ask_about
 from sgcore.wording import count_of
-from sgeval.benchmarks.protocol import BenchmarkResult, RunIdentity
+from sgeval.benchmarks.protocol import Benchmark, BenchmarkResult, JudgeLoader, Plugin, RunIdentity
 from sgeval.benchmarks.xtc import BENCHMARK
 from sgeval.benchmarks.xtc.alignment import node_coverage
-from sgeval.benchmarks.xtc.directory import QUESTIONS, RunDirectory, is_bundle, judge_of
+from sgeval.benchmarks.xtc.bundle import BUNDLE
+from sgeval.benchmarks.xtc.directory import QUESTIONS, RunDirectory, is_bundle, judge_of, load_directories
 from sgeval.benchmarks.xtc.finished import Finished, read_finished, score_files
 from sgeval.benchmarks.xtc.native import native_metrics, native_of_table, native_table
 from sgeval.benchmarks.xtc.questions import Questions, data_signature, read_questions, recover_questions
 from sgeval.benchmarks.xtc.rescoring import input_files, reference_files, rescore
 from sgeval.matching.refined import RefinedMatcher
+from sgeval.metrics.judging.judge import DEFAULT_JUDGE, RULES_ONLY
 
 Identified = TypeVar("Identified", Graph, Match)
 
@@ -144,3 +147,24 @@ def _pool(tables: list[pd.DataFrame]) -> BenchmarkResult:
 
 def _renamed(records: Sequence[Identified], prefix: str) -> list[Identified]:
     return [record.model_copy(update={"id": prefix + record.id}) for record in records]
+
+
+def load_benchmark(
+    paths: Sequence[Path],
+    model: str | None,
+    judges: JudgeLoader,
+    *,
+    rescore: bool = False,
+    judge: str | None = None,
+    ask_about: str | None = None,
+    use: Sequence[Path] = (),
+    lexicon: Sequence[Path] = (),
+    device: str | None = None,
+) -> Benchmark:
+    check_ask_about(ask_about)
+    directories, words = load_directories(paths, use), load_lexicon(lexicon)
+    loaded, signature = judges.for_answers(judge or (DEFAULT_JUDGE if rescore else RULES_ONLY), device, words)
+    return XtcBench(directories, loaded, signature, words, rescore, ask_about)
+
+
+PLUGIN = Plugin(load_benchmark, bundle=BUNDLE)

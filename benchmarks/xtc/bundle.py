@@ -14,10 +14,12 @@ from sgcore.io.paths import locate
 from sgcore.records import Row, Words
 from sgcore.suite import Prompt, Suite, SuiteFact
 from sgcore.wording import some_of
+from sgeval.benchmarks.protocol import BenchmarkResult, BundleFormat
 from sgeval.benchmarks.xtc import BENCHMARK
-from sgeval.benchmarks.xtc.directory import QUESTIONS, by_image, image_key
+from sgeval.benchmarks.xtc.directory import QUESTIONS, by_image, image_key, is_bundle
 from sgeval.benchmarks.xtc.graphs import read_described_graphs, reference_sources
-from sgeval.benchmarks.xtc.questions import Questions, XtcQuestion, read_questions
+from sgeval.benchmarks.xtc.native import native_of_table, native_table
+from sgeval.benchmarks.xtc.questions import Questions, XtcQuestion, data_signature, read_questions
 
 _PROMPTS = "6_prompt_generation/prompts.json"
 # XTC-Bench rewrites these in reference answers only, so that a faithful drawing would be marked wrong.
@@ -108,3 +110,17 @@ def _read_prompts(path: Path) -> list[Prompt]:
             prompt = _Prompt.parse(fields, f"{place}, image {key}" if key else place)
             prompts.append(Prompt(item=image_key(prompt.image), prompt=prompt.text))
     return prompts
+
+
+def _signature(suite: Suite) -> dict[str, str]:
+    """Its data are named as `sgeval score xtc` names them."""
+    return {"data": data_signature([[fact.fact for fact in suite.facts]]), "suite": suite.digest[:12]}
+
+
+def _add_native(result: BenchmarkResult) -> None:
+    result.native = native_of_table(result.table)
+    result.tables = [native_table(result.native)]
+
+
+_INSTRUCTIONS = "Name the relations that apply.", "Use three words at most."
+BUNDLE = BundleFormat(is_bundle, read_bundle, _INSTRUCTIONS, _signature, _add_native)

@@ -18,6 +18,11 @@ from sgeval.metrics.parsers.choice import read_choice
 from sgeval.metrics.parsers.reply import read_reply
 from sgeval.metrics.scores import has_two_wrong_answers
 
+DEFAULT_JUDGE = "google/flan-t5-base"
+RULES_ONLY = "rules"
+# Raise this with any change to the rules, a judge's prompt or how its reply is read. It keys and signs verdicts.
+REVISION = 4
+
 
 @dataclass(frozen=True)
 class RulesThenModel:

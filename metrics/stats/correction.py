@@ -9,6 +9,7 @@ from scipy.special import stdtrit
 from sgcore.protocols import Floats, Mask
 from sgcore.run import Estimate
 from sgeval.metrics.estimates import ChanceAgreement, beyond_chance
+from sgeval.metrics.registry import MEANS, METRICS
 from sgeval.metrics.scores import agreement, pair_scores
 from sgeval.metrics.stats.bootstrap import (
     UPPER,
@@ -22,7 +23,7 @@ from sgeval.metrics.stats.bootstrap import (
 
 # Prediction-powered inference: our score over all facts, plus its mean error on a sample that a person marked.
 
-SIDES_OF = {"g": ("g",), "u": ("u",), "ccta": ("g", "u"), "aw_ccta": ("g", "u")}
+SIDES_OF = {name: METRICS[name].sides for name in MEANS}
 
 
 def correct_metrics(

@@ -13,7 +13,8 @@ from sgcore.facts import PASS_SCORE
 from sgcore.protocols import Floats
 from sgcore.records import Record
 from sgcore.run import Estimate
-from sgeval.metrics.estimates import CHANCE_CORRECTED, Metrics, limits_of, semantic_agreement
+from sgeval.metrics.estimates import CHANCE_CORRECTED, Metrics, semantic_agreement
+from sgeval.metrics.registry import COMPARED, MEANS, limits_of
 from sgeval.metrics.scores import fact_scores, is_paired, is_proxy
 from sgeval.metrics.stats.bootstrap import RISK, SceneMeans, Weighting, allow_for_unseen, ratio, simulate
 
@@ -80,13 +81,13 @@ def bounds_of(metric: str, value: float | None, means: Mapping[str, Bounds]) -> 
 def _terms(table: pd.DataFrame) -> dict[str, Floats]:
     """What each fact adds to each mean."""
     scores = {str(name): column.to_numpy() for name, column in fact_scores(table).items()}
-    plain = {name: scores[name] for name in ("g", "u", "ccta", "aw_ccta")}
+    plain = {name: scores[name] for name in MEANS}
     return plain | {"sa": semantic_agreement(scores)[0], "aw_sa": scores["outcome/same_correct"]}
 
 
 # Holm's correction multiplies p by the number of pairs, so the least p must be far below 0.05.
 PERMUTATIONS = 10_000
-COMPARED = ("g", "u", "ccta", "aw_ccta", "sa", "aw_sa", "chance_corrected")
+
 
 FIRST_HIGHER, SECOND_HIGHER = "first is higher", "second is higher"
 UNCLEAR = "no clear difference"

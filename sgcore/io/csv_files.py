@@ -7,7 +7,8 @@ from pathlib import Path
 
 from sgcore.errors import InputError
 from sgcore.ids import without_decimals
-from sgcore.io.text_files import open_text
+from sgcore.io.json_files import MalformedEntry
+from sgcore.io.text_files import cut_line, open_text
 
 DELIMITERS = ",;\t|"
 _LONGEST_CELL = 1 << 30
@@ -73,3 +74,33 @@ def read_id(row: dict[str, str], column: str, place: str) -> str:
     if _REFORMATTED.fullmatch(text):
         raise InputError(f"{place}: {column} {text!r} was reformatted as a number. Save the column as plain digits.")
     return text
+
+
+def salvage_rows(path: Path, needed: Sequence[str]) -> Iterator[tuple[str, dict[str, str] | MalformedEntry]]:
+    """Each row of a CSV file by its lower-cased column names, or `MalformedEntry`. Cells are not trimmed."""
+    with open_text(path, newline="", may_be_cut=True, on_long_line=cut_line) as file:
+        lines = list(file)
+    start, delimiter, header = find_header(iter(lines), path, needed)
+    # A reply may start with a space, so spaces after delimiters go only if the header has them too.
+    is_spaced, lines = f"{delimiter} " in lines[start - 1], lines[start:]
+    name, at, in_wreckage = str(path), 0, False
+    while at < len(lines):
+        reader = csv.reader(
+            (lines[n] for n in range(at, len(lines))), delimiter=delimiter, skipinitialspace=is_spaced, strict=True
+        )
+        try:
+            cells = next(reader)
+        except csv.Error:
+            cells = None
+        place = f"{name}, line {start + at + 1}"
+        if cells is not None and not "".join(cells).strip():
+            at += reader.line_num
+        elif cells is not None and len(cells) >= len(header) and not "".join(cells[len(header) :]).strip():
+            if not repeats_header(cells, header):
+                yield place, dict(zip(header, cells, strict=False))
+            at, in_wreckage = at + reader.line_num, False
+        else:
+            # An open quote swallows the rows after it, so reading starts again on the next line.
+            if not in_wreckage:
+                yield place, MalformedEntry(lines[at].strip())
+            at, in_wreckage = at + 1, True

@@ -1,27 +1,21 @@
 """A JSON Lines file that grows a record at a time and survives being killed in the middle of one."""
 
-import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeVar
 
 from sgcore.io.atomic import atomic_write, reporting_write_errors
-from sgcore.io.json_files import as_line, parse_entries
-from sgcore.io.text_files import decode_text, read_bytes
+from sgcore.io.json_files import as_line, is_unfinished, read_entries
+from sgcore.io.text_files import read_bytes, read_text
 from sgcore.records import Record
 
 R = TypeVar("R", bound=Record)
 
-_OUR_OPENING = b'{"format":"sgeval-'
-
 
 def read_journal(path: Path, kind: type[R]) -> Iterator[R]:
     """The whole records, one at a time; nothing if the file does not exist yet."""
-    if not path.exists():
-        return
-    content = read_bytes(path)
-    for place, entry in parse_entries(decode_text(content[: _whole_length(content)], path), path):
+    for place, entry in read_entries(path, on_error="journal") if path.exists() else ():
         yield kind.parse(entry, place)
 
 
@@ -30,18 +24,13 @@ class Journal:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        content = read_bytes(path) if path.exists() else b""
-        if json.detect_encoding(content).startswith(("utf-16", "utf-32")):  # saved again by an editor
-            content = decode_text(content, path).encode()
+        text = read_text(path, may_be_cut=True) if path.exists() else ""
+        last_line = text.rpartition("\n")[2]
+        whole = text.removesuffix(last_line) if is_unfinished(last_line) else text + "\n" * bool(last_line)
+        # An editor may also have saved it again in another encoding than ours.
+        if not path.exists() or whole.encode() != read_bytes(path):
             with atomic_write(path) as file:
-                file.write(content)
-        length = _whole_length(content)
-        with reporting_write_errors(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("ab") as file:
-                file.truncate(length)
-                if length and content[length - 1 : length] != b"\n":
-                    file.write(b"\n")
+                file.write(whole.encode())
 
     def append(self, *records: Record) -> None:
         with reporting_write_errors(self._path):
@@ -54,15 +43,3 @@ class Journal:
             except BaseException:
                 os.truncate(self._path, length)  # other readers do not pass over half a record
                 raise
-
-
-def _whole_length(content: bytes) -> int:
-    """Only a line that we began is ever dropped: anything else is the user's, and is reported when it is parsed."""
-    start = content.rfind(b"\n") + 1
-    tail = content[start:]
-    if tail and _OUR_OPENING.startswith(tail[: len(_OUR_OPENING)]):
-        try:
-            json.loads(tail)
-        except ValueError:
-            return start
-    return len(content)

@@ -4,16 +4,18 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from sgcore.errors import InputError
 from sgcore.io.atomic import atomic_write
-from sgcore.io.text_files import BoundedDecoder, OnLongLine, open_text, refuse_line
+from sgcore.io.text_files import BoundedDecoder, OnLongLine, cut_line, open_text, read_text, refuse_line
 from sgcore.records import Record
 
 R = TypeVar("R", bound=Record)
 
+_OUR_OPENING = '{"format":"sgeval-'
 _SPACE = re.compile(r"[\s\ufeff]*")  # joining files with cat leaves byte-order marks between entries
 
 
@@ -83,19 +85,39 @@ def _where_repeated(text: str, start: int) -> str:
 _DECODER = BoundedDecoder(object_pairs_hook=_without_repeats)
 
 
-def read_entries(path: Path, on_long_line: OnLongLine = refuse_line) -> Iterator[tuple[str, Any]]:
-    """Holds one line at a time, for as long as each line is whole JSON."""
-    name = str(path)
-    with open_text(path, on_long_line=on_long_line) as lines:
+def read_entries(
+    path: Path, on_long_line: OnLongLine = refuse_line, on_error: Literal["raise", "keep", "journal"] = "raise"
+) -> Iterator[tuple[str, Any]]:
+    """Each entry with its place. It holds one line at a time, for as long as each line is whole JSON.
+
+    A killed job leaves entries cut. With `on_error` as "keep", one costs only itself, and comes as a `MalformedEntry`.
+    With "journal", a last line that we began and did not finish is dropped.
+    """
+    name, keeps, is_first = str(path), on_error == "keep", True
+    with open_text(path, None, on_error != "raise", cut_line if keeps else on_long_line) as lines:
         for number, line in enumerate(lines, 1):
+            entries: Iterable[tuple[str, Any]]
             if (entry := _whole_object(line)) is not None:
-                yield f"{name}, line {number}", entry
-                continue
-            try:
-                entries: Iterable[tuple[str, Any]] = list(parse_entries(line, path, number))
-            except InputError:  # an entry of several lines, or else a fault that is met again
-                entries = parse_entries(line + lines.read(), path, number)
+                entries = [(f"{name}, line {number}", entry)]
+            elif on_error == "journal" and is_unfinished(line):
+                return
+            elif keeps and is_first and (line.lstrip().startswith("[") or line.strip() == "{"):
+                entries = _salvage_document(line + lines.read(), path, number)
+            elif keeps:
+                entries = [(f"{name}, line {number}", entry) for entry in _line_entries(line)]
+            else:
+                try:
+                    entries = list(parse_entries(line, path, number))
+                except InputError:  # an entry of several lines, or else a fault that is met again
+                    entries = parse_entries(line + lines.read(), path, number)
+            is_first = is_first and not line.strip()
             yield from entries
+
+
+def is_unfinished(last_line: str) -> bool:
+    """Only a line that we began can be: anything else is the user's, and is reported when it is parsed."""
+    is_ours = bool(last_line) and _OUR_OPENING.startswith(last_line[: len(_OUR_OPENING)])
+    return is_ours and not last_line.endswith("\n") and _whole_object(last_line) is None
 
 
 def _whole_object(line: str) -> Any:
@@ -132,3 +154,62 @@ def write_records(path: Path, records: Iterable[Record]) -> None:
 def write_record(path: Path, record: Record) -> None:
     with atomic_write(path) as file:
         file.write(record.model_dump_json(indent=2).encode() + b"\n")
+
+
+# Result files that a killed job left behind: a broken entry costs that entry only.
+
+_GAP = re.compile(r"[\s,\ufeff]*")
+
+
+_NEXT_ENTRY = re.compile(r"\n([ \t]*)\{")
+
+
+_DECODE = BoundedDecoder(strict=False).raw_decode
+
+
+@dataclass(frozen=True)
+class MalformedEntry:
+    """Stands for an entry that cannot be read. `text` is what is left of it, and may still name its item."""
+
+    text: str
+
+
+def _line_entries(line: str) -> Iterator[Any]:
+    position = 0
+    while (start := _GAP.match(line, position).end()) < len(line):  # type: ignore[union-attr]
+        try:
+            entry, position = _DECODE(line, start)
+        except (ValueError, RecursionError):
+            yield MalformedEntry(line[start:].strip())
+            return
+        yield entry
+
+
+def _salvage_document(text: str, path: Path, first_line: int) -> Iterator[tuple[str, Any]]:
+    try:
+        yield from list(parse_entries(text, path, first_line))
+        return
+    except InputError:
+        if not text.lstrip().startswith("["):
+            raise
+    position, number = text.index("[") + 1, 0
+    indent = opening[1] if (opening := _NEXT_ENTRY.search(text, position, position + 80)) else None
+    while (start := _GAP.match(text, position).end()) < len(text) and text[start] != "]":  # type: ignore[union-attr]
+        number += 1
+        try:
+            entry, position = _DECODE(text, start)
+        except (ValueError, RecursionError):
+            # In an indented list, the next entry starts a line at the depth of the first.
+            following = -1 if indent is None else text.find(f"\n{indent}{{", start)
+            position = len(text) if following < 0 else following
+            entry = MalformedEntry(text[start:position].strip())
+        yield f"{path}, entry {number}", entry
+
+
+def salvage_object(path: Path) -> dict[str, Any]:
+    """The JSON object that is the whole file, or an empty one if it is broken."""
+    try:
+        record = json.loads(read_text(path, may_be_cut=True))
+    except (ValueError, RecursionError):
+        return {}
+    return record if isinstance(record, dict) else {}

@@ -5,25 +5,32 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import pandas as pd
 from pydantic import JsonValue
 
 from sgcore.errors import InputError
 from sgcore.responses import OBJECT_SETTINGS
-from sgcore.run import RunRecord, Summary
+from sgcore.run import RunRecord, Summary, read_signature
 from sgcore.wording import some_of
-from sgeval.support.signatures import read_signature, with_our_intervals
-
-if TYPE_CHECKING:
-    from sgeval.analysis.results import Run
+from sgeval.support.signatures import with_our_intervals
 
 
-# What runs are called where several are shown together.
+class RunData(NamedTuple):
+    """`limits` are those under which the model answered, such as `max_tokens`, as far as the run records them."""
+
+    summary: Summary
+    facts: pd.DataFrame
+    path: Path | None
+    limits: Mapping[str, str]
+
+    @property
+    def model(self) -> str:
+        return self.summary.model
 
 
-def display_names(runs: Sequence["Run"]) -> list[str]:
+def display_names(runs: Sequence[RunData]) -> list[str]:
     """Distinct, and in the runs' order: the model's name, and where runs share it, their folder: `bagel (step-2k)`."""
     names = [run.model for run in runs]
     for model in [name for name, uses in Counter(names).items() if uses > 1]:
@@ -83,19 +90,16 @@ def _limits_in(settings: Mapping[str, JsonValue]) -> dict[str, JsonValue]:
     return {LENGTH: stated[length], "thinking_tokens": 0, **limits} if length else limits
 
 
-def scoring_settings(runs: Sequence["Run"]) -> list[dict[str, str]]:
+def scoring_settings(runs: Sequence[RunData]) -> list[dict[str, str]]:
     """A limit that a run does not record is not known to differ, so it is taken to be the commonest."""
-    recorded = Counter(limit for run in runs for limit in run._limits.items())
+    recorded = Counter(limit for run in runs for limit in run.limits.items())
     usual = dict(limit for limit, _ in reversed(recorded.most_common()))
     return [
-        {name: value for name, value in read_signature(run.signature).items() if name not in _HARMLESS}
+        {name: value for name, value in read_signature(run.summary.signature).items() if name not in _HARMLESS}
         | usual
-        | run._limits
+        | dict(run.limits)
         for run in runs
     ]
-
-
-# Which runs sat the same exam, and whether they were marked alike.
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +111,7 @@ class RunEntry:
     summary: Summary
     facts: pd.DataFrame
     scoring: dict[str, str]
-    limits: dict[str, str]
+    limits: Mapping[str, str]
 
     @property
     def parts(self) -> dict[str, str]:
@@ -170,11 +174,11 @@ def _differences(first: RunEntry, second: RunEntry) -> str:
     )
 
 
-def group_comparable(runs: Sequence["Run"]) -> list[ComparableRuns]:
+def group_comparable(runs: Sequence[RunData]) -> list[ComparableRuns]:
     """Runs of one benchmark that share no fact, such as those of two suites, count as runs of two benchmarks."""
     if len(runs) < 2:
         raise InputError("a comparison needs at least two runs.")
-    summaries, tables = [Summary.model_validate(run.summary) for run in runs], [run.facts for run in runs]
+    summaries, tables = [run.summary for run in runs], [run.facts for run in runs]
     ids, benchmarks = [set(table["fact"].to_numpy()) for table in tables], [s.benchmark for s in summaries]
     groups: list[list[int]] = []
     for n in range(len(runs)):
@@ -193,7 +197,7 @@ def group_comparable(runs: Sequence["Run"]) -> list[ComparableRuns]:
     for group, title in zip(groups, titles, strict=True):
         own, suffix = [runs[n] for n in group], f" on {title}" * (len(groups) > 1)
         entries = [
-            RunEntry(label + suffix, label, summaries[n], tables[n], scoring, runs[n]._limits)
+            RunEntry(label + suffix, label, summaries[n], tables[n], scoring, runs[n].limits)
             for n, label, scoring in zip(group, display_names(own), scoring_settings(own), strict=True)
         ]
         comparable.append(ComparableRuns(title, entries))

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import pandas as pd
 from pydantic import JsonValue
@@ -13,7 +12,7 @@ from sgcore.fact_table import as_rows
 from sgcore.records import Record
 from sgcore.run import Estimate
 from sgcore.wording import some_of
-from sgeval.analysis.comparable import group_comparable
+from sgeval.analysis.comparable import RunData, group_comparable
 from sgeval.analysis.leaderboard import (
     LeaderboardRow,
     RankCorrelation,
@@ -23,11 +22,8 @@ from sgeval.analysis.leaderboard import (
     rank_correlations,
 )
 from sgeval.analysis.slices import view_signature
-from sgeval.metrics.stats.significance import COMPARED, PERMUTATIONS, Bounds, PairedTest, compare_runs, flipped_facts
-
-if TYPE_CHECKING:
-    from sgeval.analysis.results import Run
-
+from sgeval.metrics.registry import COMPARED
+from sgeval.metrics.stats.significance import PERMUTATIONS, Bounds, PairedTest, compare_runs, flipped_facts
 
 _SCENES_NAMED = 3
 
@@ -59,7 +55,7 @@ class RunComparison(Record):
 
 
 class Comparison:
-    def __init__(self, runs: Sequence["Run"], balanced: bool = False, metric: str | None = None) -> None:
+    def __init__(self, runs: Sequence[RunData], balanced: bool = False, metric: str | None = None) -> None:
         if metric not in (None, *COMPARED):
             raise InputError(f"runs cannot be ranked by {metric!r}. Choose from {', '.join(COMPARED)}.")
         self.groups, self.balanced = group_comparable(runs), balanced
@@ -72,6 +68,12 @@ class Comparison:
             for group in self.groups
             for entry in group.entries
         }
+
+    def refuse_if_unsound(self) -> None:
+        if self.objections:
+            raise InputError(f"{'. '.join(self.objections)}. Run or score them again with the same settings.")
+        if self.open_orders:
+            raise InputError(f"{'. '.join(self.open_orders)}.")
 
     @cached_property
     def warnings(self) -> list[str]:

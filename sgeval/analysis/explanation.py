@@ -18,10 +18,9 @@ from sgcore.lexicon import default_lexicon
 from sgcore.masks import bounding_box
 from sgcore.match import Match
 from sgcore.protocols import Box, Mask
-from sgcore.run import JudgeReply, RunFolder
+from sgcore.run import JudgeReply, RunFolder, StoredReply
 from sgcore.traces import REGION_SCALE, Keys, SideImages, Trace, read_traces
 from sgeval.benchmarks.scenegraph.build import build_suite
-from sgeval.judges.runner import StoredReply
 
 # An image of a run, and what one fact marks on it. Files are opened only when they are asked for.
 

@@ -12,6 +12,7 @@ from sgcore.fact_table import SIDES
 from sgcore.facts import Status
 from sgcore.protocols import Mask
 from sgcore.wording import some_of
+from sgeval.metrics.registry import PAIR_MEANS
 from sgeval.metrics.scores import (
     OUTCOMES,
     QUADRANTS,
@@ -131,7 +132,7 @@ def _plain(text: str) -> str:
 
 Sort = str | Sequence[str] | None
 
-_OF_PAIRS = ("gap", "ccta", "aw_ccta")
+_OF_PAIRS = ("gap", *PAIR_MEANS)
 _SHORT_ID = 8
 
 

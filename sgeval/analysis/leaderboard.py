@@ -11,10 +11,10 @@ from sgcore.records import Record
 from sgcore.run import Estimate, FactCounts
 from sgcore.wording import count_of, some_of
 from sgeval.analysis.comparable import ComparableRuns
-from sgeval.analysis.summary import TITLES
+from sgeval.metrics.registry import COMPARED, PAIR_MEANS, PREFERRED, TITLES
 from sgeval.metrics.stats.bootstrap import FEWEST_FACTS, simulate
+from sgeval.metrics.stats.correlation import FEWEST_POINTS, spearman, unit_ranks
 from sgeval.metrics.stats.significance import (
-    COMPARED,
     FIRST_HIGHER,
     HANGS_ON_MISSING,
     PERMUTATIONS,
@@ -28,10 +28,6 @@ from sgeval.metrics.stats.significance import (
     bounds_of,
 )
 
-# Two points always correlate by 1 or -1, and a few say little.
-FEWEST_POINTS, FEW_POINTS = 3, 10
-
-_RANKED_BY = ("aw_ccta", "g", "u")
 _DECIMALS = 9
 
 
@@ -92,8 +88,8 @@ def leaderboard_rows(group: ComparableRuns, metric: str | None, balanced: bool) 
 
 def _usual_metric(group: ComparableRuns) -> str:
     """The first that any run has enough facts for. If all had to, a model could choose it by failing on one side."""
-    most = {name: max(entry.summary.facts.behind(name) for entry in group.entries) for name in _RANKED_BY}
-    return max(_RANKED_BY, key=lambda name: (most[name] >= FEWEST_FACTS, most[name] > 0))
+    most = {name: max(entry.summary.facts.behind(name) for entry in group.entries) for name in PREFERRED}
+    return max(PREFERRED, key=lambda name: (most[name] >= FEWEST_FACTS, most[name] > 0))
 
 
 def _place(row: LeaderboardRow, rows: list[LeaderboardRow]) -> dict[str, int | str]:
@@ -125,7 +121,7 @@ def _order(row: LeaderboardRow) -> tuple[bool, float, float]:
 
 def rank_correlations(rows: list[LeaderboardRow]) -> list[RankCorrelation]:
     found = []
-    for first, second in product(("g", "u"), ("ccta", "aw_ccta")):
+    for first, second in product(("g", "u"), PAIR_MEANS):
         points = np.array([[row.metrics[name].value for name in (first, second)] for row in rows], dtype=float)
         points = points[~np.isnan(points).any(axis=1)]
         if len(points) >= FEWEST_POINTS:
@@ -137,7 +133,6 @@ def rank_correlations(rows: list[LeaderboardRow]) -> list[RankCorrelation]:
 
 def _spearman_test(points: Floats) -> tuple[float | None, float | None]:
     """p is two-sided and by permutation, as the usual t approximation calls any perfect order of 3 models certain."""
-    from sgeval.benchmarks.unig2u.correlations import spearman, unit_ranks  # scipy.stats is slow to load
 
     rho = spearman(points.T)[0, 1]
     if np.isnan(rho):

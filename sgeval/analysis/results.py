@@ -1,7 +1,8 @@
 """A run, as Python programs and notebooks see it."""
 
+import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -13,13 +14,15 @@ from sgcore.errors import InputError
 from sgcore.io.json_files import read_record
 from sgcore.run import RunFolder, RunRecord, Summary
 from sgeval.analysis import slices
-from sgeval.analysis.comparable import answer_limits
+from sgeval.analysis.comparable import RunData, answer_limits
 from sgeval.analysis.comparison import Comparison, as_frame
 from sgeval.analysis.filters import Selection, Sort, first_facts
 from sgeval.analysis.slices import SHOWN, worst_slices
 from sgeval.analysis.summary import HEADERS, metric_rows, notes
 from sgeval.metrics.scores import with_classes
 from sgeval.metrics.stats.bootstrap import FEWEST_FACTS
+
+PathLike = str | os.PathLike[str]
 
 
 def _as_html(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
@@ -28,6 +31,8 @@ def _as_html(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
 
 class Run:
     """One model's scores on one benchmark. `sgeval.score` and `sgeval.load_run` make one."""
+
+    _limits: Mapping[str, str] = {}  # for pickles that have none
 
     def __init__(self, summary: Summary, facts: pd.DataFrame, path: Path | None) -> None:
         self._summary, self._facts, self._path = summary, facts, path
@@ -136,9 +141,20 @@ class Run:
 
 
 def _compared(part: str, runs: Sequence[Run], balanced: bool = False, metric: str | None = None) -> pd.DataFrame:
-    comparison = Comparison(runs, balanced, metric)
+    comparison = Comparison(data_of(runs), balanced, metric)
     for message in comparison.warnings:
         warnings.warn(message, stacklevel=3)
     if part in ("tests", "flipped") and all(len(group.entries) == 1 for group in comparison.groups):
         raise InputError("these runs share no fact. Compare runs of the same data, or call by_benchmark.")
     return as_frame(comparison, part)
+
+
+def load_run(path: PathLike) -> Run:
+    """A run folder that `sgeval eval`, `sgeval score` or `score` wrote."""
+    folder = RunFolder(Path(path))
+    facts = folder.read_facts()
+    return Run(folder.read_summary(), facts, folder.path)
+
+
+def data_of(runs: Iterable[Run]) -> list[RunData]:
+    return [RunData(run._summary, run._facts, run._path, run._limits) for run in runs]

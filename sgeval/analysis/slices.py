@@ -8,9 +8,9 @@ import pandas as pd
 from sgcore.errors import InputError
 from sgcore.run import Slice, Summary
 from sgeval.analysis.filters import BY_VERDICT, Selection, Sort, in_order, sort_keys, values_of
-from sgeval.analysis.summary import HEADLINE
 from sgeval.metrics import estimates
 from sgeval.metrics.estimates import estimate_slice, item_column, semantic_agreement
+from sgeval.metrics.registry import HEADLINE, MEANS, PREFERRED
 from sgeval.metrics.scores import SCORED_COLUMNS, fact_scores
 from sgeval.metrics.stats.bootstrap import RISK, Codes
 from sgeval.metrics.stats.shortfall import estimate_shortfalls, shortfall
@@ -104,8 +104,6 @@ def as_frame(groups: dict[str, Slice], by: str | None, signature: str) -> pd.Dat
 # The slices of a run that cost it most.
 
 SLICED_BY = ("kind", "task", "label", "key", "predicate")
-# Best first: a run is judged by the first of these that it has.
-MEANS = ("aw_ccta", "g", "u", "ccta")
 FEWEST_SCENES = 3
 SHOWN = 10
 
@@ -160,7 +158,7 @@ def worst_slices(
 
 
 def _measured(scores: pd.DataFrame, metric: str | None) -> str:
-    measured = [name for name in MEANS if scores[name].notna().any()]
+    measured = [name for name in dict.fromkeys((*PREFERRED, *MEANS)) if scores[name].notna().any()]
     if not measured:
         raise InputError("none of these facts has a score, so no slice can be ranked. Loosen the filters.")
     if metric is not None and metric not in measured:

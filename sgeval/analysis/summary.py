@@ -5,26 +5,14 @@ from collections.abc import Iterable, Mapping
 
 from sgcore.run import Estimate, Slice, Summary
 from sgcore.wording import as_score, count_of, some_of
+from sgeval.metrics.registry import PAIR_MEANS, TITLES
 from sgeval.metrics.scores import OUTCOMES
 from sgeval.metrics.stats.bootstrap import FEW_SCENES
 
 MATCHED = "Matched only"
 HEADERS = ("Metric", "Value", "95% interval", "Facts", MATCHED, "Balanced")
-HEADLINE = ("g", "u", "ccta", "aw_ccta", "sa")
-TITLES = {
-    "g": "G",
-    "u": "U",
-    "ccta": "CCTA",
-    "aw_ccta": "AW-CCTA",
-    "sa": "SA",
-    "aw_sa": "AW-SA",
-    "chance_corrected": "Chance-corrected",
-    "integrity": "Integrity ratio",
-    "coverage": "Coverage",
-    "paired": "Share of facts paired",
-    "g_paired": "G on paired facts",
-    "u_paired": "U on paired facts",
-}
+
+
 QUADRANT_TITLES = {"AC": "both right", "AH": "both wrong", "GD": "only drawn right", "UD": "only answered right"}
 
 
@@ -78,7 +66,7 @@ def notes(summary: Summary, with_shares: bool = True) -> list[str]:
         outcomes = {f"outcome/{name}": name.replace("_", "-") for name in OUTCOMES}
         lines += [f"Quadrants: {_shares(summary, quadrants)}.", f"Outcomes: {_shares(summary, outcomes)}."]
     if counts.proxies:
-        figures = ", ".join(f"{TITLES[n]} {as_score(summary.metrics[f'proxy/{n}'].value)}" for n in ("ccta", "aw_ccta"))
+        figures = ", ".join(f"{TITLES[n]} {as_score(summary.metrics[f'proxy/{n}'].value)}" for n in PAIR_MEANS)
         lines.append(f"Apart from these, {count_of(counts.proxies, 'proxy pair')}, not on one statement: {figures}.")
     for reason in dict.fromkeys(summary.unpaired.values()):
         lines.append(f"No pair in {some_of([t for t, why in summary.unpaired.items() if why == reason])}: {reason}.")

@@ -18,7 +18,7 @@ from sgcore.lexicon.words import Phrase
 from sgcore.protocols import KINDS
 from sgcore.suite import SuiteFact
 from sgeval.audit.findings import Findings, Sample, sign, warn_of_few
-from sgeval.audit.images import photos_by_path, work_through
+from sgeval.audit.images import audit_images, photos_by_path
 from sgeval.benchmarks.scenegraph.build import build_suite
 from sgeval.benchmarks.scenegraph.generation import GenerationScorer, is_about_sides
 from sgeval.extractors import views
@@ -30,7 +30,7 @@ from sgeval.extractors.guided.relations import read_rule
 from sgeval.matching.refined import RefinedMatcher
 from sgeval.metrics.stats.bootstrap import estimate_ratios, ratio
 from sgeval.models.cache import ReplyCache
-from sgeval.models.extractor import ReadyExtractor
+from sgeval.models.extractor import LoadedExtractor
 
 # Human graphs made false on purpose. An evaluator that accepts them is led by its reference.
 
@@ -118,13 +118,15 @@ class FactsAudit:
         names = list(self._photos)
         self._other = dict(zip(names, names[1:] + names[:1], strict=True))
 
-    def run(self, ready: ReadyExtractor) -> Findings:
+    def run(self, ready: LoadedExtractor) -> Findings:
         def asked(name: str) -> object:
             return [_content(graph) for graph in self._references(name).values()], self._lexicon.digest
 
-        cache = ReplyCache("facts", ready.fingerprint)
-        done = work_through(self._photos, lambda name, image: self._extract(ready, name, image), cache, asked)
-        coverage = None if ready.extraction == "guided" else ExtractorCoverage(self._lexicon, ready.settings.vocabulary)
+        cache = ReplyCache("facts", ready.signature)
+        done = audit_images(self._photos, lambda name, image: self._extract(ready, name, image), cache, asked)
+        coverage = (
+            None if ready.settings.method == "guided" else ExtractorCoverage(self._lexicon, ready.settings.vocabulary)
+        )
         drawn = GenerationScorer(self._lexicon, coverage)
         # What a failed photo holds counts as missed, or failing on hard photos would raise the figures.
         tallies = [self._tally(name, done.results.get(name, {}), drawn) for name in self._photos]
@@ -133,11 +135,11 @@ class FactsAudit:
             sums, lambda totals: dict(zip(TITLES, ratio(totals[..., 0], totals[..., 1]).T, strict=True))
         )
         sizes = dict(zip(TITLES, sums[..., 1].sum(axis=0).astype(int).tolist(), strict=True))
-        parts = {"extractor": ready.fingerprint, "matcher": RefinedMatcher.name, "lexicon": self._lexicon.digest[:12]}
+        parts = {"extractor": ready.signature, "matcher": RefinedMatcher.name, "lexicon": self._lexicon.digest[:12]}
         return Findings(
             audit="facts",
             signature=sign(
-                list(map(_content, self._graphs.values())), parts | {"extraction": ready.extraction or "blind"}
+                list(map(_content, self._graphs.values())), parts | {"extraction": ready.settings.method or "blind"}
             ),
             models=ready.models,
             counts={"images": len(tallies), "facts": sizes["g"]}
@@ -155,12 +157,15 @@ class FactsAudit:
         )
         return {"own": own, "swapped": swapped(own, self._lexicon), "grey": plain} | others
 
-    def _extract(self, ready: ReadyExtractor, name: str, image: Image) -> dict[str, Any]:
-        references, extractor = self._references(name), ready.extractor
+    def _extract(self, ready: LoadedExtractor, name: str, image: Image) -> dict[str, Any]:
+        references, extractor = self._references(name), ready.model
         images = dict.fromkeys(references, image) | {"grey": views.blank(image.size)}
         if not isinstance(extractor, GuidedExtractor):
             # Stored segments are of the photo, so there is nothing that they would say of a grey image.
-            [seen], blank = extractor.extract({name: image}), {} if ready.depends_on_ids else {"grey": images["grey"]}
+            [seen], blank = (
+                extractor.extract({name: image}),
+                {} if ready.settings.depends_on_ids else {"grey": images["grey"]},
+            )
             graphs = {use: seen for use in references if use != "grey"} | {g.id: g for g in extractor.extract(blank)}
             return {use: graph.model_dump(mode="json", exclude_none=True) for use, graph in graphs.items()}
         plans = {use: make_plan(graph, self._lexicon) for use, graph in references.items()}

@@ -1,7 +1,7 @@
 """Finding a data set's images, and working through them."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
@@ -16,7 +16,7 @@ from sgcore.images import digest_pixels, find_images, load_image
 from sgcore.io.paths import as_path, first_file
 from sgcore.wording import some_of
 from sgeval.models.cache import ReplyCache
-from sgeval.support.console import progress
+from sgeval.models.workers.pool import InProcess, WorkerFailure, resumable_map
 
 # Finding a data set's photos.
 
@@ -57,39 +57,59 @@ def photos_by_path(graphs: Iterable[Graph], source: Path, folder: Path | None, o
 
 
 @dataclass
-class Pass:
+class AuditedImages:
+    """Each image's result, which the cache keeps. `asked` gives whatever else than the pixels a result depends on."""
+
+    paths: Mapping[str, Path]
+    cache: ReplyCache
+    asked: Callable[[str], object]
     results: dict[str, Any] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
     times: list[float] = field(default_factory=list)
+    _keys: dict[str, object] = field(default_factory=dict)
 
     @property
     def seconds(self) -> float | None:
-        """For a photo that was not in the cache. The median, since the first one waits for the weights."""
+        """For an image that was not in the cache. The median, since the first one waits for the weights."""
         return median(self.times) if self.times else None
 
+    def has(self, name: str) -> bool:
+        try:
+            self._keys[name] = [digest_pixels(load_image(self.paths[name])), self.asked(name)]
+        except ImageError as error:
+            self.failures[name] = str(error)
+            return True
+        if (result := self.cache.get(self._keys[name])) is not None:
+            self.results[name] = result
+        return name in self.results
 
-def work_through(
+    def keep(self, names: Sequence[str], outcome: tuple[Any, float] | WorkerFailure) -> None:
+        [name] = names
+        if isinstance(outcome, WorkerFailure):
+            self.failures[name] = f"{self.paths[name]}: failed ({outcome.reason})"
+            return
+        self.results[name] = outcome[0]
+        self.times.append(outcome[1])
+        self.cache.put(self._keys[name], outcome[0])
+
+
+def audit_images(
     paths: Mapping[str, Path], work: Callable[[str, Image], Any], cache: ReplyCache, asked: Callable[[str], object]
-) -> Pass:
-    """`work` gives JSON. `asked` gives whatever else than the pixels that depends on."""
-    done = Pass()
-    with progress("Auditing", len(paths)) as advance:
-        for name, path in paths.items():
-            try:
-                image = load_image(path)
-                key = [digest_pixels(image), asked(name)]
-                if (result := cache.get(key)) is None:
-                    start, result = time.perf_counter(), work(name, image)
-                    done.times.append(time.perf_counter() - start)
-                    cache.put(key, result)
-                done.results[name] = result
-            except ImageError as error:
-                done.failures[name] = str(error)
-            except SgevalError:
-                raise
-            except Exception as error:
-                done.failures[name] = f"{path}: failed ({type(error).__name__}: {error})"
-            advance()
+) -> AuditedImages:
+    """`work` gives JSON."""
+
+    def attempt(_: None, names: Sequence[str]) -> tuple[Any, float] | WorkerFailure:
+        image, start = load_image(paths[names[0]]), time.perf_counter()
+        try:
+            return work(names[0], image), time.perf_counter() - start
+        except SgevalError:
+            raise
+        except Exception as error:
+            return WorkerFailure(f"{type(error).__name__}: {error}")
+
+    done = AuditedImages(paths, cache, asked)
+    resumable_map("Auditing", InProcess(None), attempt, paths, done)
     if not done.results:
         raise SgevalError(f"no photo could be audited. The first fault: {next(iter(done.failures.values()))}")
+    done.results = {name: done.results[name] for name in paths if name in done.results}
     return done

@@ -13,10 +13,11 @@ from sgcore.run import Estimate
 from sgcore.wording import count_of
 from sgeval.audit.findings import Findings, sign, warn_of_few
 from sgeval.audit.judge_cases import Case
-from sgeval.judges.text import ReadyJudge
 from sgeval.metrics.estimates import estimate_mean
+from sgeval.metrics.judging.judge import RulesThenModel
 from sgeval.metrics.judging.rules.claims import RULES
 from sgeval.metrics.stats.correction import estimate_kappa
+from sgeval.models.loaded import Loaded
 
 # Answers that need no image. A judge that pays them more than one plain guess can be gamed.
 
@@ -64,9 +65,9 @@ def blind_requests(cases: Sequence[Case]) -> Iterator[tuple[str, str, JudgeReque
 _MARGIN = 0.02
 
 
-def audit_judge(cases: Sequence[Case], ready: ReadyJudge) -> Findings:
-    ready.judge.judge_batch([case.request for case in cases])
-    verdicts = [ready.judge.judge(case.request) for case in cases]
+def audit_judge(cases: Sequence[Case], ready: Loaded[RulesThenModel]) -> Findings:
+    ready.model.judge_batch([case.request for case in cases])
+    verdicts = [ready.model.judge(case.request) for case in cases]
     table = pd.DataFrame(
         {
             "unit": [case.unit for case in cases],
@@ -99,7 +100,7 @@ def audit_judge(cases: Sequence[Case], ready: ReadyJudge) -> Findings:
     labels = sorted((astuple(case.request), case.right, case.probe) for case in cases)
     return Findings(
         audit="judge",
-        signature=sign(labels, {"judge": ready.signature, "lexicon": ready.judge.lexicon.digest[:12]}),
+        signature=sign(labels, {"judge": ready.signature, "lexicon": ready.model.lexicon.digest[:12]}),
         models=ready.models,
         counts=counts,
         metrics=metrics,
@@ -109,12 +110,12 @@ def audit_judge(cases: Sequence[Case], ready: ReadyJudge) -> Findings:
     )
 
 
-def _blind_figures(cases: Sequence[Case], ready: ReadyJudge) -> tuple[dict[str, Estimate], list[str]]:
+def _blind_figures(cases: Sequence[Case], ready: Loaded[RulesThenModel]) -> tuple[dict[str, Estimate], list[str]]:
     """The U that each blind strategy would get, with an unscored answer as 0, and a warning if one pays."""
     asked = list(blind_requests(cases))
-    ready.judge.judge_batch([request for _, _, request in asked])
+    ready.model.judge_batch([request for _, _, request in asked])
     table = pd.DataFrame(
-        [(name, unit, (ready.judge.judge(request).grade or 0) / TOP_GRADE) for name, unit, request in asked],
+        [(name, unit, (ready.model.judge(request).grade or 0) / TOP_GRADE) for name, unit, request in asked],
         columns=["name", "unit", "u"],
     )
     groups = table.groupby("name", sort=False)

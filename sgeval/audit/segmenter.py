@@ -13,11 +13,11 @@ from sgcore.masks import Rle, resize_mask
 from sgcore.protocols import Segment
 from sgcore.wording import some_of
 from sgeval.audit.findings import Findings, Sample, sign, warn_of_few
-from sgeval.audit.images import photos_by_stem, work_through
+from sgeval.audit.images import audit_images, photos_by_stem
 from sgeval.extractors.segmentation.panoptic import PanopticFiles
 from sgeval.metrics.panoptic import estimate_quality, tally
 from sgeval.models.cache import ReplyCache
-from sgeval.models.extractor import ReadyExtractor
+from sgeval.models.extractor import LoadedExtractor, blind_extractor
 
 TITLES = {
     **{f"{key}_{of}": f"{key.upper()}, {of}" for of in ("things", "stuff", "all") for key in ("pq", "sq", "rq")},
@@ -38,14 +38,14 @@ class SegmenterAudit:
         found = photos_by_stem(stems, [images] if images else usual, self._file, self._warnings, masks)
         self._photos = {name: found[name] for name in sample.choose(found)}
 
-    def run(self, ready: ReadyExtractor) -> Findings:
+    def run(self, ready: LoadedExtractor) -> Findings:
         def segment(name: str, image: Image) -> list[Any]:
-            [scene] = ready.blind.segment({self._photos[name].stem: image})
+            [scene] = blind_extractor(ready).segment({self._photos[name].stem: image})
             masks = (Rle.from_mask(resize_mask(found.mask, image.size)).model_dump() for found in scene.segments)
             return [image.size, [[found.label, mask] for found, mask in zip(scene.segments, masks, strict=True)]]
 
-        cache = ReplyCache("segments", ready.fingerprint)
-        done = work_through(self._photos, segment, cache, lambda name: name if ready.depends_on_ids else None)
+        cache = ReplyCache("segments", ready.signature)
+        done = audit_images(self._photos, segment, cache, lambda name: name if ready.settings.depends_on_ids else None)
         tallies, counts = [], {"images": len(self._photos), "things": 0, "stuff": 0}
         for name in self._photos:
             # What a failed photo holds counts as missed, or failing on hard photos would raise the figures.
@@ -57,7 +57,7 @@ class SegmenterAudit:
                 counts["things" if true.label in THINGS else "stuff"] += 1
         return Findings(
             audit="segmenter",
-            signature=sign([digest_file(self._file), list(self._photos)], {"extractor": ready.fingerprint}),
+            signature=sign([digest_file(self._file), list(self._photos)], {"extractor": ready.signature}),
             models=segmenting_models(ready),
             counts=counts,
             metrics=estimate_quality(tallies),
@@ -67,7 +67,7 @@ class SegmenterAudit:
         )
 
 
-def segmenting_models(ready: ReadyExtractor) -> dict[str, dict[str, str]]:
+def segmenting_models(ready: LoadedExtractor) -> dict[str, dict[str, str]]:
     return {role: model for role, model in ready.models.items() if role not in ("vlm", "relations", "locator")}
 
 

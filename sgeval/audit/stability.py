@@ -18,13 +18,13 @@ from sgcore.run import Estimate
 from sgcore.suite import Suite
 from sgcore.wording import some_of
 from sgeval.audit.findings import Findings, sign, warn_of_few
-from sgeval.audit.images import Pass, work_through
+from sgeval.audit.images import AuditedImages, audit_images
 from sgeval.benchmarks.scenegraph.build import build_suite, confident_part
 from sgeval.benchmarks.scenegraph.scoring import score_suite
 from sgeval.matching.refined import RefinedMatcher
 from sgeval.metrics.estimates import estimate_mean
 from sgeval.metrics.judging.judge import RulesThenModel
-from sgeval.models.extractor import ReadyExtractor, graph_cache
+from sgeval.models.extractor import LoadedExtractor, blind_extractor, graph_cache
 
 _SUBJECTS = {"ceiling": "a copy", "floor": "other photos"}
 TITLES = {
@@ -35,8 +35,8 @@ TITLES = {
 _STRANGERS = 5
 
 
-def audit_stability(photos: Mapping[str, Path], ready: ReadyExtractor, quality: int, scale: float) -> Findings:
-    if ready.depends_on_ids:
+def audit_stability(photos: Mapping[str, Path], ready: LoadedExtractor, quality: int, scale: float) -> Findings:
+    if ready.settings.depends_on_ids:
         raise InputError("stored segments and relations say nothing of a copy. Audit the models that made them.")
     originals = _extract(photos, ready)
     graphs = _graphs(originals)
@@ -57,7 +57,7 @@ def audit_stability(photos: Mapping[str, Path], ready: ReadyExtractor, quality: 
     tables = {"ceiling": _facts(suite, _graphs(copies))} | ({"floor": pd.concat(strangers)} if strangers else {})
     empty = [graph.id for graph in confident if not graph.nodes]
     parts = {
-        "extractor": ready.fingerprint,
+        "extractor": ready.signature,
         "matcher": RefinedMatcher.name,
         "lexicon": default_lexicon().digest[:12],
         "copy": f"jpeg-{quality}-{scale:g}",
@@ -76,14 +76,14 @@ def audit_stability(photos: Mapping[str, Path], ready: ReadyExtractor, quality: 
     )
 
 
-def _extract(paths: Mapping[str, Path], ready: ReadyExtractor) -> Pass:
+def _extract(paths: Mapping[str, Path], ready: LoadedExtractor) -> AuditedImages:
     def extract(name: str, image: Image.Image) -> object:
-        return ready.blind.extract({name: image})[0].model_dump(mode="json", exclude_none=True)
+        return blind_extractor(ready).extract({name: image})[0].model_dump(mode="json", exclude_none=True)
 
-    return work_through(paths, extract, graph_cache(ready), lambda _: None)
+    return audit_images(paths, extract, graph_cache(ready), lambda _: None)
 
 
-def _graphs(done: Pass) -> dict[str, Graph]:
+def _graphs(done: AuditedImages) -> dict[str, Graph]:
     return {name: Graph.model_validate(stored | {"id": name}) for name, stored in done.results.items()}
 
 

@@ -15,13 +15,13 @@ from sgcore.protocols import View, Vlm
 from sgcore.records import Row, Text
 from sgcore.run import Estimate
 from sgeval.audit.findings import Findings, Sample, sign, warn_of_few
-from sgeval.audit.images import photos_by_stem, work_through
+from sgeval.audit.images import audit_images, photos_by_stem
 from sgeval.extractors.pipeline import REVISION
 from sgeval.extractors.questions import Verifier
 from sgeval.extractors.views import GREY
 from sgeval.metrics.stats.discrimination import Contrast, estimate_preference, estimate_yes_rates
 from sgeval.models.cache import ReplyCache
-from sgeval.models.vlm import ReadyVlm
+from sgeval.models.loaded import Loaded
 
 # True and false statements about photos, from the files of VL-CheckList and BLA.
 
@@ -112,18 +112,18 @@ class VerifierAudit:
         self._photos = {name: found[name] for name in sample.choose(found)}
         self._pairs = [pair for pair in pairs if pair.photo in self._photos]
 
-    def run(self, ready: ReadyVlm, verifier: Verifier) -> Findings:
+    def run(self, ready: Loaded[Vlm], verifier: Verifier) -> Findings:
         said: dict[str, set[str]] = defaultdict(set)
         for pair in self._pairs:
             said[pair.photo] |= {pair.true, pair.false}
 
         def verify(name: str, image: Image.Image) -> object:
             shown = Image.new("RGB", image.size, GREY) if self._blind else image
-            return _verify(shown, sorted(said[name]), ready.vlm, verifier)
+            return _verify(shown, sorted(said[name]), ready.model, verifier)
 
         method = f"{REVISION}/{verifier.yes_weight:g}/{verifier.caption_weight:g}" + "/blind" * self._blind
         cache = ReplyCache("statements", ready.signature, method)
-        done = work_through(self._photos, verify, cache, lambda name: sorted(said[name]))
+        done = audit_images(self._photos, verify, cache, lambda name: sorted(said[name]))
         pairs = [pair for pair in self._pairs if pair.photo in done.results]
         groups = {group: [pair for pair in pairs if pair.group == group] for group in _GROUPS}
         metrics = _measure(pairs, done.results)
@@ -133,7 +133,7 @@ class VerifierAudit:
         return Findings(
             audit="verifier",
             signature=sign(sorted(pairs), {"vlm": ready.signature, "verifier": method}),
-            models={"vlm": ready.record},
+            models=ready.models,
             counts={"images": len(done.results), "pairs": len(pairs)}
             | {f"{group}_pairs": len(members) for group, members in groups.items() if members},
             metrics=metrics,

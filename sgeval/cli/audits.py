@@ -9,6 +9,7 @@ import click
 from click.core import ParameterSource
 
 from sgcore.formats.names import READABLE
+from sgeval.benchmarks.spec import EXISTING, EXISTING_FILE, EXISTING_FOLDER, FILE
 from sgeval.cli import options
 
 if TYPE_CHECKING:
@@ -18,9 +19,7 @@ if TYPE_CHECKING:
 
 # The options and the ending of every audit.
 
-images_option = click.option(
-    "--images", type=options.EXISTING_FOLDER, help="The photos, if they are not in the usual place."
-)
+images_option = click.option("--images", type=EXISTING_FOLDER, help="The photos, if they are not in the usual place.")
 
 
 def audit_options(command: options.F) -> options.F:
@@ -39,8 +38,7 @@ def finish(findings: "Findings", titles: Mapping[str, str], as_json: bool) -> No
     from sgeval.analysis.summary import as_interval
     from sgeval.support.console import say, show_table, warn
 
-    for warning in findings.warnings:
-        warn(warning)
+    warn(*findings.warnings)
     if as_json:
         options.print_json(findings.model_dump(mode="json"))
     else:
@@ -64,7 +62,7 @@ def audit() -> None:
 
 
 @audit.command("facts")
-@click.argument("data", type=options.EXISTING)
+@click.argument("data", type=EXISTING)
 @images_option
 @audit_options
 @options.lexicon
@@ -92,17 +90,17 @@ def audit_facts_command(
     from sgcore.lexicon import load_lexicon
     from sgeval.audit.facts import TITLES, FactsAudit
     from sgeval.audit.findings import Sample
-    from sgeval.models.extractor import prepare_extractor, read_settings
+    from sgeval.models.load import load_announced
+    from sgeval.models.settings import read_settings
 
     settings = read_settings(config, flags, guided=None)
     audit = FactsAudit(data, images, Sample(half, limit), load_lexicon(lexicon_files))
-    ready = prepare_extractor(settings)
-    options.announce(settings, ready.settings, ready.models.values())
+    ready = load_announced(settings)
     finish(audit.run(ready), TITLES, as_json)
 
 
 @audit.command("segmenter")
-@click.argument("data", type=options.EXISTING)
+@click.argument("data", type=EXISTING)
 @images_option
 @audit_options
 @options.extractor_options
@@ -125,12 +123,13 @@ def audit_segmenter_command(
     """
     from sgeval.audit.findings import Sample
     from sgeval.audit.segmenter import TITLES, SegmenterAudit, segmenting_models
-    from sgeval.models.extractor import prepare_extractor, read_settings
+    from sgeval.models.load import load_model
+    from sgeval.models.settings import announce, read_settings
 
     settings = read_settings(config, flags)
     audit = SegmenterAudit(data, images, Sample(half, limit))
-    ready = prepare_extractor(settings)
-    options.announce(settings, ready.settings, segmenting_models(ready).values())
+    ready = load_model(settings, "extract")
+    announce(settings, ready.settings, segmenting_models(ready).values())
     finish(audit.run(ready), TITLES, as_json)
 
 
@@ -145,7 +144,7 @@ _RELATION_TITLES = {
 
 
 @audit.command("relations")
-@click.argument("data", type=options.EXISTING)
+@click.argument("data", type=EXISTING)
 @click.option("--from", "form", type=click.Choice(READABLE), help="The format of DATA, if it is not detected.")
 @click.option("--end-to-end", is_flag=True, help="Extract graphs from the photos, and take no object as given.")
 @images_option
@@ -177,7 +176,8 @@ def audit_relations_command(
     from sgeval.audit.images import photos_by_path
     from sgeval.audit.relations.job import audit_end_to_end, audit_given, commonest_predicate
     from sgeval.audit.relations.labels import read_labels
-    from sgeval.models.extractor import read_settings
+    from sgeval.models.load import load_announced
+    from sgeval.models.settings import read_settings
 
     settings = read_settings(config, flags)
     if not end_to_end and (images or any(flags.values()) or settings.fair_psg or settings.relation_scores):
@@ -187,7 +187,7 @@ def audit_relations_command(
     labels = read_labels(data, form, Sample(half, limit))
     if end_to_end:
         photos = photos_by_path((scene.graph for scene in labels.scenes), data, images, ", or leave out --end-to-end")
-        findings = audit_end_to_end(labels, photos, options.announced_extractor(settings))
+        findings = audit_end_to_end(labels, photos, load_announced(settings))
     else:
         findings = audit_given(labels, settings)
     titles = _RELATION_TITLES | {"commonest_predicate": f'Always the commonest, "{commonest_predicate(labels)}"'}
@@ -198,7 +198,7 @@ def audit_relations_command(
 
 
 @audit.command("verifier")
-@click.argument("data", type=options.EXISTING)
+@click.argument("data", type=EXISTING)
 @images_option
 @click.option("--blind", is_flag=True, help="Show grey in place of each photo, to see what the wording gives away.")
 @audit_options
@@ -224,14 +224,14 @@ def audit_verifier_command(
     from sgeval.audit.findings import Sample
     from sgeval.audit.verifier import TITLES, VerifierAudit
     from sgeval.extractors.questions import Verifier
-    from sgeval.models.extractor import place, read_settings
-    from sgeval.models.vlm import open_vlm
+    from sgeval.models.load import load_model
+    from sgeval.models.settings import announce, place, read_settings
 
     given = read_settings(config, flags)
     audit = VerifierAudit(data, images, Sample(half, limit), blind)
     settings, _ = place(given)
-    vlm = open_vlm(settings.vlm, settings.device, settings.dtype, scores=True)
-    options.announce(given, settings, [vlm.record])
+    vlm = load_model(settings.vlm, "vlm", device=settings.device, dtype=settings.dtype, scores=True)
+    announce(given, settings, vlm.models.values())
     finish(audit.run(vlm, Verifier(settings.yes_weight, settings.caption_weight)), TITLES, as_json)
 
 
@@ -253,7 +253,7 @@ def _title(key: str) -> str:
 
 
 @audit.command("judge")
-@click.argument("data", type=options.EXISTING)
+@click.argument("data", type=EXISTING)
 @options.answer_judge
 @options.lexicon
 @options.device
@@ -282,15 +282,18 @@ def audit_judge_command(
     from sgeval.audit.findings import Sample
     from sgeval.audit.judge import audit_judge
     from sgeval.audit.judge_cases import read_cases
-    from sgeval.judges.text import DEFAULT_JUDGE, prepare_judge
+    from sgeval.judges.runner import load_text_judge
+    from sgeval.metrics.judging.judge import DEFAULT_JUDGE
 
     cases = read_cases(data, Sample(half, limit))
-    findings = audit_judge(cases, prepare_judge(judge or DEFAULT_JUDGE, device or "auto", load_lexicon(lexicon_files)))
+    findings = audit_judge(
+        cases, load_text_judge(judge or DEFAULT_JUDGE, device or "auto", load_lexicon(lexicon_files))
+    )
     finish(findings, {key: _title(key) for key in findings.metrics}, as_json)
 
 
 @audit.command("stability")
-@click.argument("images", nargs=-1, required=True, type=options.EXISTING, metavar="IMAGE_OR_DIR...")
+@click.argument("images", nargs=-1, required=True, type=EXISTING, metavar="IMAGE_OR_DIR...")
 @click.option("--quality", type=click.IntRange(1, 100), default=85, show_default=True, help="The copy's JPEG quality.")
 @click.option("--scale", type=click.FloatRange(0.05, 4), default=0.9, show_default=True, help="The copy's size.")
 @audit_options
@@ -315,23 +318,23 @@ def audit_stability_command(
     """
     from sgeval.audit.findings import Sample
     from sgeval.audit.stability import TITLES, audit_stability
-    from sgeval.models.extractor import prepare_extractor, read_settings
+    from sgeval.models.load import load_announced
+    from sgeval.models.settings import read_settings
     from sgeval.pipeline.extract import images_to_extract
 
     found = images_to_extract(images, None)
     photos = {name: found[name] for name in Sample(half, limit).choose(found)}
     settings = read_settings(config, flags)
-    ready = prepare_extractor(settings)
-    options.announce(settings, ready.settings, ready.models.values())
+    ready = load_announced(settings)
     finish(audit_stability(photos, ready, quality, scale), TITLES, as_json)
 
 
 @click.command("review")
-@click.argument("run", type=options.EXISTING_FOLDER)
-@click.option("-o", "--output", type=options.FILE, help="Write a marking sheet to this HTML file.")
+@click.argument("run", type=EXISTING_FOLDER)
+@click.option("-o", "--output", type=FILE, help="Write a marking sheet to this HTML file.")
 @click.option("-n", "size", type=click.IntRange(min=1), default=200, show_default=True, help="Facts on the sheet.")
 @click.option("--seed", type=click.IntRange(0, 2**32), default=0, show_default=True, help="Chooses the sample.")
-@click.option("--labels", type=options.EXISTING_FILE, multiple=True, help="The CSV that a sheet saved. Repeatable.")
+@click.option("--labels", type=EXISTING_FILE, multiple=True, help="The CSV that a sheet saved. Repeatable.")
 @options.as_json
 def review_command(
     run: Path, output: Path | None, size: int, seed: int, labels: tuple[Path, ...], as_json: bool
@@ -368,8 +371,7 @@ def _write(run: "Reviewable", output: Path, seed: int, size: int, as_json: bool)
     from sgeval.support.console import say, warn
 
     sheet = write_sheet(run, output, seed, size)
-    for warning in sheet.warnings:
-        warn(warning)
+    warn(*sheet.warnings)
     if as_json:
         options.print_json({"output": str(output), "facts": sheet.facts, "seed": seed, "warnings": sheet.warnings})
     else:
@@ -383,8 +385,7 @@ def _correct(run: "Reviewable", labels: tuple[Path, ...], as_json: bool) -> None
     from sgeval.support.console import warn
 
     review = correct_run(run, read_review_labels(labels, run))
-    for warning in review.warnings:
-        warn(warning)
+    warn(*review.warnings)
     if as_json:
         options.print_json(review.model_dump(mode="json"))
     else:

@@ -2,7 +2,6 @@
 
 import shlex
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.resources import as_file, files
 from pathlib import Path
@@ -22,19 +21,19 @@ from sgcore.lexicon import default_lexicon
 from sgcore.protocols import Mask
 from sgcore.run import RunFolder, Summary
 from sgcore.wording import as_score
-from sgeval.api import load_run
-from sgeval.benchmarks.scenegraph.outputs import IMAGES, read_outputs
-from sgeval.extractors.settings import Settings
-from sgeval.judges.text import DEFAULT_JUDGE, prepare_judge
+from sgeval.analysis.results import load_run
+from sgeval.benchmarks.scenegraph.outputs import IMAGES
 from sgeval.metrics.estimates import estimate_metrics
+from sgeval.metrics.judging.judge import DEFAULT_JUDGE
 from sgeval.metrics.scores import has_failed
-from sgeval.models.extractor import Extractors, read_settings
-from sgeval.models.under_test import prepare_examinee
+from sgeval.models.extractor import LoadedExtractor
+from sgeval.models.load import load_announced, load_under_test
+from sgeval.models.settings import read_settings
 from sgeval.pipeline.build import build_folder, describe_suite
 from sgeval.pipeline.evaluate import Evaluation
 from sgeval.pipeline.extract import ExtractionJob, recorded_in_graphs, recorded_in_run
-from sgeval.pipeline.requests import requests_of_suite
-from sgeval.pipeline.run import AnsweringJob
+from sgeval.pipeline.run import InferenceJob
+from sgeval.render.overlays import graph_overlays
 from sgeval.render.report.writing import write_report
 from sgeval.render.runs import show_facts, show_summary
 from sgeval.support.console import say, show_table, warn
@@ -90,16 +89,14 @@ _REPORT = "report.html"
 _STAND_INS = "The 'generated' images are stand-ins: copies of the photos with known edits. No model drew them."
 
 
-def run_demo(
-    folder: Path, open_extractor: Callable[[Settings], Extractors], flags: dict[str, object], force: bool
-) -> Summary:
+def run_demo(folder: Path, flags: dict[str, object], force: bool) -> Summary:
     started, flags = time.monotonic(), flags | {"preset": "cpu"}
     photos, graphs, outputs = folder / "photos", folder / "graphs.jsonl", folder / "outputs"
     if not force and not (photos / "coffee.png").exists() and listed(folder):
         raise InputError(f"{folder}: holds other files. Choose another folder, or pass --force to write into it.")
 
     say("\n1. Extract a reference graph from each photo, blind", "bold")
-    ready = open_extractor(read_settings(None, flags, False, recorded_in_graphs(None if force else graphs)))
+    ready = load_announced(read_settings(None, flags, False, recorded_in_graphs(None if force else graphs)))
     _extract_references(photos, graphs, ready, folder / "overlays" / "reference", force)
 
     say(f"\n2. Build prompts and questions, from the facts with a confidence of {_MIN_CONFIDENCE} or more", "bold")
@@ -119,21 +116,29 @@ def run_demo(
 
     settings = ready.settings
     say(f"\n4. Have {settings.vlm} answer the questions about the photos", "bold")
-    examinee = prepare_examinee(settings.vlm, settings.device, settings.dtype, tiling=False, max_tokens=_MAX_TOKENS)
-    AnsweringJob(requests_of_suite(suite, folder / "suite", outputs, "reference"), examinee, outputs, force).run()
+    options = {"device": settings.device, "dtype": settings.dtype, "tiling": False}
+    tested = load_under_test(settings.vlm, None, _MAX_TOKENS, **options)
+    InferenceJob(folder / "suite", outputs, None, None, 0, None).run(tested, force)
 
     say("\n5. Look for each reference's facts in its stand-in, match, judge and score", "bold")
-    run, lexicon = RunFolder(folder / "run"), default_lexicon()
-    ready = open_extractor(read_settings(None, flags, None, recorded_in_run(None if force else run.path)))
-    judge = prepare_judge(DEFAULT_JUDGE, settings.device, lexicon)
+    run, overlays = RunFolder(folder / "run"), graph_overlays(folder / "overlays" / "generated")
+    guided = read_settings(None, flags, None, recorded_in_run(None if force else run.path))
     model = f"{settings.vlm} (answers) with stand-in images"
-    evaluation = Evaluation(suite, folder / "suite", read_outputs(outputs, suite), model, ready, judge, lexicon)
-    summary = evaluation.write(run, folder / "overlays" / "generated", force)
+    evaluation = Evaluation(
+        folder / "suite",
+        outputs,
+        run.path,
+        guided,
+        default_lexicon(),
+        model=model,
+        judge=DEFAULT_JUDGE,
+        overlays=overlays,
+    )
+    summary = evaluation.run(force)
     _show_result(summary, run.read_facts())
 
     say("\n6. Write the report", "bold")
-    for warning in write_report([load_run(run.path)], folder / _REPORT):
-        warn(warning)
+    warn(*write_report([load_run(run.path)], folder / _REPORT))
     say(f"\nDone in {time.monotonic() - started:.0f} s. The graphs are drawn in {folder / 'overlays'}.")
     say(f"Every fact: sgeval facts {shlex.quote(str(run.path))} --all")
     say(f"The images behind each score: open {folder / _REPORT} in a browser.")
@@ -144,13 +149,13 @@ def _edits_of(item: str) -> str:
     return ", and ".join(map(str, EDITS[item])) or "unedited"
 
 
-def _extract_references(photos: Path, graphs: Path, ready: Extractors, overlays: Path, force: bool) -> None:
+def _extract_references(photos: Path, graphs: Path, ready: LoadedExtractor, overlays: Path, force: bool) -> None:
     paths = {name: photos / f"{name}.png" for name in EDITS}
     for path in paths.values():
         with as_file(files("sgeval.cli") / "photos" / path.name) as bundled:
             save_png(load_image(bundled), path)
-    report = ExtractionJob(paths, graphs, ready, overlays).run(force)
-    if failures := report.unreadable | report.failed:
+    report = ExtractionJob(paths, graphs, ready, graph_overlays(overlays)).run(force)
+    if failures := report.failures:
         raise SgevalError("; ".join(failures.values()))
     for graph in read_graphs(graphs):
         attributes = sum(len(node.attributes) for node in graph.nodes)
@@ -158,8 +163,7 @@ def _extract_references(photos: Path, graphs: Path, ready: Extractors, overlays:
 
 
 def _show_result(summary: Summary, table: pd.DataFrame) -> None:
-    for warning in summary.warnings:
-        warn(warning)
+    warn(*summary.warnings)
     say("\nThe facts that failed (g: in the stand-in image; u: in the model's answer)", "bold")
     show_facts(table[has_failed(table)], table["fact"])
     rows = []

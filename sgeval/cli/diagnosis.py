@@ -75,7 +75,7 @@ def _add_devices(found: Diagnosis) -> None:
 
 def _add_models(found: Diagnosis) -> None:
     from sgeval.extractors.settings import Settings
-    from sgeval.judges.text import DEFAULT_JUDGE
+    from sgeval.metrics.judging.judge import DEFAULT_JUDGE
     from sgeval.models.embeddings import DEFAULT_EMBEDDER
 
     defaults = {role: getattr(Settings(), role) for role in ("detector", "masker", "namer", "locator", "vlm")}
@@ -116,3 +116,27 @@ def _add_cache(found: Diagnosis) -> None:
     nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
     if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
         found.problems.append(f"{folder}: the cache cannot be written here. Set SGEVAL_CACHE to another folder.")
+
+
+def show_diagnosis(found: Diagnosis) -> None:
+    from sgeval.support.console import say, show_table
+
+    say(f"sgeval {found.sgeval}, Python {found.python}, {found.system}")
+    packages = [
+        [f"{row['name']}{' (optional)' if row['optional'] else ''}", str(row["version"] or ""), str(row["state"])]
+        for row in found.packages
+    ]
+    show_table(["package", "version", "state"], packages)
+    for rows in filter(None, (found.devices, found.models)):
+        show_table(list(rows[0]), [list(row.values()) for row in rows])
+    if found.auto:
+        say(f"auto takes {found.auto['device']} in {found.auto['dtype']}.")
+    if found.cache_folder:
+        say(f"Cache folder: {found.cache_folder}")
+    say(f"{API_KEY} is {'set' if found.api_key_set else 'not set; only served models may need it'}.")
+    for text in found.notes:
+        say(text, "yellow")
+    for text in found.problems:
+        say(f"Problem: {text}", "red")
+    if not found.problems:
+        say("No problems found.", "green")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sgcore.formats.names import READABLE, WRITABLE
+from sgeval.benchmarks.spec import EXISTING, EXISTING_FOLDER, FILE
 from sgeval.cli import options
 
 if TYPE_CHECKING:
@@ -13,11 +14,11 @@ if TYPE_CHECKING:
 
 
 @click.command("extract")
-@click.argument("images", nargs=-1, required=True, type=options.EXISTING, metavar="IMAGE_OR_DIR...")
-@click.option("-o", "--output", required=True, type=options.FILE, help="The graph file, one graph a line.")
+@click.argument("images", nargs=-1, required=True, type=EXISTING, metavar="IMAGE_OR_DIR...")
+@click.option("-o", "--output", required=True, type=FILE, help="The graph file, one graph a line.")
 @click.option(
     "--reference",
-    type=options.EXISTING,
+    type=EXISTING,
     metavar="GRAPHS",
     help="Look only for the facts of each image's graph in here.",
 )
@@ -52,41 +53,32 @@ def extract_command(
       sgeval extract photos/ -o graphs.jsonl --overlay overlays/
       sgeval extract outputs/images/ --reference graphs.jsonl -o drawn.jsonl
     """
-    from sgeval.models.extractor import read_settings
+    from sgeval.models.settings import announce
     from sgeval.models.workers.ray_cluster import connected
-    from sgeval.pipeline.extract import ExtractionJob, images_to_extract, plans_for, recorded_in_graphs
-    from sgeval.pipeline.shards import ShardStatus
+    from sgeval.pipeline.extract import ExtractStep
+    from sgeval.render.overlays import graph_overlays
     from sgeval.support.console import say, warn
 
-    every = images_to_extract(images, overlay)
-    own = shard.pick(every) if shard else every
-    found = {name: path for name, path in every.items() if name in own}
-    plans = plans_for(found, reference, lexicon_files, output)
-    settings = read_settings(config, flags, bool(reference), recorded_in_graphs(output))
     with connected(ray):
-        ready = options.announced_extractor(settings)
-        job = ExtractionJob(found, output, ready, overlay, plans)
+        step = ExtractStep(images, output, config, flags, reference, lexicon_files, graph_overlays(overlay), shard)
+        announce(step.settings, step.job.extractor.settings, step.job.extractor.models.values())
         if dry_run:
-            options.show_calls({"images_to_extract": job.count_waiting()}, as_json)
+            options.show_calls({"images_to_extract": step.job.count_waiting()}, as_json)
             return
-        mark = ShardStatus(output, "graphs", shard, every, ready.fingerprint, force)
-        report = job.run(force, mark.begin)
-    failures = report.unreadable | report.failed
-    mark.finish(failures)
-    for warning in report.warnings:
-        warn(warning)
+        report = step.run(force)
+    warn(*report.warnings)
     if as_json:
-        counts = {"images": len(found), "extracted": report.extracted, "skipped": report.skipped}
-        options.print_json({"output": str(output), **counts, "empty": report.empty, "failures": failures})
+        counts = {"images": len(step.job.images), "extracted": report.extracted, "skipped": report.skipped}
+        options.print_json({"output": str(output), **counts, "empty": report.empty, "failures": report.failures})
     else:
-        say(f"{output}: {report.extracted} extracted, {report.skipped} already there, {len(failures)} failed.")
-    options.exit_if_failed(failures)
+        say(f"{output}: {report.extracted} extracted, {report.skipped} already there, {len(report.failures)} failed.")
+    options.exit_if_failed(report.failures)
 
 
 @click.command("match")
-@click.argument("reference", type=options.EXISTING)
-@click.argument("generated", type=options.EXISTING)
-@click.option("-o", "--output", type=options.FILE, help="Write the matches here, one reference graph a line.")
+@click.argument("reference", type=EXISTING)
+@click.argument("generated", type=EXISTING)
+@click.option("-o", "--output", type=FILE, help="Write the matches here, one reference graph a line.")
 @click.option(
     "--method",
     type=click.Choice(["refined", "xtc"]),
@@ -129,57 +121,29 @@ def match_command(
     Example:
       sgeval match reference.jsonl generated.jsonl -o matches.jsonl
     """
-    import sys
-    from contextlib import nullcontext
-    from tempfile import TemporaryFile
-
-    from sgcore.errors import InputError
-    from sgcore.io.atomic import atomic_write
-    from sgcore.io.json_files import as_line
     from sgcore.lexicon import load_lexicon
     from sgeval.models.embeddings import embedder_named
     from sgeval.pipeline.match import GraphSource, MatchJob
-    from sgeval.render.matches import MOST_PAIRS_SHOWN, show_comparison, write_document
-    from sgeval.support.console import warn
+    from sgeval.render.matches import show_matches
 
     if len(forms) > 2:
         raise click.UsageError("Give --from once for both inputs, or twice.")
-    if output and {reference.resolve(), generated.resolve()} & {output.resolve(), output.resolve().parent}:
-        raise InputError(f"{output}: is an input, or lies among the input graphs. Write the matches elsewhere.")
-    job = MatchJob(
-        GraphSource(reference, forms[0] if forms else None),
-        GraphSource(generated, forms[-1] if forms else None),
-        method,
-        load_lexicon(lexicon_files),
-        embedder_named(embedder),
-        overlay,
-    )
-    first_matches = []
-    with TemporaryFile() as listed:
-        with atomic_write(output, force) if output else nullcontext() as file:
-            for number, match in enumerate(job.matches()):
-                if number < MOST_PAIRS_SHOWN:
-                    first_matches.append(match)
-                line = as_line(match) if file or as_json else b""
-                if file:
-                    file.write(line)
-                if as_json:
-                    listed.write(b"," + line if number else line)
-        comparison = job.comparison()
-        for warning in comparison.warnings:
-            warn(warning)
-        if as_json:
-            write_document(comparison, listed, sys.stdout.buffer)
-        else:
-            show_comparison(comparison, first_matches)
+    on_pair = None
+    if overlay:
+        from sgeval.render.overlays import pair_overlays
+
+        on_pair = pair_overlays(overlay)
+    sides = GraphSource(reference, forms[0] if forms else None), GraphSource(generated, forms[-1] if forms else None)
+    job = MatchJob(*sides, method, load_lexicon(lexicon_files), embedder_named(embedder), on_pair)
+    show_matches(job, job.write(output, force), as_json)
 
 
 @click.command("convert")
-@click.argument("source", type=options.EXISTING, metavar="INPUT")
+@click.argument("source", type=EXISTING, metavar="INPUT")
 @click.option("-o", "--output", required=True, type=click.Path(path_type=Path), help="The file, or folder, to write.")
 @click.option("--from", "form", type=click.Choice(READABLE), help="The input's format; by default it is detected.")
 @click.option("--to", "target", type=click.Choice(WRITABLE), help="By default sgeval, or graphml for a .graphml file.")
-@click.option("--root", type=options.EXISTING_FOLDER, help="Where image paths start from; by default, the input.")
+@click.option("--root", type=EXISTING_FOLDER, help="Where image paths start from; by default, the input.")
 @options.force
 @options.as_json
 def convert_command(
@@ -200,8 +164,7 @@ def convert_command(
 
     target = target or ("graphml" if output.suffix.lower() == ".graphml" else "sgeval")
     report = convert(source, output, form, target, root, force)
-    for warning in report.warnings:
-        warn(warning)
+    warn(*report.warnings)
     found = ", ".join(report.formats)
     if as_json:
         counts = {"graphs": report.graphs, "nodes": report.nodes, "edges": report.edges}

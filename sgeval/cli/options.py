@@ -1,18 +1,17 @@
 """Options and endings that several commands share."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from sgeval.benchmarks.spec import FILE, IMAGE_ROLES
 from sgeval.support.overwriting import check_image_folder, check_view
 
 if TYPE_CHECKING:
-    from sgeval.extractors.settings import Settings
-    from sgeval.models.extractor import Extractors
     from sgeval.pipeline.shards import Shard
 
 
@@ -20,10 +19,6 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 SOME_FAILED = 3
 _MOST_FAILURES_SHOWN = 50
-EXISTING = click.Path(exists=True, path_type=Path)
-EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-EXISTING_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
-FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
@@ -55,7 +50,6 @@ answer_judge = click.option(
     help="For answers beyond the rules: a model (default: google/flan-t5-base), MODEL@URL, or 'rules' for none.",
 )
 balanced = click.option("--balanced", is_flag=True, help="Weigh scenes equally, and the kinds within each scene.")
-IMAGE_ROLES = click.Choice(["reference", "generated"])
 stated_ask_about = click.option(
     "--ask-about", type=IMAGE_ROLES, help="The image that the model was questioned on, for the signature."
 )
@@ -112,27 +106,11 @@ def extractor_options(command: F) -> F:
     return command
 
 
-def announced_extractor(settings: "Settings") -> "Extractors":
-    from sgeval.models.extractor import open_extractors
-
-    ready = open_extractors(settings)
-    announce(settings, ready.settings, ready.models.values())
-    return ready
-
-
 def with_markers(config: Path | None) -> None:
     """Until the command ends."""
     from sgeval.support.final_answers import markers_of
 
     click.get_current_context().with_resource(markers_of(config))
-
-
-def announce(given: "Settings", placed: "Settings", models: Iterable[Mapping[str, str]]) -> None:
-    from sgeval.support.console import note
-
-    chosen = f"Preset {placed.preset}" + (" (chosen by auto)" if given.preset == "auto" else "")
-    chosen += ", guided," * (placed.extraction == "guided")
-    note(f"{chosen} on {placed.device} in {placed.dtype}: {', '.join(model['name'] for model in models)}")
 
 
 def print_json(document: object) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sgcore.formats.names import READABLE
+from sgeval.benchmarks.spec import EXISTING, EXISTING_FOLDER, IMAGE_ROLES
 from sgeval.cli import options
 
 if TYPE_CHECKING:
@@ -13,10 +14,10 @@ if TYPE_CHECKING:
 
 
 @click.command("build")
-@click.argument("graphs", type=options.EXISTING)
+@click.argument("graphs", type=EXISTING)
 @click.option("-o", "--output", required=True, type=options.FOLDER, help="The suite folder.")
 @click.option("--from", "form", type=click.Choice(READABLE), help="The graphs' format; by default it is detected.")
-@click.option("--root", type=options.EXISTING_FOLDER, help="Where image paths start from; by default, the graph file.")
+@click.option("--root", type=EXISTING_FOLDER, help="Where image paths start from; by default, the graph file.")
 @click.option(
     "--min-confidence",
     type=click.FloatRange(0, 1),
@@ -48,8 +49,7 @@ def build_command(
     from sgeval.support.console import say, warn
 
     built = build_folder(graphs, output, root, force, load_lexicon(lexicon_files), form, min_confidence)
-    for warning in built.warnings:
-        warn(warning)
+    warn(*built.warnings)
     if as_json:
         options.print_json(built.suite.record.model_dump() | {"warnings": built.warnings})
     else:
@@ -57,7 +57,7 @@ def build_command(
 
 
 @click.command("run")
-@click.argument("suite", type=options.EXISTING_FOLDER)
+@click.argument("suite", type=EXISTING_FOLDER)
 @click.option(
     "--model",
     metavar="MODEL",
@@ -67,7 +67,7 @@ def build_command(
 @click.option("-o", "--output", required=True, type=options.FOLDER, help="The folder for images/ and answers.jsonl.")
 @click.option(
     "--ask-about",
-    type=options.IMAGE_ROLES,
+    type=IMAGE_ROLES,
     help="Question the model on the reference image (the default), or on its own drawing in OUTPUT/images.",
 )
 @click.option("--samples", type=click.IntRange(min=1), help="Images to draw for each prompt (default: 1).")
@@ -116,36 +116,32 @@ def run_command(
       sgeval run suite/ --model HuggingFaceTB/SmolVLM-500M-Instruct -o outputs/
       sgeval run suite/ --model bagel@http://localhost:8000/v1 --draw bagel@http://localhost:8000/v1 -o outputs/
     """
-    from sgeval.models.under_test import prepare_both
+    from sgeval.models.load import load_under_test
     from sgeval.pipeline.run import InferenceJob
     from sgeval.support.console import say, warn
 
-    context = InferenceJob(suite, output, ask_about, samples, seed, shard)
-    examinee, artist = prepare_both(model, draw, device or "auto", dtype or "auto", not no_tiling, max_tokens, seed)
-    if samples and samples > 1 and artist is None and ask_about != "generated":
-        raise click.UsageError("--samples needs a model that draws.")
+    job = InferenceJob(suite, output, ask_about, samples, seed, shard)
+    tested = load_under_test(
+        model, draw, max_tokens, device=device or "auto", dtype=dtype or "auto", tiling=not no_tiling, seed=seed
+    )
     if dry_run:
-        options.show_calls(context.count_calls(examinee, artist, force), as_json)
+        options.show_calls(job.count_calls(tested, force), as_json)
         return
-    report = context.run(examinee, artist, force)
-    for warning in report.warnings:
-        warn(warning)
+    report = job.run(tested, force)
+    warn(*report.warnings)
     if as_json:
         options.print_json({"output": str(output), **vars(report)})
     else:
-        drawn = f"{report.drawn} drawn, {report.kept} already there; " if artist else ""
-        cached = (
-            f" Of those answered, {report.cached} came from the cache."
-            if report.answered and examinee and examinee.cache
-            else ""
-        )
+        drawn = f"{report.drawn} drawn, {report.kept} already there; " if tested.draws else ""
+        is_cached = report.answered and tested.answers and tested.answers.cache
+        cached = f" Of those answered, {report.cached} came from the cache." if is_cached else ""
         say(f"{output}: {drawn}{report.answered} answered, {report.skipped} already there.{cached}")
     options.exit_if_failed(report.failures)
 
 
 @click.command("eval")
-@click.argument("suite", type=options.EXISTING_FOLDER)
-@click.argument("outputs", type=options.EXISTING_FOLDER)
+@click.argument("suite", type=EXISTING_FOLDER)
+@click.argument("outputs", type=EXISTING_FOLDER)
 @click.option("-o", "--output", required=True, type=options.FOLDER, help="The run folder.")
 @click.option("--model", metavar="NAME", help="The model's name; by default the recorded one, or else the folder's.")
 @options.answer_judge
@@ -187,49 +183,38 @@ def evaluate_command(
     Example:
       sgeval eval suite/ outputs/ -o run/
     """
-    from sgcore.errors import InputError
     from sgcore.lexicon import load_lexicon
-    from sgcore.run import RunFolder
-    from sgeval.benchmarks.scenegraph.outputs import read_outputs, samples_in
-    from sgeval.judges.text import DEFAULT_JUDGE, RULES_ONLY, prepare_judge
-    from sgeval.models.extractor import read_settings
+    from sgeval.models.settings import announce, read_settings
     from sgeval.models.workers.ray_cluster import connected
-    from sgeval.pipeline.build import load_suite
     from sgeval.pipeline.evaluate import Evaluation
     from sgeval.pipeline.extract import recorded_in_run
-    from sgeval.pipeline.shards import stored_shard
+    from sgeval.render.overlays import graph_overlays
     from sgeval.render.runs import show_summary
     from sgeval.support.console import warn
 
-    whole, lexicon = load_suite(suite), load_lexicon(lexicon_files)
-    settings = read_settings(config, flags, None, recorded_in_run(output))
+    lexicon, settings = load_lexicon(lexicon_files), read_settings(config, flags, None, recorded_in_run(output))
     options.with_markers(config)
-    if part := stored_shard(outputs):
-        part.refuse_half_merged(outputs)
-    if part and (part.shard != shard or not part.complete):
-        remedy = f"Pass --shard {part.shard}, or join the shards with sgeval merge" if part.complete else "Finish it"
-        raise InputError(f"{outputs}: holds only shard {part.shard}. {remedy}.")
-    loaded = whole.only(shard.pick(graph.id for graph in whole.graphs)) if shard else whole
-    loaded = loaded.with_samples(samples or samples_in(outputs))
-    found = read_outputs(outputs, loaded, ask_about)
-    judge = RULES_ONLY if found.answers is None else judge or DEFAULT_JUDGE
     with connected(ray):
         evaluation = Evaluation(
-            suite=loaded,
-            suite_folder=suite,
-            outputs=found,
-            model=(model or "").strip() or found.model or outputs.resolve().name,
-            judge=prepare_judge(judge, settings.device, lexicon),
-            extractor=None if found.images is None else options.announced_extractor(settings),
-            lexicon=lexicon,
+            suite,
+            outputs,
+            output,
+            settings,
+            lexicon,
+            model=model,
+            judge=judge,
+            ask_about=ask_about,
+            samples=samples,
+            overlays=graph_overlays(overlay),
             shard=shard,
         )
+        if extractor := evaluation.extractor:
+            announce(settings, extractor.settings, extractor.models.values())
         if dry_run:
-            options.show_calls(evaluation.count_calls(RunFolder(output)), as_json)
+            options.show_calls(evaluation.count_calls(), as_json)
             return
-        summary = evaluation.write(RunFolder(output), overlay, force)
-    for warning in summary.warnings:
-        warn(warning)
+        summary = evaluation.run(force)
+    warn(*summary.warnings)
     if as_json:
         options.print_json(summary.model_dump(mode="json"))
     else:
@@ -238,7 +223,7 @@ def evaluate_command(
 
 
 @click.command("merge")
-@click.argument("shards", nargs=-1, required=True, type=options.EXISTING, metavar="SHARD...")
+@click.argument("shards", nargs=-1, required=True, type=EXISTING, metavar="SHARD...")
 @click.option("-o", "--output", required=True, type=click.Path(path_type=Path), help="The joined file or folder.")
 @options.force
 @options.as_json
@@ -251,17 +236,15 @@ def merge_command(shards: tuple[Path, ...], output: Path, force: bool, as_json: 
     Example:
       sgeval merge shards/run-* -o run/
     """
-    from sgcore.io.json_files import read_record
-    from sgcore.run import RunFolder, Summary
+    from sgcore.run import RunFolder
     from sgcore.wording import count_of
     from sgeval.pipeline.merge import merge
     from sgeval.render.runs import show_summary
     from sgeval.support.console import say, warn
 
     merged = merge(shards, output, force)
-    summary = read_record(RunFolder(output).summary, Summary) if merged.kind == "run" else None
-    for warning in merged.warnings + (summary.warnings if summary else []):
-        warn(warning)
+    summary = RunFolder(output).read_summary() if merged.kind == "run" else None
+    warn(*merged.warnings + (summary.warnings if summary else []))
     if as_json:
         options.print_json(summary.model_dump(mode="json") if summary else {"output": str(output), **vars(merged)})
     else:

@@ -2,18 +2,15 @@
 
 import shlex
 from collections.abc import Callable
-from itertools import combinations
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from sgeval.benchmarks.spec import EXISTING, EXISTING_FOLDER, FILE
 from sgeval.cli import options
+from sgeval.metrics.registry import COMPARED, MEANS
 from sgeval.plots.kinds import CAPTIONS
-
-if TYPE_CHECKING:
-    from sgeval.benchmarks.unig2u.correlations import Correlations, Matrix
-
 
 _ROWS_IN_A_TABLE = 50
 _GROUPINGS = "kind task label key predicate item gold flag pairing g_judge quadrant outcome cause status"
@@ -41,7 +38,7 @@ def _filters(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 @click.command("facts")
-@click.argument("run", type=options.EXISTING_FOLDER)
+@click.argument("run", type=EXISTING_FOLDER)
 @click.option(
     "--failed/--all",
     default=None,
@@ -59,7 +56,7 @@ def _filters(command: Callable[..., Any]) -> Callable[..., Any]:
 )
 @options.balanced
 @click.option("--worst", is_flag=True, help="Rank the kinds, tasks, labels, keys and predicates that cost most.")
-@click.option("--metric", type=click.Choice(["aw_ccta", "g", "u", "ccta"]), help="What --worst counts the cost in.")
+@click.option("--metric", type=click.Choice(MEANS), help="What --worst counts the cost in.")
 @click.option("--min-facts", type=click.IntRange(min=1), help="The smallest slice that --worst ranks: 10 by default.")
 @click.option(
     "--sort",
@@ -97,8 +94,7 @@ def facts_command(
       sgeval facts run/ --worst
       sgeval facts run/ --format csv > facts.csv
     """
-    from sgcore.io.json_files import read_record
-    from sgcore.run import RunFolder, Summary
+    from sgcore.run import RunFolder
     from sgeval.analysis.filters import BY_VERDICT, Selection
     from sgeval.render.runs import FactsView
 
@@ -117,7 +113,7 @@ def facts_command(
     folder = RunFolder(run)
     table = folder.read_facts()
     selection = Selection.of(failed=bool(failed), **filters)
-    view = FactsView(read_record(folder.summary, Summary), table, selection, form, limit)
+    view = FactsView(folder.read_summary(), table, selection, form, limit)
     if worst:
         view.list_worst(by, metric, min_facts)
     elif by:
@@ -127,14 +123,14 @@ def facts_command(
 
 
 @click.command("explain")
-@click.argument("run", type=options.EXISTING_FOLDER)
+@click.argument("run", type=EXISTING_FOLDER)
 @click.argument("fact")
 @click.option(
     "-o", "--output", type=options.VIEW_FILE, help="A PNG file for both images, with the fact's masks marked."
 )
 @options.as_json
 def explain_command(run: Path, fact: str, output: Path | None, as_json: bool) -> None:
-    """Tell one fact's whole story.
+    """Show all that lies behind one fact.
 
     That is its gold, question and both answers, its images, the matched node, and the judge's raw replies.
     FACT is an id from sgeval facts, or enough of its start to tell it from the others.
@@ -145,7 +141,7 @@ def explain_command(run: Path, fact: str, output: Path | None, as_json: bool) ->
     """
     from sgcore.errors import InputError
     from sgeval.analysis.explanation import explain_facts
-    from sgeval.api import load_run
+    from sgeval.analysis.results import load_run
     from sgeval.render.explanation import as_json as explanation_json
     from sgeval.render.explanation import find_fact, show_explanation
     from sgeval.support.console import note
@@ -155,13 +151,9 @@ def explain_command(run: Path, fact: str, output: Path | None, as_json: bool) ->
     loaded = load_run(run)
     [explanation] = explain_facts(run, [find_fact(loaded.facts, fact, run)])
     if output:
-        from sgcore.images import save_png
-        from sgeval.render.overlays import draw_explanation
+        from sgeval.render.overlays import save_explanation
 
-        sources = (shown.image.path for shown in (*explanation.reference, *explanation.generated))
-        if output.resolve() in {path.resolve() for path in sources if path}:
-            raise InputError(f"{output}: is one of the fact's own images. Choose another file.")
-        save_png(draw_explanation(explanation), output)
+        save_explanation(explanation, output)
     if as_json:
         options.print_json(explanation_json(explanation, loaded.signature))
     else:
@@ -171,13 +163,12 @@ def explain_command(run: Path, fact: str, output: Path | None, as_json: bool) ->
 
 
 _PARTS = ["leaderboard", "tests", "flips", "flipped", "correlations", "benchmarks"]
-_METRICS = ["g", "u", "ccta", "aw_ccta", "sa", "aw_sa", "chance_corrected"]
 _FORMS = {".md": "markdown", ".csv": "csv", ".tex": "latex"}
 
 
 @click.command("compare")
-@click.argument("runs", nargs=-1, required=True, type=options.EXISTING_FOLDER, metavar="RUN RUN...")
-@click.option("--metric", type=click.Choice(_METRICS), help="What to rank by: aw_ccta, or the one side that there is.")
+@click.argument("runs", nargs=-1, required=True, type=EXISTING_FOLDER, metavar="RUN RUN...")
+@click.option("--metric", type=click.Choice(COMPARED), help="What to rank by: aw_ccta, or the one side that there is.")
 @options.balanced
 @click.option(
     "--show",
@@ -222,10 +213,9 @@ def compare_command(
       sgeval compare scores/* --show leaderboard -o leaderboard.tex
       sgeval compare xtc/* unison/* --show benchmarks --format markdown
     """
-    from sgcore.errors import InputError
     from sgcore.io.atomic import atomic_write
     from sgeval.analysis.comparison import Comparison
-    from sgeval.api import load_run
+    from sgeval.analysis.results import data_of, load_run
     from sgeval.render.comparison import as_document, show_comparison
     from sgeval.support.console import emit, note, warn
 
@@ -236,13 +226,10 @@ def compare_command(
         raise click.UsageError(f"{output}: end the name in .md, .csv or .tex, or pass --format markdown, csv or latex.")
     if form == "csv" and len(set(parts)) > 1:
         raise click.UsageError("a CSV file holds one table, so give --show once.")
-    comparison = Comparison(list(map(load_run, runs)), balanced, metric)
-    if strict and comparison.objections:
-        raise InputError(f"{'. '.join(comparison.objections)}. Run or score them again with the same settings.")
-    if strict and comparison.open_orders:
-        raise InputError(f"{'. '.join(comparison.open_orders)}.")
-    for warning in comparison.warnings:
-        warn(warning)
+    comparison = Comparison(data_of(map(load_run, runs)), balanced, metric)
+    if strict:
+        comparison.refuse_if_unsound()
+    warn(*comparison.warnings)
     if as_json:
         options.print_json(comparison.record(limit).model_dump(mode="json"))
     elif form == "table":
@@ -256,11 +243,8 @@ def compare_command(
         emit(as_document(comparison, form, parts, limit))
 
 
-_PAIRS_SHOWN = 10
-
-
 @click.command("correlate")
-@click.argument("sources", nargs=-1, required=True, type=options.EXISTING, metavar="RUN_OR_CSV...")
+@click.argument("sources", nargs=-1, required=True, type=EXISTING, metavar="RUN_OR_CSV...")
 @click.option("--without", multiple=True, metavar="NAME", help="A run to leave out. Repeatable.")
 @click.option("--corrected", is_flag=True, help="Use the runs' corrected scores, not the native ones.")
 @click.option("--shuffles", type=click.IntRange(min=1), default=1000, show_default=True, help="Deals for the null.")
@@ -280,48 +264,15 @@ def correlate_command(
       sgeval correlate scores.csv --json
     """
     from sgeval.benchmarks.unig2u.correlations import correlate
+    from sgeval.render.correlations import show_correlations
     from sgeval.support.console import warn
 
     found = correlate(sources, without, corrected, shuffles, seed)
-    for warning in found.warnings:
-        warn(warning)
+    warn(*found.warnings)
     if as_json:
         options.print_json(found.model_dump(mode="json"))
     else:
-        _show(found)
-
-
-def _show(found: "Correlations") -> None:
-    from sgcore.wording import as_score
-    from sgeval.analysis.summary import as_interval
-    from sgeval.support.console import say, show_table
-
-    say(f"Spearman correlations of run - base, over {len(found.runs)} runs and {len(found.subtasks)} subtasks", "bold")
-    rows = [
-        [found.runs[a], found.runs[b], as_score(found.models[a][b]), found.bases[a] or "-", found.bases[b] or "-"]
-        for a, b in _strongest(found.models)
-    ]
-    show_table(("Run", "Run", "Correlation", "Base", "Base"), rows)
-    if tasks := found.tasks:
-        null = found.tasks_null
-        rows = [
-            [found.subtasks[a], found.subtasks[b], as_score(tasks[a][b]), as_score(null[a][b] if null else None)]
-            for a, b in _strongest(tasks)
-        ]
-        show_table(("Subtask", "Subtask", "Correlation", "With shuffled bases"), rows)
-    say("These are the strongest pairs; --json has them all.")
-    if found.within_base is not None:
-        say(f"Mean between runs: {as_score(found.within_base)} within a base, {as_score(found.between_bases)} across.")
-    if found.p is not None:
-        say(
-            f"With shuffled bases, it is {as_score(found.within_base_null.value)} within a base "
-            f"(95% range {as_interval(found.within_base_null)}); p = {found.p:.3f}."
-        )
-
-
-def _strongest(matrix: "Matrix") -> list[tuple[int, int]]:
-    pairs = combinations(range(len(matrix)), 2)
-    return sorted(pairs, key=lambda pair: -abs(matrix[pair[0]][pair[1]] or 0))[:_PAIRS_SHOWN]
+        show_correlations(found)
 
 
 class _Command(click.Command):
@@ -332,7 +283,7 @@ class _Command(click.Command):
 
 @click.command("plot", cls=_Command)
 @click.argument("kind", type=click.Choice(list(CAPTIONS)), metavar="KIND")
-@click.argument("folders", nargs=-1, type=options.EXISTING_FOLDER, metavar="RUN...")
+@click.argument("folders", nargs=-1, type=EXISTING_FOLDER, metavar="RUN...")
 @click.option("-o", "--output", required=True, type=options.VIEW_FILE, help="A .png, .pdf or .svg file.")
 @click.option("--published", is_flag=True, help="Add the papers' figures, marked as such. RUN may then be absent.")
 @click.option("--name", "names", multiple=True, help="What to call a run. Once for each, in their order.")
@@ -359,7 +310,7 @@ def plot_command(kind: str, folders: tuple[Path, ...], output: Path, dpi: int, *
     """
     import warnings
 
-    from sgeval.api import load_run
+    from sgeval.analysis.results import load_run
     from sgeval.plots import catalogue
     from sgeval.plots.entries import cautions, measured
     from sgeval.support.console import say, warn
@@ -377,8 +328,8 @@ def plot_command(kind: str, folders: tuple[Path, ...], output: Path, dpi: int, *
 
 
 @click.command("report")
-@click.argument("runs", metavar="RUN...", type=options.EXISTING_FOLDER, nargs=-1, required=True)
-@click.option("-o", "--output", type=options.FILE, default="report.html", show_default=True, help="The page to write.")
+@click.argument("runs", metavar="RUN...", type=EXISTING_FOLDER, nargs=-1, required=True)
+@click.option("-o", "--output", type=FILE, default="report.html", show_default=True, help="The page to write.")
 @click.option("--assets", type=options.FOLDER, help="Keep the images in this folder, and not in the page.")
 @click.option("--no-images", is_flag=True, help="Leave the facts' images and masks out.")
 @click.option("--no-plots", is_flag=True, help="Leave the plots out.")
@@ -392,10 +343,9 @@ def report_command(runs: tuple[Path, ...], output: Path, assets: Path | None, no
       sgeval report run/ -o report.html
       sgeval report step-1k/ step-2k/ -o report.html --assets report-images/
     """
-    from sgeval.api import load_run
+    from sgeval.analysis.results import load_run
     from sgeval.render.report.writing import write_report
     from sgeval.support.console import say, warn
 
-    for warning in write_report(list(map(load_run, runs)), output, assets, not no_images, not no_plots):
-        warn(warning)
+    warn(*write_report(list(map(load_run, runs)), output, assets, not no_images, not no_plots))
     say(f"Wrote {output} ({output.stat().st_size / 1e6:.1f} MB). Open it in a browser.")

@@ -9,7 +9,7 @@ import click
 from sgeval.cli import options
 
 if TYPE_CHECKING:
-    from sgeval.cli.diagnosis import Diagnosis
+    pass
 
 
 @click.command("demo")
@@ -30,7 +30,7 @@ def demo_command(output: Path, force: bool, **flags: Any) -> None:
     """
     from sgeval.cli.demo_steps import run_demo
 
-    summary = run_demo(output, options.announced_extractor, flags, force)
+    summary = run_demo(output, flags, force)
     options.exit_if_failed(summary.failures)
 
 
@@ -46,37 +46,12 @@ def doctor_command(as_json: bool) -> None:
     Example:
       sgeval doctor --json
     """
-    from sgeval.cli.diagnosis import diagnose
+    from sgeval.cli.diagnosis import diagnose, show_diagnosis
 
     found = diagnose()
     if as_json:
         options.print_json(asdict(found))
     else:
-        _show(found)
+        show_diagnosis(found)
     if found.problems:
         raise click.exceptions.Exit(1)
-
-
-def _show(found: "Diagnosis") -> None:
-    from sgeval.cli.diagnosis import API_KEY
-    from sgeval.support.console import say, show_table
-
-    say(f"sgeval {found.sgeval}, Python {found.python}, {found.system}")
-    packages = [
-        [f"{row['name']}{' (optional)' if row['optional'] else ''}", str(row["version"] or ""), str(row["state"])]
-        for row in found.packages
-    ]
-    show_table(["package", "version", "state"], packages)
-    for rows in filter(None, (found.devices, found.models)):
-        show_table(list(rows[0]), [list(row.values()) for row in rows])
-    if found.auto:
-        say(f"auto takes {found.auto['device']} in {found.auto['dtype']}.")
-    if found.cache_folder:
-        say(f"Cache folder: {found.cache_folder}")
-    say(f"{API_KEY} is {'set' if found.api_key_set else 'not set; only served models may need it'}.")
-    for text in found.notes:
-        say(text, "yellow")
-    for text in found.problems:
-        say(f"Problem: {text}", "red")
-    if not found.problems:
-        say("No problems found.", "green")

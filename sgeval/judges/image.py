@@ -1,9 +1,10 @@
 """Judges of images: an image-text model, or the scene graph."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
+from typing import cast
 
 from PIL.Image import Image
 
@@ -12,22 +13,22 @@ from sgcore.graph import Graph
 from sgcore.ids import digest_file
 from sgcore.images import load_image
 from sgcore.lexicon import Lexicon, default_lexicon
-from sgcore.protocols import ChatModel, Choice, ImageJudge, JudgeAnswer, JudgeQuery
+from sgcore.protocols import ChatModel, Choice, ImageJudge, JudgeAnswer, JudgeQuery, TextGenerator
 from sgeval.benchmarks.claims.checking import MOST_COUNTED, ClaimChecker, GuidedClaimChecker, as_reference
 from sgeval.benchmarks.claims.reading import Claim, read_claim
 from sgeval.extractors.guided.plan import Plan, make_plan
 from sgeval.extractors.settings import Settings
 from sgeval.matching.scene import read_scene
-from sgeval.models.extractor import ImageToExtract, ReadyExtractor, extract_batch, prepare_extractor
-from sgeval.models.served.endpoint import is_served
-from sgeval.models.vlm import ReadyVlm, open_vlm
+from sgeval.models.extractor import ImageToExtract, LoadedExtractor, extract_batch
+from sgeval.models.load import is_local, load_model
+from sgeval.models.loaded import Loaded, LoadedModel
 
 # An image-text model as judge.
 
 
 class VlmJudge:
     def __init__(self, vlm: ChatModel, name: str, fills_forms: bool = True) -> None:
-        """A served model cannot be held to a form, and is large enough to follow the prompt."""
+        """Only a local model can be held to a form. The others are taken to be large enough to follow the prompt."""
         self._vlm, self._name, self._fills_forms = vlm, name, fills_forms
 
     def ask(self, queries: Sequence[JudgeQuery]) -> list[JudgeAnswer]:
@@ -70,7 +71,7 @@ class GraphJudge:
     Blind, it extracts an image once, and only if some claim about it is within the extractor's reach.
     """
 
-    def __init__(self, extractor: ReadyExtractor, fallback: ImageJudge, lexicon: Lexicon) -> None:
+    def __init__(self, extractor: LoadedExtractor, fallback: ImageJudge, lexicon: Lexicon) -> None:
         self._extractor, self._fallback, self._lexicon = extractor, fallback, lexicon
         self._checker = ClaimChecker(lexicon)
         self.graphs: dict[str, Graph] = {}
@@ -85,7 +86,7 @@ class GraphJudge:
     def _settle(self, query: JudgeQuery) -> bool | None:
         if (claim := read_claim(query.claim, self._lexicon) if query.claim else None) is None:
             return None
-        if self._extractor.extraction == "guided":
+        if self._extractor.settings.is_guided:
             return self._settle_guided(claim, query.images[0]) if claim.count <= MOST_COUNTED else None
         graph = self._graph(query.images[0]) if self._checker.is_covered(claim) else None
         # A graph with nothing in it says more about the extractor than about the image.
@@ -101,46 +102,25 @@ class GraphJudge:
         """Of an image that gives no graph, the fallback says what it can."""
         name = digest_file(path)[:16] + (f"-{plan.digest}" if plan else "") if path.is_file() else ""
         if name and name not in self.graphs:
-            for graph in extract_batch(self._extractor, {name: ImageToExtract(path, plan)}).graphs:
+            for graph in extract_batch(self._extractor, [ImageToExtract(name, path, plan)]).graphs:
                 self.graphs[name] = graph.model_copy(update={"image": str(path.resolve())})
         return self.graphs.get(name)
 
 
-# From the name of a judge of images to a ready one.
-
-
-@dataclass(frozen=True)
-class ReadyImageJudge:
-    judge: ImageJudge
-    signature: str
-    models: dict[str, dict[str, str]]
-    threads: int = 1
-
-    def ask(self, queries: Sequence[JudgeQuery]) -> list[JudgeAnswer]:
-        return self.judge.ask(queries)
-
-
-def prepare_image_judge(name: str, settings: Settings) -> ReadyImageJudge:
+def load_image_judge(name: str, settings: Settings) -> Loaded[ImageJudge]:
     if name != GRAPH:
-        return _vlm_judge(open_vlm(name, settings.device, settings.dtype))
-    extractor, lexicon = prepare_extractor(settings), default_lexicon()
-    fallback = _vlm_judge(_vlm_of(extractor))
-    parts = extractor.fingerprint, lexicon.digest[:12], extractor.extraction
-    return ReadyImageJudge(
-        GraphJudge(extractor, fallback.judge, lexicon),
-        f"{GRAPH}({','.join(filter(None, parts))})+{fallback.signature}",
-        extractor.models | fallback.models,
-    )
+        return _vlm_judge(load_model(name, "chat", device=settings.device, dtype=settings.dtype))
+    extractor, lexicon = load_model(settings, "extract"), default_lexicon()
+    settings = extractor.settings
+    vlm = load_model(settings.vlm, "vlm", device=settings.device, dtype=settings.dtype)
+    # A local one is shared, so that it is loaded once. The extractor's served one would end the run on a fault.
+    fallback = _vlm_judge(replace(vlm, model=extractor.model.vlm) if is_local(settings.vlm) else vlm)
+    parts = extractor.signature, lexicon.digest[:12], settings.method
+    signature = f"{GRAPH}({','.join(filter(None, parts))})+{fallback.signature}"
+    judge = GraphJudge(extractor, fallback.model, lexicon)
+    return LoadedModel(judge, GRAPH, signature, {}, extractor.models | fallback.models)
 
 
-def _vlm_judge(ready: ReadyVlm) -> ReadyImageJudge:
-    judge = VlmJudge(ready.vlm, ready.signature, not is_served(ready.name))
-    return ReadyImageJudge(judge, ready.signature, {"judge": ready.record}, ready.concurrency)
-
-
-def _vlm_of(ready: ReadyExtractor) -> ReadyVlm:
-    """A local one is shared, so that it is loaded once. The extractor's served one would end the run on a fault."""
-    settings, model = ready.settings, ready.models["vlm"]
-    if is_served(settings.vlm):
-        return open_vlm(settings.vlm, settings.device, settings.dtype)
-    return ReadyVlm(ready.extractor.vlm, model["name"], model["revision"], ready.vlm_settings)
+def _vlm_judge(vlm: Loaded[TextGenerator]) -> Loaded[ImageJudge]:
+    judge = VlmJudge(cast(ChatModel, vlm.model), vlm.signature, fills_forms=is_local(vlm.name))
+    return LoadedModel(judge, vlm.name, vlm.signature, vlm.settings, {"judge": vlm.models["vlm"]}, vlm.concurrency)

@@ -7,12 +7,11 @@ from typing import Any
 
 from sgcore.errors import InputError
 from sgcore.io.json_files import read_entries
-from sgcore.protocols import JudgeAnswer, JudgeQuery
+from sgcore.protocols import RECORDED, JudgeAnswer, JudgeQuery
 from sgcore.records import unless_nan, whole_characters
 from sgcore.wording import some_of
 from sgeval.benchmarks.verdicts import Unrecorded
 
-RECORDED = "recorded"
 # As often as RealUnify asks again after an empty reply.
 _ATTEMPTS = 15
 

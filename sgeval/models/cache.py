@@ -13,6 +13,7 @@ from uuid import uuid4
 
 import numpy as np
 from PIL.Image import Image
+from platformdirs import user_cache_path
 
 from sgcore.errors import SgevalError
 from sgcore.ids import digest_json
@@ -26,9 +27,11 @@ _ROUND = "round"
 
 
 def cache_folder() -> Path | None:
-    usual = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sgeval"
-    chosen = os.environ.get("SGEVAL_CACHE")
-    return None if chosen == OFF else Path(chosen or usual)
+    if chosen := os.environ.get("SGEVAL_CACHE"):
+        return None if chosen == OFF else Path(chosen)
+    # Release 0.1 put it here on every system.
+    earlier = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sgeval"
+    return earlier if earlier.is_dir() else user_cache_path("sgeval", appauthor=False)
 
 
 class Store:

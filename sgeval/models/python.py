@@ -32,6 +32,8 @@ class PythonModel:
     A class is made late, since that loads weights, unless only the made object can tell its settings.
     """
 
+    takes_seeds = True
+
     def __init__(self, spec: str) -> None:
         module_name, _, attribute = spec.removeprefix(PYTHON).rpartition(":")
         if not module_name or not attribute:

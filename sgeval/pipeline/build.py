@@ -14,9 +14,8 @@ from sgcore.io.text_files import read_bytes
 from sgcore.lexicon import Lexicon
 from sgcore.suite import Suite, is_query_suite, read_suite, write_suite
 from sgcore.wording import Notes, count_of, some_of
+from sgeval.benchmarks.registry import find_bundle
 from sgeval.benchmarks.scenegraph.build import build_suite, confident_part, count_claims
-from sgeval.benchmarks.xtc.bundle import read_bundle
-from sgeval.benchmarks.xtc.directory import is_bundle
 
 
 @dataclass(frozen=True)
@@ -34,9 +33,9 @@ def build_folder(
     form: str | None = None,
     min_confidence: float | None = None,
 ) -> Built:
-    """Image paths are relative to `root`, or else to the graph file. An XTC-Bench bundle keeps its own wording."""
-    if is_bundle(source):
-        bundle = read_bundle(source)
+    """Image paths are relative to `root`, or else to the graph file. A benchmark's bundle keeps its own wording."""
+    if found := find_bundle(source):
+        bundle = found.read(source)
         images = {graph.id: path for graph in bundle.graphs if (path := image_path(graph, source))}
         suite = replace(bundle, graphs=[_with_own_image(graph, images.get(graph.id)) for graph in bundle.graphs])
         _write(folder, source, suite, images, force)
@@ -130,4 +129,5 @@ def describe_suite(suite: Suite) -> str:
 def load_suite(folder: Path) -> Suite:
     if is_query_suite(folder):
         raise InputError(f"{folder}: holds a benchmark's extra queries. Pass their answers to sgeval score --answers.")
-    return read_bundle(folder) if is_bundle(folder) and not (folder / "suite.json").exists() else read_suite(folder)
+    bundle = None if (folder / "suite.json").exists() else find_bundle(folder)
+    return bundle.read(folder) if bundle else read_suite(folder)

@@ -1,18 +1,21 @@
 """Those whom a benchmark can ask while it is scored: the judge, and the model under test."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+import pandas as pd
+
 from sgcore.errors import ImageError, InputError
+from sgcore.fact_table import SIDES
 from sgcore.facts import Side
 from sgcore.graph_files import image_path, read_graphs, relinked
 from sgcore.ids import digest_json
 from sgcore.io.json_files import read_entries
 from sgcore.io.paths import locate
 from sgcore.io.text_files import passing_over
-from sgcore.protocols import NO_JUDGE, ModelQuery
+from sgcore.protocols import NO_JUDGE, RECORDED, ImageJudge, ModelQuery
 from sgcore.responses import ModelAnswer
 from sgcore.run import RunFolder
 from sgcore.suite import write_query_suite
@@ -20,13 +23,12 @@ from sgcore.traces import SideImages, Trace
 from sgcore.wording import count_of, some_of
 from sgeval.benchmarks.protocol import BenchmarkResult, RunIdentity
 from sgeval.benchmarks.scenegraph.outputs import answers_file, mixtures
-from sgeval.judges.image import GRAPH, GraphJudge, prepare_image_judge
-from sgeval.judges.recorded import RECORDED, RecordedReplies
-from sgeval.judges.runner import Bench
-from sgeval.models.extractor import read_settings
-from sgeval.models.served.endpoint import is_served
-from sgeval.models.workers.pool import InProcess
-from sgeval.models.workers.ray_cluster import current_cluster
+from sgeval.judges.image import GRAPH, GraphJudge, load_image_judge
+from sgeval.judges.recorded import RecordedReplies
+from sgeval.judges.runner import ImageJudgeRunner
+from sgeval.models.load import is_local
+from sgeval.models.loaded import LoadedModel, on_cluster
+from sgeval.models.settings import read_settings
 from sgeval.pipeline.extract import recorded_in_run
 
 # The model under test, as a benchmark sees it: queries go out in a suite, and answers come back in a file.
@@ -108,7 +110,7 @@ class ReturnedAnswers:
 
 @dataclass
 class ScoringContext:
-    judge: Bench
+    judge: ImageJudgeRunner
     model: ReturnedAnswers
     models: dict[str, dict[str, str]] = field(default_factory=dict)
     graph_judge: GraphJudge | None = None
@@ -116,14 +118,12 @@ class ScoringContext:
 
     def extend(self, origin: RunIdentity) -> list[RunIdentity]:
         """The run's origin, and then that of the run which it completes with answers to the extra queries, if any."""
-        signature = origin.signature | {"judge": self.judge.signature or NO_JUDGE}
-        unanswered = RunIdentity(signature | {"extra": "none"}, origin.inputs)
+        signature = origin.signature | {"judge": self.judge.signature}
+        unanswered = replace(origin, signature=signature | {"extra": "none"})
         if self.model.path is None:
             return [unanswered]
-        return [
-            RunIdentity(signature | {"extra": "answered"}, origin.inputs | {"answers": self.model.digest}),
-            unanswered,
-        ]
+        inputs = origin.inputs | {"answers": self.model.digest}
+        return [replace(origin, signature=signature | {"extra": "answered"}, inputs=inputs), unanswered]
 
     def begin(self, folder: RunFolder | None, force: bool) -> None:
         self.judge.begin(folder.judge_replies if folder else None, force)
@@ -136,6 +136,7 @@ class ScoringContext:
 
     def finish(self, scored: BenchmarkResult, benchmark: str, model: str, folder: RunFolder | None) -> None:
         scored.replies = list(self.judge.replies.values())
+        scored.failures |= _unscored_facts(scored.table)
         scored.warnings += self.judge.warnings() + self.model.warnings(model)
         scored.warnings += self.recording.warnings(model) if self.recording else []
         for query in (query for query in self.model.queries if query.wants == "image"):
@@ -148,6 +149,11 @@ class ScoringContext:
             scored.generated = [relinked(graph, Path(), folder.path) for graph in self.graph_judge.graphs.values()]
 
 
+def _unscored_facts(table: pd.DataFrame) -> dict[str, str]:
+    lost = (table.loc[table[f"{s}_status"] == "unscored", ["task", "item", "fact", f"{s}_reason"]] for s in SIDES)
+    return {f"{task} {item} ({fact})": why for rows in lost for task, item, fact, why in rows.to_numpy()}
+
+
 def load_context(
     judge: str | None = None,
     replies: Path | None = None,
@@ -158,29 +164,26 @@ def load_context(
     dry_run: bool = False,
     extraction: str | None = None,
     resumed: Path | None = None,
+    log: ImageJudge | None = None,
 ) -> ScoringContext:
-    """`resumed` is the run folder that is continued, whose graph judge keeps its method."""
+    """`resumed` is the run folder that is continued, whose graph judge keeps its method. `log` stands for `replies`."""
     if extraction and judge != GRAPH:
         raise InputError(f"--extraction has no effect without --judge {GRAPH}. Leave it out.")
     if judge and replies:
         raise InputError("--judge and --replies each name the judge. Pass one of them.")
     returned = ReturnedAnswers(answers and Path(answers))
-    if replies:
-        recording = RecordedReplies(Path(replies))
-        return ScoringContext(Bench(InProcess(recording), RECORDED, dry_run), returned, recording=recording)
-    if judge in (None, NO_JUDGE):
-        return ScoringContext(Bench(None, judge, dry_run), returned)
-
+    recording = RecordedReplies(Path(replies)) if replies else None
+    if replayed := recording or log:
+        runner = ImageJudgeRunner(LoadedModel(replayed, RECORDED, RECORDED, {}), is_dry=dry_run)
+        return ScoringContext(runner, returned, recording=recording)
+    if judge is None or judge == NO_JUDGE:
+        return ScoringContext(ImageJudgeRunner(None, judge == NO_JUDGE, dry_run), returned)
     flags = {"device": device, "dtype": dtype, "extraction": extraction}
     guided, recorded = (None, recorded_in_run(resumed)) if judge == GRAPH else (False, {})
-    settings = read_settings(config and Path(config), flags, guided, recorded)
-    make = partial(prepare_image_judge, str(judge), settings)
-    if (cluster := current_cluster()) and not is_served(str(judge)):
-        workers = cluster.workers(make)
-        signature, models = workers.ask(lambda made: (made.signature, made.models))
-        return ScoringContext(Bench(workers, signature, dry_run), returned, models)
-    made = make()
-    graph_judge = made.judge if isinstance(made.judge, GraphJudge) else None
-    return ScoringContext(
-        Bench(InProcess(made, made.threads), made.signature, dry_run), returned, made.models, graph_judge
-    )
+    load = partial(load_image_judge, judge, read_settings(config and Path(config), flags, guided, recorded))
+    loaded = on_cluster(load) if is_local(judge) else load()
+    graph_judge = loaded.model if isinstance(loaded.model, GraphJudge) else None
+    return ScoringContext(ImageJudgeRunner(loaded, is_dry=dry_run), returned, loaded.models, graph_judge)
+
+
+open_panel = load_context  # its name in release 0.1

@@ -1,127 +1,106 @@
-"""Evaluation as a job: extract, match, judge, score, and write the run folder."""
+"""`sgeval eval`: a suite with one model's outputs, as a benchmark. Scoring it extracts, matches and judges."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from pydantic import JsonValue
 
+from sgcore.errors import InputError
 from sgcore.facts import Side
 from sgcore.graph import Graph
 from sgcore.graph_files import relinked
 from sgcore.ids import digest_json
-from sgcore.io.atomic import exclusive
 from sgcore.io.journal import read_journal
 from sgcore.lexicon import Lexicon
-from sgcore.run import RunFolder, RunRecord, Summary
-from sgcore.suite import Suite
+from sgcore.run import RunFolder, Summary
 from sgcore.traces import SideImages
-from sgeval.benchmarks import xtc
 from sgeval.benchmarks.protocol import BenchmarkResult, RunIdentity
+from sgeval.benchmarks.registry import bundle_format
 from sgeval.benchmarks.scenegraph.generation import plans_of
-from sgeval.benchmarks.scenegraph.outputs import Outputs, digests_of
+from sgeval.benchmarks.scenegraph.outputs import digests_of, read_outputs, samples_in
 from sgeval.benchmarks.scenegraph.scoring import requests_of, score_suite
-from sgeval.benchmarks.xtc.native import native_of_table, native_table
-from sgeval.benchmarks.xtc.questions import data_signature
 from sgeval.extractors.coverage import ExtractorCoverage
 from sgeval.extractors.guided.plan import Plan
-from sgeval.judges.text import ReadyJudge
+from sgeval.extractors.settings import Settings
+from sgeval.judges.runner import load_text_judge
 from sgeval.matching.refined import RefinedMatcher
+from sgeval.metrics.judging.judge import DEFAULT_JUDGE, RULES_ONLY
 from sgeval.metrics.parsers.reply import reader_signature
-from sgeval.models.extractor import Extractors
-from sgeval.pipeline.extract import ExtractionJob
-from sgeval.pipeline.score import begin_record, check_free, mark_running, summary_of, write_run
-from sgeval.pipeline.shards import Shard, ShardStatus
-from sgeval.support.console import note
+from sgeval.models.extractor import LoadedExtractor
+from sgeval.models.load import load_model
+from sgeval.pipeline.build import load_suite
+from sgeval.pipeline.extract import ExtractionJob, Overlays
+from sgeval.pipeline.score import ScoringJob
+from sgeval.pipeline.shards import Shard, stored_shard
 
 
-@dataclass(frozen=True)
 class Evaluation:
-    """`extractor` is None where the outputs have no images."""
+    """`settings` are the extractor's. It and the judge are loaded only if the outputs have images, and answers."""
 
-    suite: Suite
-    suite_folder: Path
-    outputs: Outputs
-    model: str
-    extractor: Extractors | None
-    judge: ReadyJudge
-    lexicon: Lexicon
-    shard: Shard | None = None
-
-    @cached_property
-    def _plans(self) -> dict[str, Plan] | None:
-        return plans_of(self.suite, self.lexicon) if self.extractor and self.extractor.is_guided else None
-
-    def write(self, folder: RunFolder, overlays: Path | None = None, force: bool = False) -> Summary:
-        with exclusive(folder.path, note):
-            record, suite, answers = self._record(), self.suite, self.outputs.answers
-            vocabulary = self.extractor.settings.vocabulary if self.extractor else []
-            coverage = ExtractorCoverage(self.lexicon, vocabulary) if self._plans is None else None
-            items = [graph.id for graph in suite.whole.graphs]
-            mark = ShardStatus(folder.path, "run", self.shard, items, record.inputs["suite"], force)
-            if not force:
-                check_free(folder, record)
-            mark.begin()
-            mark_running(folder, record)
-            # First, since a judge that refuses our key should say so before hours of extraction.
-            self.judge.judge.judge_batch(requests_of(suite, answers))
-            warnings, failures = suite.warnings + self.outputs.warnings, dict[str, str]()
-            drawings = self._drawings(folder, overlays, warnings, failures)
-            scored = score_suite(
-                suite,
-                self.model,
-                drawings,
-                answers,
-                self.judge.judge,
-                self.lexicon,
-                coverage,
-                suite.benchmark,
-            )
-            scored.warnings, scored.failures = warnings + scored.warnings, failures | scored.failures
-            scored.references = [relinked(graph, self.suite_folder, folder.path) for graph in suite.graphs]
-            # An image that gave no graph is still worth a look.
-            images = self.outputs.images or {}
-            for fact, trace in scored.traces.items():
-                scored.traces[fact] = trace._replace(generated=SideImages.of(images.get(trace.graph or "")))
-            add_native(scored, suite.benchmark)
-            summary = summary_of(record, scored)
-            write_run(folder, record, scored, summary)
-            mark.finish(scored.failures, scored.warnings)
-        return summary
-
-    def count_calls(self, folder: RunFolder) -> dict[str, int]:
-        images = self.outputs.images or {}
-        extraction = self.extractor and ExtractionJob(
-            images, folder.generated_graphs, self.extractor, None, self._plans
+    def __init__(
+        self,
+        suite_folder: Path,
+        outputs: Path,
+        output: Path,
+        settings: Settings,
+        lexicon: Lexicon,
+        *,
+        model: str | None = None,
+        judge: str | None = None,
+        ask_about: str | None = None,
+        samples: int | None = None,
+        overlays: Overlays | None = None,
+        shard: Shard | None = None,
+    ) -> None:
+        self._suite_folder, self._folder, self._overlays, self._shard = suite_folder, RunFolder(output), overlays, shard
+        whole = load_suite(suite_folder)
+        _check_shard(outputs, shard)
+        suite = whole.only(shard.pick(graph.id for graph in whole.graphs)) if shard else whole
+        self.suite, self.name, self.lexicon = (
+            suite.with_samples(samples or samples_in(outputs)),
+            whole.benchmark,
+            lexicon,
         )
-        unsettled = self.judge.judge.beyond_rules(requests_of(self.suite, self.outputs.answers))
-        return {
-            "images_to_extract": extraction.count_waiting() if extraction else 0,
-            "answers_to_judge": len(unsettled),
-        }
+        self.outputs = read_outputs(outputs, self.suite, ask_about)
+        self._model = (model or "").strip() or self.outputs.model or outputs.resolve().name
+        judge = RULES_ONLY if self.outputs.answers is None else judge or DEFAULT_JUDGE
+        self.judge = load_text_judge(judge, settings.device, lexicon)
+        self.extractor = None if self.outputs.images is None else load_model(settings, "extract")
 
-    def _record(self) -> RunRecord:
-        answers = self.outputs.answers
-        asking = {
-            digest_json(answer.settings): answer.settings for answer in (answers or {}).values() if answer.settings
-        }
-        suite = self.suite.whole.digest
+    def run(self, force: bool) -> Summary:
+        models = (self.extractor.models if self.extractor else {}) | self.judge.models
+        items = [graph.id for graph in self.suite.whole.graphs]
+        job = ScoringJob(self, models, writes_as_it_goes=True, shard=self._shard, items=items)
+        [finished] = job.run(self.models(), self._folder.path, force)
+        return finished.summary
+
+    def count_calls(self) -> dict[str, int]:
+        unsettled = self.judge.model.beyond_rules(requests_of(self.suite, self.outputs.answers))
+        waiting = self._extraction(self.extractor).count_waiting() if self.extractor else 0
+        return {"images_to_extract": waiting, "answers_to_judge": len(unsettled)}
+
+    def models(self) -> list[str]:
+        return [self._model]
+
+    def origin(self, model: str) -> RunIdentity:
+        answers, suite = self.outputs.answers, self.suite.whole.digest
         parts = {
             "data": suite[:12],
-            "extractor": self.extractor.fingerprint if self.extractor else "none",
+            "extractor": self.extractor.signature if self.extractor else "none",
             "matcher": RefinedMatcher.name,
             "lexicon": self.lexicon.digest[:12],
             "judge": "none" if answers is None else self.judge.signature,
             "ask": self.outputs.ask_about or "unstated",
         }
-        if self.suite.benchmark == xtc.BENCHMARK:
-            parts |= {"data": data_signature([[fact.fact for fact in self.suite.whole.facts]]), "suite": suite[:12]}
-        if self.extractor and self.extractor.extraction:
-            parts["extraction"] = self.extractor.extraction
+        if bundle := bundle_format(self.name):
+            parts |= bundle.signature(self.suite.whole)
+        if self.extractor and (method := self.extractor.settings.method):
+            parts["extraction"] = method
         if answers is not None:
             parts["replies"] = reader_signature()
         if self.suite.samples > 1:
             parts["samples"] = str(self.suite.samples)
+        asking = {digest_json(a.settings): a.settings for a in (answers or {}).values() if a.settings}
         drawing = {digest_json(d.maker): d.maker for d in self.outputs.drawings.values()}
         settings: dict[str, JsonValue] = {
             "extractor": self.extractor.settings.model_dump() if self.extractor else None,
@@ -133,19 +112,37 @@ class Evaluation:
         inputs = {"suite": suite} | {f"images/{item}": digest for item, digest in images.items()}
         if answers is not None:
             inputs["answers"] = digest_json({fact: answer.answer for fact, answer in answers.items()})
-        models = (self.extractor.models if self.extractor else {}) | self.judge.models
-        return begin_record(
-            self.suite.benchmark,
-            self.model,
-            RunIdentity(parts, inputs),
-            models,
-            settings,
-            self.shard and str(self.shard),
-        )
+        return RunIdentity(parts, inputs, settings, reads_replies=answers is not None)
 
-    def _drawings(
-        self, folder: RunFolder, overlays: Path | None, warnings: list[str], failures: dict[str, str]
-    ) -> dict[str, Graph | Side] | None:
+    def score(self, model: str) -> BenchmarkResult:
+        suite, answers, judge = self.suite, self.outputs.answers, self.judge.model
+        vocabulary = self.extractor.settings.vocabulary if self.extractor else []
+        coverage = ExtractorCoverage(self.lexicon, vocabulary) if self._plans is None else None
+        # First, since a judge that refuses our key should say so before hours of extraction.
+        judge.judge_batch(requests_of(suite, answers))
+        warnings, failures = suite.warnings + self.outputs.warnings, dict[str, str]()
+        generated = self._generated_graphs(warnings, failures)
+        result = score_suite(suite, model, generated, answers, judge, self.lexicon, coverage, self.name)
+        result.warnings, result.failures = warnings + result.warnings, failures | result.failures
+        result.references = [relinked(graph, self._suite_folder, self._folder.path) for graph in suite.graphs]
+        # An image that gave no graph is still worth a look.
+        views = {item: SideImages.of(path) for item, path in (self.outputs.images or {}).items()}
+        for fact, trace in result.traces.items():
+            if trace.graph in views:
+                result.traces[fact] = trace._replace(generated=views[trace.graph])
+        if bundle := bundle_format(self.name):
+            bundle.add_native(result)
+        return result
+
+    @cached_property
+    def _plans(self) -> dict[str, Plan] | None:
+        return plans_of(self.suite, self.lexicon) if self.extractor and self.extractor.settings.is_guided else None
+
+    def _extraction(self, extractor: LoadedExtractor) -> ExtractionJob:
+        images = self.outputs.images or {}
+        return ExtractionJob(images, self._folder.generated_graphs, extractor, self._overlays, self._plans)
+
+    def _generated_graphs(self, warnings: list[str], failures: dict[str, str]) -> dict[str, Graph | Side] | None:
         images = self.outputs.images
         if images is None:
             return None
@@ -158,17 +155,19 @@ class Evaluation:
                 absent[item] = Side.no_output(f"{drawn.withheld}_image")
         if not images or self.extractor is None:
             return absent
-        report = ExtractionJob(images, folder.generated_graphs, self.extractor, overlays, self._plans).run(force=True)
-        failures |= report.unreadable | report.failed
+        report = self._extraction(self.extractor).run(force=True)
+        failures |= report.failures
         warnings += report.warnings
-        drawings: dict[str, Graph | Side] = {graph.id: graph for graph in read_journal(folder.generated_graphs, Graph)}
+        found: dict[str, Graph | Side] = {g.id: g for g in read_journal(self._folder.generated_graphs, Graph)}
         # A broken file is the model's failure to draw. Left out of G, it would be a way to raise G.
-        drawings |= {item: Side.no_output("unreadable_image") for item in report.unreadable}
-        drawings |= {item: Side(status="unscored", reason=message) for item, message in report.failed.items()}
-        return absent | {item: drawings[item] for item in sorted(images)}
+        found |= {item: Side.no_output("unreadable_image") for item in report.unreadable}
+        found |= {item: Side(status="unscored", reason=message) for item, message in report.failed.items()}
+        return absent | {item: found[item] for item in sorted(images)}
 
 
-def add_native(scored: BenchmarkResult, benchmark: str) -> None:
-    if benchmark == xtc.BENCHMARK:
-        scored.native = native_of_table(scored.table)
-        scored.tables = [native_table(scored.native)]
+def _check_shard(outputs: Path, shard: Shard | None) -> None:
+    if part := stored_shard(outputs):
+        part.refuse_half_merged(outputs)
+    if part and (part.shard != shard or not part.complete):
+        remedy = f"Pass --shard {part.shard}, or join the shards with sgeval merge" if part.complete else "Finish it"
+        raise InputError(f"{outputs}: holds only shard {part.shard}. {remedy}.")

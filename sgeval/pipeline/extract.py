@@ -2,31 +2,34 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
+from PIL.Image import Image
 from pydantic import JsonValue
 
 from sgcore.errors import ImageError, InputError, SgevalError
 from sgcore.graph import Graph, Provenance
 from sgcore.graph_files import image_reference, read_graphs
 from sgcore.ids import digest_file, plain_id
-from sgcore.images import find_images, load_image, save_png
+from sgcore.images import find_images, load_image
 from sgcore.io.atomic import exclusive
 from sgcore.io.journal import Journal, read_journal
 from sgcore.io.json_files import read_record, write_records
 from sgcore.io.paths import as_path
 from sgcore.lexicon import load_lexicon
-from sgcore.run import RunFolder, RunRecord
+from sgcore.run import RunFolder, RunRecord, read_signature
 from sgcore.wording import count_of, some_of
 from sgeval.extractors.guided.plan import Plan, make_plan
 from sgeval.extractors.settings import UNNAMED_EXTRACTION
-from sgeval.models.extractor import Batch, Extractors, ImageToExtract, extract_batch
-from sgeval.models.workers.pool import WorkerFailure
-from sgeval.render.overlays import draw_overlay
-from sgeval.support.console import note, progress
-from sgeval.support.signatures import read_signature
+from sgeval.models.extractor import Batch, ImageToExtract, LoadedExtractor, extract_batch
+from sgeval.models.load import load_model
+from sgeval.models.settings import read_settings
+from sgeval.models.workers.pool import WorkerFailure, resumable_map
+from sgeval.pipeline.shards import Shard, ShardStatus
+from sgeval.support.console import note
 
 
 @dataclass
@@ -38,6 +41,10 @@ class ExtractionReport:
     empty: list[str] = field(default_factory=list)
     unreadable: dict[str, str] = field(default_factory=dict)
     failed: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def failures(self) -> dict[str, str]:
+        return self.unreadable | self.failed
 
     @property
     def warnings(self) -> list[str]:
@@ -82,6 +89,13 @@ def plans_for(
     return {name: make_plan(graph, lexicon) for name, [graph] in found.items()}
 
 
+class Overlays(NamedTuple):
+    """`save` draws a graph on its image, and writes that to the path that it is given."""
+
+    folder: Path
+    save: Callable[[Image, Graph, Path], None]
+
+
 class ExtractionJob:
     """A guided extractor needs `plans`, one for each image."""
 
@@ -89,73 +103,62 @@ class ExtractionJob:
         self,
         images: Mapping[str, Path],
         output: Path,
-        ready: Extractors,
-        overlays: Path | None,
+        extractor: LoadedExtractor,
+        overlays: Overlays | None,
         plans: Mapping[str, Plan] | None = None,
     ) -> None:
-        if overlays and overlays.resolve() in {path.parent.resolve() for path in images.values()}:
-            raise InputError(f"{overlays}: holds input images, which overlays could overwrite. Choose another folder.")
-        self._images, self._output, self._ready, self._overlays = images, output, ready, overlays
-        self._fingerprint, self._plans = ready.fingerprint, plans or {}
+        if overlays and overlays.folder.resolve() in {path.parent.resolve() for path in images.values()}:
+            raise InputError(
+                f"{overlays.folder}: holds input images, which overlays could overwrite. Choose another folder."
+            )
+        self.images, self.extractor, self._output, self._overlays = images, extractor, output, overlays
+        self._signature, self._plans = extractor.signature, plans or {}
         self._report = ExtractionReport()
         self._digests: dict[str, str] = {}
 
     def run(self, force: bool, on_start: Callable[[], None] = lambda: None) -> ExtractionReport:
         """`force` drops graphs of other settings or images. Otherwise they stop the job, before `on_start`."""
-        for image_id, path in self._images.items():
+        for image_id, path in self.images.items():
             try:
                 self._digests[image_id] = digest_file(path)
             except OSError as error:
                 self._report.unreadable[image_id] = f"{path}: cannot be read ({error.strerror}). Check the file."
         with exclusive(self._output, note, is_folder=False):
-            finished = self._keep_finished(force)
+            self._finished = self._keep_finished(force)
             on_start()
-            waiting = [image_id for image_id in self._digests if image_id not in finished]
-            size, journal = self._ready.settings.batch_size or 1, Journal(self._output)
-            sources = [(name, ImageToExtract(self._images[name], self._plans.get(name))) for name in waiting]
-            batches = [dict(sources[at : at + size]) for at in range(0, len(sources), size)]
-            with progress("Extracting", len(waiting)) as advance:
-                for names, batch in self._extract(batches):
-                    self._store({name: self._images[name] for name in names}, batch, journal)
-                    for _ in names:
-                        advance()
+            self._journal = Journal(self._output)
+            sources = (ImageToExtract(name, self.images[name], self._plans.get(name)) for name in self._digests)
+            size = self.extractor.settings.batch_size or 1
+            resumable_map("Extracting", self.extractor.workers, extract_batch, sources, self, most=size)
         return self._report
 
-    def _extract(
-        self, batches: list[dict[str, ImageToExtract]]
-    ) -> Iterator[tuple[dict[str, ImageToExtract], Batch | WorkerFailure]]:
-        """An image that ends its worker must not take its batch with it."""
-        alone: list[dict[str, ImageToExtract]] = []
-        for sources, batch in self._ready.workers.map(extract_batch, batches):
-            if isinstance(batch, WorkerFailure) and len(sources) > 1:
-                alone += [{name: source} for name, source in sources.items()]
-            else:
-                yield sources, batch
-        yield from self._ready.workers.map(extract_batch, alone)
+    def has(self, source: ImageToExtract) -> bool:
+        return source.name in self._finished
 
-    def _store(self, paths: Mapping[str, Path], batch: Batch | WorkerFailure, journal: Journal) -> None:
+    def keep(self, sources: Sequence[ImageToExtract], batch: Batch | WorkerFailure) -> None:
         if isinstance(batch, WorkerFailure):
-            self._report.failed |= {name: f"{path}: {batch.reason}" for name, path in paths.items()}
+            self._report.failed |= {source.name: f"{source.path}: {batch.reason}" for source in sources}
             return
-        if batch.fingerprint != self._fingerprint:
+        if batch.signature != self._signature:
             raise SgevalError(
                 "the workers differ in their weights or precision. Set --dtype, and give them one model cache."
             )
-        for name in batch.unreadable:
-            # Unreadable there but not here is a fault of the cluster, and must not count as a bad drawing.
-            if _is_readable(paths[name]):
-                raise SgevalError(f"{paths[name]}: a worker cannot read it. Put the images where every node sees them.")
+        for path in map(self.images.__getitem__, batch.unreadable):
+            # Unreadable there but not here is a fault of the cluster, and must not count as a bad generated image.
+            if _is_readable(path):
+                raise SgevalError(f"{path}: a worker cannot read it. Put the images where every node sees them.")
+        settings = self.extractor.settings
         self._report.unreadable |= batch.unreadable
         self._report.failed |= batch.failed
         for graph in batch.graphs:
             origin = Provenance(
                 image_sha256=self._digests[graph.id],
-                extractor=self._fingerprint,
-                min_confidence=None if self._ready.is_guided else self._ready.settings.min_confidence or None,
-                extraction=self._ready.extraction,
+                extractor=self._signature,
+                min_confidence=None if settings.is_guided else settings.min_confidence or None,
+                extraction=settings.method,
                 reference=self._sought(graph.id),
             )
-            journal.append(graph.model_copy(update={"image": self._reference(graph.id), "provenance": origin}))
+            self._journal.append(graph.model_copy(update={"image": self._reference(graph.id), "provenance": origin}))
             self._report.extracted += 1
             self._finish(graph)
 
@@ -164,17 +167,17 @@ class ExtractionJob:
             (g.id, g.provenance.image_sha256)
             for g in read_journal(self._output, Graph)
             if g.provenance
-            and (g.provenance.extractor, g.provenance.reference) == (self._fingerprint, self._sought(g.id))
+            and (g.provenance.extractor, g.provenance.reference) == (self._signature, self._sought(g.id))
         }
-        return sum(path.is_file() and (name, digest_file(path)) not in stored for name, path in self._images.items())
+        return sum(path.is_file() and (name, digest_file(path)) not in stored for name, path in self.images.items())
 
     def _keep_finished(self, force: bool) -> set[str]:
         verdicts = [(graph.id, self._holds(graph, force), graph.image) for graph in read_journal(self._output, Graph)]
-        moved = any(name in self._images and image != self._reference(name) for name, _, image in verdicts)
+        moved = any(name in self.images and image != self._reference(name) for name, _, image in verdicts)
         if moved or not all(holds for _, holds, _ in verdicts):
             kept = (graph for graph in read_journal(self._output, Graph) if self._holds(graph, force))
             write_records(self._output, map(self._relinked, kept))
-        finished = {name for name, holds, _ in verdicts if holds and name in self._images}
+        finished = {name for name, holds, _ in verdicts if holds and name in self.images}
         self._report.skipped = len(finished)
         for graph in read_journal(self._output, Graph):
             if graph.id in finished:
@@ -183,16 +186,16 @@ class ExtractionJob:
 
     def _holds(self, graph: Graph, force: bool) -> bool:
         """Whether a stored graph stays. One whose image or reference was changed in place is simply out of date."""
-        if graph.provenance is None or graph.provenance.extractor != self._fingerprint:
+        if graph.provenance is None or graph.provenance.extractor != self._signature:
             conflict = "was made by other models or settings"
-        elif graph.id not in self._images:
+        elif graph.id not in self.images:
             return True
         elif graph.provenance.image_sha256 == self._digests.get(graph.id):
             return graph.provenance.reference == self._sought(graph.id)
         elif graph.image == self._reference(graph.id):
             return False
         else:
-            conflict = f"is of {graph.image}, which differs from {self._images[graph.id]}"
+            conflict = f"is of {graph.image}, which differs from {self.images[graph.id]}"
         if force:
             return False
         raise InputError(
@@ -203,16 +206,45 @@ class ExtractionJob:
         return self._plans[image_id].digest if image_id in self._plans else None
 
     def _reference(self, image_id: str) -> str:
-        return image_reference(self._images[image_id], self._output.parent)
+        return image_reference(self.images[image_id], self._output.parent)
 
     def _relinked(self, graph: Graph) -> Graph:
-        return graph.model_copy(update={"image": self._reference(graph.id)}) if graph.id in self._images else graph
+        return graph.model_copy(update={"image": self._reference(graph.id)}) if graph.id in self.images else graph
 
     def _finish(self, graph: Graph) -> None:
         if not graph.nodes:
             self._report.empty.append(graph.id)
         if self._overlays:
-            save_png(draw_overlay(load_image(self._images[graph.id]), graph), self._overlays / f"{graph.id}.png")
+            self._overlays.save(load_image(self.images[graph.id]), graph, self._overlays.folder / f"{graph.id}.png")
+
+
+class ExtractStep:
+    """`sgeval extract`: one shard of the images in `sources`, guided if there is a `reference`."""
+
+    def __init__(
+        self,
+        sources: Sequence[Path],
+        output: Path,
+        config: Path | None,
+        flags: Mapping[str, object],
+        reference: Path | None = None,
+        lexicons: Sequence[Path] = (),
+        overlays: Overlays | None = None,
+        shard: Shard | None = None,
+    ) -> None:
+        self._output, self._shard = output, shard
+        self._every = images_to_extract(sources, overlays.folder if overlays else None)
+        own = shard.pick(self._every) if shard else self._every
+        found = {name: path for name, path in self._every.items() if name in own}
+        plans = plans_for(found, reference, lexicons, output)
+        self.settings = read_settings(config, flags, bool(reference), recorded_in_graphs(output))
+        self.job = ExtractionJob(found, output, load_model(self.settings, "extract"), overlays, plans)
+
+    def run(self, force: bool) -> ExtractionReport:
+        status = ShardStatus(self._output, "graphs", self._shard, self._every, self.job.extractor.signature, force)
+        report = self.job.run(force, status.begin)
+        status.finish(report.failures)
+        return report
 
 
 def _is_readable(path: Path) -> bool:

@@ -3,7 +3,7 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
@@ -14,12 +14,14 @@ from sgcore.errors import ImageError, InputError
 from sgcore.graph import Graph
 from sgcore.graph_files import folder_of, image_path, iter_graphs
 from sgcore.ids import plain_id
-from sgcore.images import load_image, save_png
+from sgcore.images import load_image
+from sgcore.io.atomic import atomic_write
+from sgcore.io.json_files import as_line
 from sgcore.lexicon import Lexicon
 from sgcore.match import Match, Tally
 from sgcore.protocols import KINDS
 from sgcore.records import Record
-from sgcore.wording import Notes, as_file_name
+from sgcore.wording import Notes
 from sgeval.matching.refined import RefinedMatcher
 from sgeval.matching.xtc import XtcMatcher, as_published
 from sgeval.models.embeddings import CachedEmbedder
@@ -159,6 +161,9 @@ _BATCH = 128
 _GUIDED = "guided graphs hold only what was looked for, and their checks are not read here. Score them with sgeval eval"
 
 
+OnPair = Callable[[Sequence[Image | None], Sequence[Graph], Match], None]
+
+
 @dataclass(frozen=True)
 class GraphSource:
     """With `graphs`, the path is only a name for messages."""
@@ -178,7 +183,7 @@ class MatchJob:
     method: str
     lexicon: Lexicon
     embedder: CachedEmbedder | None
-    overlays: Path | None = None
+    on_pair: OnPair | None = None
     totals: Totals = field(default_factory=Totals)
 
     def matches(self) -> Iterator[Match]:
@@ -192,12 +197,23 @@ class MatchJob:
                 self.totals.add(match, wanted is not None, drawn is not None)
                 if drawn and drawn.checks is not None:
                     self.totals.notes.add(_GUIDED, drawn.id)
-                if self.overlays:
-                    self._draw(graphs, match, self.overlays)
+                if self.on_pair:
+                    self.on_pair(list(map(self._image, graphs, (self.reference, self.generated))), graphs, match)
                 if wanted is not None:
                     yield match
         if not self.totals.pairs:
             raise InputError(f"{self.reference.path}: holds no graph. Check the file.")
+
+    def write(self, output: Path | None, force: bool) -> Iterator[Match]:
+        """As `matches`. The file takes its place once the last has been given."""
+        inputs = {self.reference.path.resolve(), self.generated.path.resolve()}
+        if output and inputs & {output.resolve(), output.resolve().parent}:
+            raise InputError(f"{output}: is an input, or lies among the input graphs. Write the matches elsewhere.")
+        with atomic_write(output, force) if output else nullcontext() as file:
+            for match in self.matches():
+                if file:
+                    file.write(as_line(match))
+                yield match
 
     def comparison(self) -> MatchSummary:
         """The totals, once `matches` has run to its end."""
@@ -213,15 +229,6 @@ class MatchJob:
         if self.embedder is None:
             raise InputError("--method xtc compares embeddings, so it cannot go with --embedder none.")
         return XtcMatcher(self.lexicon, self.embedder)
-
-    def _draw(self, graphs: tuple[Graph, Graph], match: Match, folder: Path) -> None:
-        from sgeval.render.overlays import draw_pair
-
-        images = [
-            self._image(graph, side) for graph, side in zip(graphs, (self.reference, self.generated), strict=True)
-        ]
-        # The ending keeps an overlay from replacing a source image of the same id.
-        save_png(draw_pair(images, graphs, match), folder / f"{as_file_name(match.id)}.match.png")
 
     def _image(self, graph: Graph, source: GraphSource) -> Image | None:
         path = image_path(graph, folder_of(source.path))

@@ -12,14 +12,11 @@ from sgcore.graph_files import image_path
 from sgcore.ids import digest_file, digest_json
 from sgcore.suite import OWN_BENCHMARK, Suite, read_query_suite
 from sgcore.wording import count_of
-from sgeval.benchmarks import xtc
+from sgeval.benchmarks.registry import bundle_format
 from sgeval.benchmarks.scenegraph.outputs import IMAGES, digests_of, images_folder, read_drawings, read_images
 
 # For relations, and for the other kinds. Told to be brief, a model names a pose ("Standing.") and drops the relation.
-_INSTRUCTIONS = {
-    OWN_BENCHMARK: ("", "Answer briefly."),
-    xtc.BENCHMARK: ("Name the relations that apply.", "Use three words at most."),
-}
+_INSTRUCTIONS = "", "Answer briefly."
 
 
 @dataclass(frozen=True)
@@ -62,7 +59,8 @@ def requests_of_queries(folder: Path, items: Collection[str]) -> RequestSet:
 
 
 def requests_of_suite(suite: Suite, folder: Path, outputs: Path, ask_about: str) -> RequestSet:
-    warnings, instructions = list(suite.warnings), _INSTRUCTIONS[suite.benchmark]
+    bundle = bundle_format(suite.benchmark)
+    warnings, instructions = list(suite.warnings), bundle.instructions if bundle else _INSTRUCTIONS
     if ask_about == "generated":
         images = read_images(images_folder(outputs), suite, warnings) if images_folder(outputs).is_dir() else {}
         digests = digests_of(images)

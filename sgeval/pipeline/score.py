@@ -1,34 +1,35 @@
 """The life of a run: from a benchmark's facts to its record, its summary and its folder."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import nullcontext, suppress
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, NamedTuple
 
 import pandas as pd
-from pydantic import JsonValue
 
 from sgcore import __version__
 from sgcore.errors import InputError
-from sgcore.fact_table import SIDES, check_table, write_table
+from sgcore.fact_table import check_table, write_table
 from sgcore.io.atomic import atomic_write, exclusive, written_together
 from sgcore.io.json_files import read_record, write_record, write_records
+from sgcore.lexicon import Lexicon
 from sgcore.limits import ANSWER, OVERLONG_ANSWER
-from sgcore.run import RunFolder, RunRecord, Summary
+from sgcore.protocols import BatchJudge, ImageJudge, ResponseSource
+from sgcore.run import RunFolder, RunRecord, Summary, read_signature
 from sgcore.traces import write_traces
 from sgcore.wording import as_file_name, count_of, some_of
-from sgeval.analysis.results import Run
 from sgeval.benchmarks.protocol import Benchmark, BenchmarkResult, RunIdentity
+from sgeval.benchmarks.registry import BENCHMARKS, load_plugin
+from sgeval.judges.runner import load_text_judge
 from sgeval.metrics.parsers.reply import reader_signature
 from sgeval.metrics.summary import SETTINGS, summarise
-from sgeval.pipeline.context import ScoringContext
+from sgeval.pipeline.context import ScoringContext, load_context
+from sgeval.pipeline.shards import Shard, ShardStatus
 from sgeval.support.console import note, warn
 from sgeval.support.final_answers import with_final_answers
-from sgeval.support.signatures import read_signature, without_revisions, write_signature
-
-# From scored facts to a run: its record, its summary and its folder.
+from sgeval.support.signatures import without_revisions, write_signature
 
 _PACKAGES = ("torch", "transformers", "numpy", "scipy", "pandas", "pillow")
 
@@ -38,19 +39,18 @@ def begin_record(
     model: str,
     origin: RunIdentity,
     models: dict[str, dict[str, str]],
-    settings: Mapping[str, JsonValue] | None = None,
-    shard: str | None = None,
+    shard: Shard | None,
 ) -> RunRecord:
     parts = origin.signature | SETTINGS
     if ANSWER.value != ANSWER.default:
         parts["max-answer"] = str(ANSWER.value)
     if shard:
-        parts["shard"] = shard
+        parts["shard"] = str(shard)
     return RunRecord(
         state="running",
         benchmark=benchmark,
         model=model,
-        settings={"signature": write_signature(parts), **(settings or {})},
+        settings={"signature": write_signature(parts), **origin.settings},
         models=models,
         inputs=origin.inputs,
         packages={"sgeval": __version__} | {name: _version(name) for name in _PACKAGES},
@@ -89,13 +89,13 @@ def _identity(record: RunRecord) -> tuple[str, str]:
     return record.model, without_revisions(str(record.settings.get("signature")))
 
 
-def mark_running(folder: RunFolder, record: RunRecord) -> None:
+def mark_running(folder: RunFolder, *records: RunRecord) -> None:
     """A finished run that is only being repeated stays finished, whatever stops the repeat."""
     with suppress(InputError):
         earlier = read_record(folder.record, RunRecord)
-        if _is_repeat(earlier, record):
+        if any(_is_repeat(earlier, record) for record in records):
             return
-    write_record(folder.record, record)
+    write_record(folder.record, records[0])
 
 
 def _is_repeat(earlier: RunRecord, record: RunRecord) -> bool:
@@ -156,19 +156,26 @@ def write_run(folder: RunFolder, record: RunRecord, scored: BenchmarkResult, sum
     write_record(folder.record, record.model_copy(update={"state": "complete"}))
 
 
-# Scoring a benchmark's own files, as a job.
-
-T = TypeVar("T")
+class FinishedRun(NamedTuple):
+    summary: Summary
+    facts: pd.DataFrame
+    path: Path | None
 
 
 @dataclass(frozen=True)
 class ScoringJob:
-    """`judges` names the models behind the benchmark's judge, for the run's record."""
+    """`models` are those behind the benchmark's judge and extractor, for the run's record.
+
+    A benchmark that `writes_as_it_goes` must find the folder claimed, so that a rerun knows whose work is there.
+    `items` are those of the whole job, of which the benchmark holds only the `shard`.
+    """
 
     benchmark: Benchmark
-    judges: dict[str, dict[str, str]]
-    panel: ScoringContext | None = None
-    reads_replies: bool = True
+    models: dict[str, dict[str, str]]
+    context: ScoringContext | None = None
+    writes_as_it_goes: bool = False
+    shard: Shard | None = None
+    items: Sequence[str] = ()
 
     def choose(self, wanted: Sequence[str]) -> list[str]:
         found = self.benchmark.models()
@@ -176,58 +183,87 @@ class ScoringJob:
             raise InputError(f"there are no results of {unknown[0]!r}. The models found are {some_of(found, 30)}.")
         return list(dict.fromkeys(wanted)) or found
 
-    def run(self, models: Sequence[str], output: Path | None, force: bool) -> Iterator[Run]:
+    def run(self, models: Sequence[str], output: Path | None, force: bool) -> Iterator[FinishedRun]:
         """Several models get a folder each inside `output`. Every folder is checked before any is written."""
         if output and len(models) > 1 and RunFolder(output).record.exists():
             raise InputError(f"{output}: holds one run, and cannot also hold a folder for each model. Choose another.")
         planned = []
         for model in models:
-            origin = self.benchmark.origin(model)
-            if self.reads_replies:
-                origin = RunIdentity(origin.signature | {"replies": reader_signature()}, origin.inputs)
-            origins = self.panel.extend(origin) if self.panel else [origin]
-            records = [begin_record(self.benchmark.name, model, known, self.judges) for known in origins]
+            records = self._records(model)
             folder = RunFolder(output / as_file_name(model) if len(models) > 1 else output) if output else None
-            if folder and not force:
-                check_free(folder, *records)
+            if folder:
+                self._claim(folder, records, force)
             planned.append((records, folder))
         for records, folder in planned:
-            with exclusive(folder.path, note) if folder else nullcontext():
-                if folder and not force:
-                    check_free(folder, *records)  # again, since another process may have been writing it
-                run = self._score(records[0], folder, force)
-            yield run
+            yield self._write(records, folder, force) if folder else self._score(records[0], None, force)[0]
 
     def count_calls(self, models: Sequence[str], output: Path | None) -> dict[str, int]:
         """A query that depends on another's reply is not counted."""
-        assert self.panel
+        assert self.context
         for model in models:
-            self.panel.judge.begin(RunFolder(output).judge_replies if output else None, force=False)
+            self.context.judge.begin(RunFolder(output).judge_replies if output else None, force=False)
             self.benchmark.score(model)
-        return {"judge_queries": self.panel.judge.put_off}
+        return {"judge_queries": len(self.context.judge.pending)}
 
-    def _score(self, record: RunRecord, folder: RunFolder | None, force: bool) -> Run:
-        if self.panel:
-            self.panel.begin(folder, force)
-            # A model's replies are written as they come, and a rerun must know whose they are.
-            if folder and self.panel.models and not folder.record.exists():
-                write_record(folder.record, record)
-        scored = self.benchmark.score(record.model)
-        if self.panel:
-            self.panel.finish(scored, record.benchmark, record.model, folder)
-            scored.failures |= unscored_facts(scored.table)
-        summary = summary_of(record, scored)
-        if folder:
-            write_run(folder, record, scored, summary)
-        return Run(summary, scored.table, folder.path if folder else None)
+    def _records(self, model: str) -> list[RunRecord]:
+        """This run's, and then those of the runs that it may replace."""
+        origin = self.benchmark.origin(model)
+        if origin.reads_replies:
+            origin = replace(origin, signature=origin.signature | {"replies": reader_signature()})
+        origins = self.context.extend(origin) if self.context else [origin]
+        return [begin_record(self.benchmark.name, model, known, self.models, self.shard) for known in origins]
+
+    def _claim(self, folder: RunFolder, records: Sequence[RunRecord], force: bool) -> ShardStatus:
+        status = ShardStatus(folder.path, "run", self.shard, self.items, records[0].inputs.get("suite", ""), force)
+        if not force:
+            check_free(folder, *records)
+        return status
+
+    def _write(self, records: Sequence[RunRecord], folder: RunFolder, force: bool) -> FinishedRun:
+        with exclusive(folder.path, note):
+            status = self._claim(folder, records, force)  # again, since another process may have been writing it
+            status.begin()
+            if self.writes_as_it_goes:
+                mark_running(folder, *records)
+            run, result = self._score(records[0], folder, force)
+            write_run(folder, records[0], result, run.summary)
+            status.finish(result.failures, result.warnings)
+        return run
+
+    def _score(self, record: RunRecord, folder: RunFolder | None, force: bool) -> tuple[FinishedRun, BenchmarkResult]:
+        if self.context:
+            self.context.begin(folder, force)
+        result = self.benchmark.score(record.model)
+        if self.context:
+            self.context.finish(result, record.benchmark, record.model, folder)
+        summary = summary_of(record, result)
+        return FinishedRun(summary, result.table, folder.path if folder else None), result
 
 
-def only_source(sources: Sequence[T]) -> T:
-    if len(sources) != 1:
-        raise InputError(f"this benchmark is scored from one source, not {len(sources)}. Score each by itself.")
-    return sources[0]
+class _Judges:
+    """Loads a benchmark's judge, and remembers it for the job."""
+
+    def __init__(self) -> None:
+        self.models: dict[str, dict[str, str]] = {}
+        self.context: ScoringContext | None = None
+
+    def for_answers(self, name: str, device: str | None, lexicon: Lexicon) -> tuple[BatchJudge, str]:
+        judge = load_text_judge(name, device or "auto", lexicon)
+        self.models = judge.models
+        return judge.model, judge.signature
+
+    def for_images(self, log: ImageJudge | None = None, **options: Any) -> tuple[ImageJudge, ResponseSource]:
+        self.context = load_context(log=log, **options)
+        self.models = self.context.models
+        return self.context.judge, self.context.model
 
 
-def unscored_facts(table: pd.DataFrame) -> dict[str, str]:
-    lost = (table.loc[table[f"{s}_status"] == "unscored", ["task", "item", "fact", f"{s}_reason"]] for s in SIDES)
-    return {f"{task} {item} ({fact})": why for rows in lost for task, item, fact, why in rows.to_numpy()}
+def load_job(name: str, sources: Sequence[Any], model: str | None, output: Path | None, **options: Any) -> ScoringJob:
+    """`options` are the flags of `sgeval score NAME`."""
+    plugin, judges = load_plugin(name), _Judges()
+    if BENCHMARKS[name].judge == "images":
+        options["resumed"] = output
+    else:
+        options.pop("config", None)  # it holds only markers for these
+    benchmark = plugin.load(sources, model, judges, **options)
+    return ScoringJob(benchmark, judges.models, judges.context, bool(judges.context and judges.models))

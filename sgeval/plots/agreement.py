@@ -12,13 +12,13 @@ from matplotlib.patches import Patch
 
 from sgcore.protocols import Floats
 from sgcore.run import Estimate
-from sgeval.analysis.summary import TITLES
+from sgeval.benchmarks.synergy import Entry
 from sgeval.metrics.estimates import estimate_mean
+from sgeval.metrics.registry import PAIR_MEANS, TITLES
 from sgeval.metrics.scores import is_paired
 from sgeval.plots.chart import Chart
 from sgeval.plots.entries import (
     XTC,
-    Entry,
     Measured,
     choose,
     interval_note,
@@ -89,7 +89,7 @@ def _accuracy(entry: Entry) -> Estimate:
 def tradeoff(
     runs: Sequence[Measured], published: bool = False, zoom: bool | None = None, metric: str = "ccta"
 ) -> Chart:
-    title = TITLES[choose("metric", metric, ("ccta", "aw_ccta", "sa"))]
+    title = TITLES[choose("metric", metric, (*PAIR_MEANS, "sa"))]
     require_pairs(runs)
     require(runs, lambda entry: entry.has(metric), f"its {title} is null", "Colour by the metric ccta")
     papers = published_entries(XTC) if published else []

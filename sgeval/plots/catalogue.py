@@ -17,6 +17,7 @@ from sgeval.plots.chart import Chart
 from sgeval.plots.confusions import joint
 from sgeval.plots.entries import cautions, choose, measured
 from sgeval.plots.kinds import CAPTIONS
+from sgeval.plots.scatter import place_labels
 from sgeval.plots.slices import outcomes
 from sgeval.plots.style import styled
 
@@ -87,4 +88,5 @@ def format_of(path: Path) -> str:
 def save(drawn: Figure, path: Path, dpi: int = 300) -> None:
     suffix = format_of(path)
     with matplotlib.style.context("default"), styled(), atomic_write(path) as file:
+        place_labels(drawn)  # again, since the user may have zoomed
         drawn.savefig(file, format=suffix, dpi=dpi, metadata=_METADATA[suffix])

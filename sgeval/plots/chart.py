@@ -12,6 +12,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.legend import Legend
 from matplotlib.transforms import Bbox, IdentityTransform
 
+from sgeval.plots.scatter import place_labels
 from sgeval.plots.style import LARGE, MUTED, NORMAL, POINTS, SMALL, plain, room_of, styled, width_of, wrapped
 
 # The legend and the notes, which follow the axis labels wherever a layout puts them.
@@ -98,6 +99,11 @@ class Chart:
 
     def on(self, ax: Axes) -> Axes:
         with styled():
+            place_labels(self._fill(ax).figure.figure)
+        return ax
+
+    def _fill(self, ax: Axes) -> Axes:
+        with styled():
             self.draw(ax)
             ax.add_artist(Footer(ax, self.legend, self.notes))
         return ax
@@ -108,11 +114,12 @@ class Chart:
         with matplotlib.style.context("default"), styled():
             layout = ConstrainedLayoutEngine(h_pad=0.06, w_pad=0.06)
             figure = Figure((width, self.height(width) + _SPARE_INCHES), dpi=_DPI, layout=layout)
-            ax = self.on(figure.add_subplot())
+            ax = self._fill(figure.add_subplot())
             if title:
                 figure.suptitle(wrapped(plain(title), width * 68, LARGE + 1), fontsize=LARGE + 1)
             for _ in range(2):
                 layout.execute(figure)
                 across, up = ax.get_position().size * figure.get_size_inches()
                 figure.set_figheight(figure.get_figheight() + self.height(across) - up)
+            place_labels(figure)
         return figure

@@ -1,6 +1,6 @@
 """Spearman correlations between metrics, models or tasks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,21 +9,30 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 
 from sgcore.errors import InputError
+from sgcore.run import Summary
 from sgcore.wording import count_of
-from sgeval.analysis.leaderboard import FEW_POINTS, FEWEST_POINTS
-from sgeval.analysis.summary import HEADLINE, TITLES
-from sgeval.benchmarks.unig2u.correlations import profiles_of_run, spearman
-from sgeval.benchmarks.unig2u.tasks import NAME, TASKS
+from sgeval.benchmarks.synergy import Entry
+from sgeval.metrics.registry import HEADLINE, MAIN, TITLES
 from sgeval.metrics.scores import fact_scores
+from sgeval.metrics.stats.correlation import FEW_POINTS, FEWEST_POINTS, spearman
 from sgeval.plots.chart import Chart
-from sgeval.plots.entries import MARK, XTC, Entry, Measured, choose, published_entries, require_pairs, source_note
+from sgeval.plots.entries import (
+    MARK,
+    XTC,
+    Measured,
+    choose,
+    published_entries,
+    require_pairs,
+    shared_plugin,
+    source_note,
+)
 from sgeval.plots.heat import HeatMap, heat_maps
 
 _LONGEST_HEADING = 12
 
 
 def correlation(runs: Sequence[Measured], published: bool = False, of: str | None = None) -> Chart:
-    gains = bool(runs) and all(entry.summary.benchmark == NAME for entry in runs)
+    gains = plugin.gains if (plugin := shared_plugin(runs)) else None
     of = choose(
         "of",
         of or ("models" if not published and (gains or len(runs) == 2) else "metrics"),
@@ -34,7 +43,7 @@ def correlation(runs: Sequence[Measured], published: bool = False, of: str | Non
     if published:
         raise InputError("published figures can be correlated only by metric. Leave published out.")
     if gains:
-        table, unit = _gains(runs), "subtask"
+        table, unit = _gains(runs, gains), "subtask"
         notes = ["Of the gain over the base model. Runs that share a base correlate for that reason alone."]
     else:
         require_pairs(runs)
@@ -60,21 +69,15 @@ def _between_metrics(runs: Sequence[Measured], published: bool) -> Chart:
     return _chart(tables, "model", [source_note(XTC, "Its G, U and SA are not pooled over facts.")] * published)
 
 
-def _gains(runs: Sequence[Measured]) -> pd.DataFrame:
-    aliases = {task.subtask: task.alias for task in TASKS}
-    gains = {
-        entry.name + profile.name.removeprefix(entry.summary.model): pd.Series(profile.scores, dtype=float)
-        - pd.Series(profile.base_scores)
-        for entry in runs
-        for profile in profiles_of_run(entry.summary, entry.run.path or Path(entry.name), corrected=False)
-    }
-    return pd.DataFrame(gains).reindex(list(aliases)).dropna().rename(index=aliases)
+def _gains(runs: Sequence[Measured], gains: Callable[[Summary, Path], dict[str, pd.Series]]) -> pd.DataFrame:
+    found = ((entry.name, gains(entry.summary, entry.run.path or Path(entry.name))) for entry in runs)
+    return pd.DataFrame({name + variant: values for name, own in found for variant, values in own.items()}).dropna()
 
 
 def _by_fact(runs: Sequence[Measured]) -> pd.DataFrame:
     columns = {
         e.name: pd.Series(
-            fact_scores(e.facts)["aw_ccta"].to_numpy(), pd.MultiIndex.from_frame(e.facts[["benchmark", "fact"]])
+            fact_scores(e.facts)[MAIN].to_numpy(), pd.MultiIndex.from_frame(e.facts[["benchmark", "fact"]])
         )
         for e in runs
     }
@@ -84,7 +87,7 @@ def _by_fact(runs: Sequence[Measured]) -> pd.DataFrame:
 def _by_task(runs: Sequence[Measured]) -> tuple[pd.DataFrame, str]:
     """By kind, where there is only one task."""
     by = "task" if any(len(entry.summary.by["task"]) > 1 for entry in runs) else "kind"
-    columns = {e.name: {name: s.metrics["aw_ccta"].value for name, s in e.summary.by[by].items()} for e in runs}
+    columns = {e.name: {name: s.metrics[MAIN].value for name, s in e.summary.by[by].items()} for e in runs}
     return pd.DataFrame(columns, dtype=float).dropna(), by
 
 

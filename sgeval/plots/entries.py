@@ -1,6 +1,6 @@
 """What a plot compares: runs, and the figures that papers printed."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +11,10 @@ from sgcore.io.text_files import packaged_table
 from sgcore.run import Estimate, Summary
 from sgcore.wording import some_of
 from sgeval.analysis.comparable import display_names, scoring_settings
-from sgeval.analysis.results import Run
+from sgeval.analysis.results import Run, data_of
+from sgeval.benchmarks.protocol import Plugin
+from sgeval.benchmarks.registry import find_plugin
+from sgeval.benchmarks.synergy import Entry
 from sgeval.metrics.stats.bootstrap import FEW_SCENES
 from sgeval.metrics.stats.significance import bound_scores
 from sgeval.plots.style import shortened
@@ -21,31 +24,13 @@ MARK = "†"
 
 
 @dataclass(frozen=True)
-class Entry:
-    """A model. Without a run its figures are published ones."""
-
-    name: str
-    figures: Mapping[str, Estimate]
-
-    @property
-    def published(self) -> bool:
-        return not isinstance(self, Measured)
-
-    def __getitem__(self, key: str) -> Estimate:
-        return self.figures.get(key, Estimate())
-
-    def has(self, *keys: str) -> bool:
-        return all(self[key].value is not None for key in keys)
-
-    def value(self, key: str) -> float:
-        found = self[key].value
-        return float("nan") if found is None else found
-
-
-@dataclass(frozen=True)
 class Measured(Entry):
     run: Run
     summary: Summary
+
+    @property
+    def published(self) -> bool:
+        return False
 
     @cached_property
     def facts(self) -> pd.DataFrame:
@@ -58,7 +43,7 @@ def measured(runs: Sequence[Run], names: Sequence[str] = ()) -> list[Measured]:
     if len(set(names)) < len(names):
         raise InputError("two runs were given the same name. Give each its own.")
     summaries = [Summary.model_validate(run.summary) for run in runs]
-    shown = shortened(names or display_names(runs))
+    shown = shortened(names or display_names(data_of(runs)))
     return [Measured(name, s.metrics, run, s) for name, run, s in zip(shown, runs, summaries, strict=True)]
 
 
@@ -100,7 +85,7 @@ def cautions(runs: Sequence[Measured], kind: str) -> list[str]:
     notes = []
     if len(benchmarks := sorted({entry.summary.benchmark for entry in runs})) > 1:
         notes.append(f"The runs are of different benchmarks ({', '.join(benchmarks)}), so they are not comparable.")
-    elif len({frozenset(scoring.items()) for scoring in scoring_settings([entry.run for entry in runs])}) > 1:
+    elif len({frozenset(scoring.items()) for scoring in scoring_settings(data_of(e.run for e in runs))}) > 1:
         notes.append("The runs' signatures differ, or their limits on answers: they were not all scored alike.")
     elif len(runs) > 1 and kind != "synergy" and (lacking := _lacking_facts(runs)):
         notes.append(f"Without facts that other runs scored, which can flatter: {some_of(lacking)}.")
@@ -123,3 +108,9 @@ def interval_note(runs: Sequence[Measured], subject: str = "Lines") -> list[str]
     if max(entry.summary.facts.scenes for entry in runs) < 2:
         return ["One scene gives no interval."]
     return [f"{subject} are 95% intervals{f'; on under {FEW_SCENES} scenes they are rough' * (fewest < FEW_SCENES)}."]
+
+
+def shared_plugin(runs: Sequence[Measured]) -> Plugin | None:
+    """That of the runs' benchmark, if they have one in common."""
+    benchmarks = {entry.summary.benchmark for entry in runs}
+    return find_plugin(*benchmarks) if len(benchmarks) == 1 else None

@@ -8,8 +8,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from sgeval.analysis.results import Run
-from sgeval.api import PathLike, load_run
+from sgeval.analysis.results import PathLike, Run, load_run
 from sgeval.plots import catalogue
 
 Runs = Run | PathLike | Iterable[Run | PathLike]

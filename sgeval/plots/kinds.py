@@ -1,4 +1,4 @@
-"""The kinds of plot and their captions. They stand apart from `sgeval.plots`, so that `--help` needs no matplotlib."""
+"""The kinds of plot and their captions."""
 
 CAPTIONS = {
     "consistency": "Consistency (CCTA) against accuracy, with the feasible region and the level that chance gives.",

@@ -1,7 +1,6 @@
 """Estimates in labelled rows, as dots or bars, in panels that share their rows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,8 +11,8 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from sgcore.run import Estimate
+from sgeval.benchmarks.synergy import Entry, Panel
 from sgeval.plots.chart import Chart
-from sgeval.plots.entries import Entry
 from sgeval.plots.panels import Grid
 from sgeval.plots.style import (
     BLUE,
@@ -37,19 +36,6 @@ from sgeval.plots.style import (
 _COLOURS, _SHAPES = (BLUE, ORANGE, GREEN, PINK), "os^D"
 # In points.
 _LABEL_ROOM, _NARROWEST_PANEL = 120, 58
-
-
-@dataclass(frozen=True)
-class Panel:
-    """`cells` is by row and series. Panels with the same `xlabel` share their limits."""
-
-    title: str
-    xlabel: str
-    cells: Mapping[str, Mapping[str, Estimate]]
-    signed: bool = False
-
-    def ends(self) -> list[float]:
-        return [end for row in self.cells.values() for found in row.values() for _, end in found if end is not None]
 
 
 def row_labels(names: Sequence[str]) -> list[str]:

@@ -13,23 +13,23 @@ from sgcore.errors import InputError
 from sgcore.fact_table import SIDES
 from sgcore.run import Estimate
 from sgcore.wording import count_of
-from sgeval.analysis.summary import HEADLINE, TITLES
-from sgeval.benchmarks.unig2u.tasks import NAME, TASKS
+from sgeval.benchmarks.synergy import Entry, Panel
 from sgeval.metrics.estimates import GROUPINGS, break_down
+from sgeval.metrics.registry import HEADLINE, MAIN, PREFERRED, TITLES
 from sgeval.metrics.scores import OUTCOMES, UNCOMPARED, is_proxy
 from sgeval.plots.chart import Chart
 from sgeval.plots.entries import (
     XTC,
-    Entry,
     Measured,
     choose,
     interval_note,
     published_entries,
     require,
     require_pairs,
+    shared_plugin,
     source_note,
 )
-from sgeval.plots.rows import Panel, in_rows, label_rows, row_height, row_labels
+from sgeval.plots.rows import in_rows, label_rows, row_height, row_labels
 from sgeval.plots.style import BLUE, COLUMN, INK, ORANGE, PINK, RED, SKY, SMALL, tidy
 
 # Where a score comes from: the kinds of fact, and the causes of failure.
@@ -38,7 +38,6 @@ _SIDES = {"g": "Drawing", "u": "Answer"}
 _FAMILIES = ("object", "attribute", "relation")
 # One run has a row for each group, and several have a panel for each.
 _MOST_ROWS, _MOST_PANELS = 32, 8
-_SHORT_NAMES = {task.name: task.alias for task in TASKS if task.subtask == task.name}
 _NOTHING = Estimate(value=0)
 
 
@@ -52,7 +51,7 @@ def breakdown(
     if by is None:
         by = "task" if not published and any(len(e.summary.by.get("task", ())) > 1 for e in runs) else "kind"
     choose("by", by, GROUPINGS)
-    metrics = [choose("metric", metric, HEADLINE)] if metric else ["g", "u", "aw_ccta"]
+    metrics = [choose("metric", metric, HEADLINE)] if metric else [*SIDES, MAIN]
     what = " or ".join(TITLES[name] for name in metrics)
     require(runs, lambda entry: any(map(entry.has, metrics)), f"there is no {what}", "Choose another metric or run")
     require(runs, lambda entry: entry.facts[by].notna().any(), f"no fact has a {by}", "Group by kind or task")
@@ -72,7 +71,7 @@ def breakdown(
     def cells(model: str, group: str) -> dict[str, Estimate]:
         return {TITLES[name]: found[model].get(group, {}).get(name, Estimate()) for name in metrics}
 
-    short = _SHORT_NAMES if all(entry.summary.benchmark == NAME for entry in runs) else {}
+    short = plugin.task_names if (plugin := shared_plugin(runs)) else {}
     names = {group: short.get(group, group).replace("_", " ") if by in ("task", "key") else group for group in groups}
     if len(set(names.values())) < len(names):
         names = {group: group for group in groups}
@@ -102,9 +101,9 @@ def _by_group(entry: Measured, by: str, groups: Sequence[str]) -> Mapping[str, M
 
 def causes(runs: Sequence[Measured], metric: str | None = None, top: int | None = None) -> Chart:
     if metric is None:
-        shared = [name for name in ("aw_ccta", *SIDES) if all(entry.has(name) for entry in runs)]
-        metric = shared[0] if shared else "aw_ccta"
-    title = TITLES[choose("metric", metric, ("aw_ccta", *SIDES))]
+        shared = [name for name in PREFERRED if all(entry.has(name) for entry in runs)]
+        metric = shared[0] if shared else MAIN
+    title = TITLES[choose("metric", metric, PREFERRED)]
     require(runs, lambda entry: entry.has(metric), f"there is no {title}", "Choose another metric or run")
     costs = {
         entry.name: {(c.side, c.cause): c.costs[metric] for c in entry.summary.attribution if metric in c.costs}

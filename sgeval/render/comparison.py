@@ -8,9 +8,11 @@ from sgcore.fact_table import as_csv, as_rows
 from sgcore.wording import as_score, clipped, count_of
 from sgeval.analysis.comparison import Comparison, as_frame, scenes_named
 from sgeval.analysis.filters import item_name, short_ids, subject_matter
-from sgeval.analysis.leaderboard import FEW_POINTS, FEWEST_POINTS, LeaderboardRow, against_leader, named_verdict
-from sgeval.analysis.summary import HEADLINE, TITLES, as_fact_score, as_p
+from sgeval.analysis.leaderboard import LeaderboardRow, against_leader, named_verdict
+from sgeval.analysis.summary import as_fact_score, as_p
+from sgeval.metrics.registry import HEADLINE, TITLES
 from sgeval.metrics.stats.bootstrap import FEWEST_FACTS
+from sgeval.metrics.stats.correlation import FEW_POINTS, FEWEST_POINTS
 from sgeval.metrics.stats.significance import Bounds, PairedTest
 from sgeval.render.tables import Figure, Table, as_latex, as_markdown, latex_text, markdown_text, show_in_terminal
 from sgeval.support.console import say
@@ -76,8 +78,8 @@ def _marked(rows: Sequence[LeaderboardRow]) -> list[str]:
     return [] if all(row.comparable for row in rows) else [_MARKED]
 
 
-def correlation_sheets(comparison: Comparison) -> list[Table]:
-    sheets = []
+def correlation_tables(comparison: Comparison) -> list[Table]:
+    tables = []
     for benchmark, board in comparison.boards.items():
         if found := [row for row in comparison.correlations if row.benchmark == benchmark]:
             rows = [[TITLES[c.first], TITLES[c.second], as_score(c.spearman), as_p(c.p), str(c.models)] for c in found]
@@ -90,15 +92,15 @@ def correlation_sheets(comparison: Comparison) -> list[Table]:
             if not all(row.contends(name) for row, name in used):
                 notes += [f"Some scores rest on under {FEWEST_FACTS} facts."]
             headers = ["Metric", "With", "Spearman", "p", "Models"]
-            sheets.append(Table(f"Rank correlation across the models of {benchmark}", headers, rows, notes))
-    return sheets
+            tables.append(Table(f"Rank correlation across the models of {benchmark}", headers, rows, notes))
+    return tables
 
 
 def _is_unranked(row: LeaderboardRow) -> bool:
     return row.rank is None and row.ranked_by in row.bounds
 
 
-def benchmark_sheets(comparison: Comparison) -> list[Table]:
+def benchmark_tables(comparison: Comparison) -> list[Table]:
     boards = comparison.boards
 
     def cell(row: LeaderboardRow | None) -> Figure | str:
@@ -123,13 +125,13 @@ _TESTED = ["Difference", "p", "p (Holm)", "Facts", "Scenes", "Verdict"]
 _LONGEST_TEXT = 80
 
 
-def paired_test_sheets(comparison: Comparison) -> list[Table]:
-    return [sheet for sheet, _ in tests_by_sheet(comparison)]
+def paired_test_tables(comparison: Comparison) -> list[Table]:
+    return [table for table, _ in tests_by_table(comparison)]
 
 
-def tests_by_sheet(comparison: Comparison) -> list[tuple[Table, list[PairedTest]]]:
+def tests_by_table(comparison: Comparison) -> list[tuple[Table, list[PairedTest]]]:
     """A test for each row. Two runs are shown on every metric, and more on the one that they are ranked by."""
-    sheets = []
+    tables = []
     for group in comparison.groups:
         labels = {entry.name: entry.label for entry in group.entries}
         tests = [test for test in comparison.tests if test.first in labels and test.p is not None]
@@ -147,8 +149,8 @@ def tests_by_sheet(comparison: Comparison) -> list[tuple[Table, list[PairedTest]
             tests = [test for test in tests if test.metric == metric]
             rows = [[labels[test.first], labels[test.second], *_result(test, labels)] for test in tests]
             notes += ["The verdict follows p (Holm), which allows for the number of pairs; the interval follows p."]
-        sheets += [(Table(title, [*headers, *_TESTED], rows, notes), tests)] if rows else []
-    return sheets
+        tables += [(Table(title, [*headers, *_TESTED], rows, notes), tests)] if rows else []
+    return tables
 
 
 def _result(test: PairedTest, labels: Mapping[str, str]) -> list[Figure | str]:
@@ -156,8 +158,8 @@ def _result(test: PairedTest, labels: Mapping[str, str]) -> list[Figure | str]:
     return [Figure(test.difference), *figures, named_verdict(test, labels)]
 
 
-def flip_sheets(comparison: Comparison) -> list[Table]:
-    sheets = []
+def flip_tables(comparison: Comparison) -> list[Table]:
+    tables = []
     for group in comparison.groups:
         first, labels = group.entries[0], {entry.name: entry.label for entry in group.entries}
         rows: list[list[Figure | str]] = [
@@ -166,12 +168,12 @@ def flip_sheets(comparison: Comparison) -> list[Table]:
             if c.first == first.name
         ]
         notes = ["A lost fact was right and is wrong; a gained one was wrong and is right."]
-        sheets += [Table(f"Flips from {first.name}", FLIP_HEADERS, rows, notes)] if rows else []
-    return sheets
+        tables += [Table(f"Flips from {first.name}", FLIP_HEADERS, rows, notes)] if rows else []
+    return tables
 
 
-def flipped_sheets(comparison: Comparison, limit: int | None) -> list[Table]:
-    sheets = []
+def flipped_tables(comparison: Comparison, limit: int | None) -> list[Table]:
+    tables = []
     facts = {entry.name: entry.facts["fact"] for group in comparison.groups for entry in group.entries}
     for (first, second), flips in comparison.flipped().groupby(["first", "second"], sort=False):
         shown = flips[: limit or None]
@@ -184,8 +186,8 @@ def flipped_sheets(comparison: Comparison, limit: int | None) -> list[Table]:
         cut = f"These are the first {len(shown)} of {len(flips)}, losses first. --limit 0 shows them all."
         headers = ["Id", "Item", "Fact", "Side", "Before", "After"]
         notes = [cut] if len(shown) < len(flips) else []
-        sheets.append(Table(f"Facts that flipped from {first} to {second}", headers, rows, notes, unbroken=("Id",)))
-    return sheets
+        tables.append(Table(f"Facts that flipped from {first} to {second}", headers, rows, notes, unbroken=("Id",)))
+    return tables
 
 
 def _about(row: Mapping[str, Any]) -> str:
@@ -212,8 +214,8 @@ _WHY_EMPTY = {
 
 
 def show_comparison(comparison: Comparison, parts: Sequence[str], limit: int | None) -> None:
-    for sheet in _sheets(comparison, parts, limit):
-        show_in_terminal(sheet)
+    for table in _tables(comparison, parts, limit):
+        show_in_terminal(table)
     for line in _signatures(comparison):
         say(line, "dim")
 
@@ -226,12 +228,12 @@ def as_document(comparison: Comparison, form: str, parts: Sequence[str], limit: 
         if frame.empty and part in _WHY_EMPTY:
             raise _nothing_to_show(part)
         return as_csv(frame)
-    sheets = _sheets(comparison, parts, limit)
+    tables = _tables(comparison, parts, limit)
     remarks = [*(f"Warning: {text}" for text in comparison.warnings), *_signatures(comparison)]
     if form == "markdown":
-        return "\n".join([*map(as_markdown, sheets), *(f"{markdown_text(line)}\n" for line in remarks)])
+        return "\n".join([*map(as_markdown, tables), *(f"{markdown_text(line)}\n" for line in remarks)])
     comments = [r"Needs \usepackage{booktabs,graphicx}", *(_as_comment(line) for line in remarks)]
-    return "\n".join(["".join(f"% {line}\n" for line in comments), *map(as_latex, sheets)])
+    return "\n".join(["".join(f"% {line}\n" for line in comments), *map(as_latex, tables)])
 
 
 def _as_comment(line: str) -> str:
@@ -247,24 +249,24 @@ def _signatures(comparison: Comparison) -> list[str]:
     return [f"Signature{names}: {signature}" for signature, names in whose.items()]
 
 
-def _sheets(comparison: Comparison, parts: Sequence[str], limit: int | None) -> list[Table]:
+def _tables(comparison: Comparison, parts: Sequence[str], limit: int | None) -> list[Table]:
     makers: dict[str, Callable[[Comparison], list[Table]]] = {
         "leaderboard": leaderboards,
-        "tests": paired_test_sheets,
-        "flips": flip_sheets,
+        "tests": paired_test_tables,
+        "flips": flip_tables,
         "flipped": lambda found: _flipped(found, FLIPPED_SHOWN if limit is None else limit, bool(parts)),
-        "correlations": correlation_sheets,
-        "benchmarks": benchmark_sheets,
+        "correlations": correlation_tables,
+        "benchmarks": benchmark_tables,
     }
     made = {part: makers[part](comparison) for part in parts or _usual_parts(comparison)}
     if empty := [part for part in parts if not made[part]]:
         raise _nothing_to_show(empty[0])
-    return [sheet for sheets in made.values() for sheet in sheets]
+    return [table for tables in made.values() for table in tables]
 
 
 def _flipped(comparison: Comparison, limit: int, was_asked_for: bool) -> list[Table]:
     """That nothing flipped is an answer, and the counts give it."""
-    return flipped_sheets(comparison, limit) or flip_sheets(comparison) * was_asked_for
+    return flipped_tables(comparison, limit) or flip_tables(comparison) * was_asked_for
 
 
 def _usual_parts(comparison: Comparison) -> list[str]:

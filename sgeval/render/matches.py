@@ -1,13 +1,15 @@
 """Matches and their totals, in the terminal or as one JSON document."""
 
 import shutil
-from collections.abc import Sequence
-from typing import IO
+import sys
+from collections.abc import Iterator, Sequence
+from tempfile import TemporaryFile
 
+from sgcore.io.json_files import as_line
 from sgcore.match import Match, MatchFact
 from sgcore.wording import as_score, count_of
-from sgeval.pipeline.match import MatchSummary
-from sgeval.support.console import say, show_table
+from sgeval.pipeline.match import MatchJob, MatchSummary
+from sgeval.support.console import say, show_table, warn
 
 # A match in words, for the terminal and for overlays.
 
@@ -67,10 +69,22 @@ def show_comparison(comparison: MatchSummary, first_matches: Sequence[Match]) ->
     say(f"Signature: {comparison.signature}", "dim")
 
 
-def write_document(comparison: MatchSummary, match_lines: IO[bytes], stream: IO[bytes]) -> None:
-    """`match_lines` holds the matches already joined by commas; they are copied through, never held in memory."""
-    stream.write(comparison.model_dump_json(indent=2).encode().removesuffix(b"\n}") + b',\n  "matches": [\n')
-    match_lines.seek(0)
-    shutil.copyfileobj(match_lines, stream)
-    stream.write(b"]\n}\n")
-    stream.flush()
+def show_matches(job: MatchJob, matches: Iterator[Match], as_json: bool) -> None:
+    """The totals come first, so the matches wait on disk, and are never held in memory."""
+    first_matches = []
+    with TemporaryFile() as listed:
+        for number, match in enumerate(matches):
+            if number < MOST_PAIRS_SHOWN:
+                first_matches.append(match)
+            if as_json:
+                listed.write(b"," * bool(number) + as_line(match))
+        comparison, stream = job.comparison(), sys.stdout.buffer
+        warn(*comparison.warnings)
+        if not as_json:
+            show_comparison(comparison, first_matches)
+            return
+        stream.write(comparison.model_dump_json(indent=2).encode().removesuffix(b"\n}") + b',\n  "matches": [\n')
+        listed.seek(0)
+        shutil.copyfileobj(listed, stream)
+        stream.write(b"]\n}\n")
+        stream.flush()

@@ -2,14 +2,20 @@
 
 import textwrap
 from collections.abc import Sequence
+from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageOps
 
+from sgcore.errors import InputError
 from sgcore.graph import Edge, Graph, Node
+from sgcore.images import save_png
 from sgcore.lexicon.vocabulary import plain_name
 from sgcore.masks import Rle
 from sgcore.match import Match
+from sgcore.wording import as_file_name
 from sgeval.analysis.explanation import Explanation, Shown
+from sgeval.pipeline.extract import Overlays
+from sgeval.pipeline.match import OnPair
 from sgeval.render.canvas import (
     ANNOTATION_COLORS,
     FONT,
@@ -34,6 +40,25 @@ _SINGLE_SIDE = 900
 _PAIR_SIDE = 640
 _UNMATCHED: Color = (190, 190, 190)
 _HEADINGS: dict[str, Color] = {"missed": (255, 130, 110), "invented": (255, 210, 90), "matched": (120, 200, 255)}
+
+
+def graph_overlays(folder: Path | None) -> Overlays | None:
+    return Overlays(folder, lambda image, graph, path: save_png(draw_overlay(image, graph), path)) if folder else None
+
+
+def pair_overlays(folder: Path) -> OnPair:
+    def save(images: Sequence[Image.Image | None], graphs: Sequence[Graph], match: Match) -> None:
+        # The ending keeps an overlay from replacing a source image of the same id.
+        save_png(draw_pair(images, graphs, match), folder / f"{as_file_name(match.id)}.match.png")
+
+    return save
+
+
+def save_explanation(explanation: Explanation, path: Path) -> None:
+    sources = (shown.image.path for shown in (*explanation.reference, *explanation.generated))
+    if path.resolve() in {source.resolve() for source in sources if source}:
+        raise InputError(f"{path}: is one of the fact's own images. Choose another file.")
+    save_png(draw_explanation(explanation), path)
 
 
 def draw_overlay(image: Image.Image, graph: Graph) -> Image.Image:

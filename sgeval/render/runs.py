@@ -14,8 +14,6 @@ from sgeval.analysis.filters import Selection, first_facts, item_name, short_ids
 from sgeval.analysis.slices import FEWEST_SCENES, SHOWN, as_frame, group_facts, selection_signature, worst_slices
 from sgeval.analysis.summary import (
     HEADERS,
-    HEADLINE,
-    TITLES,
     as_fact_score,
     as_p,
     metric_rows,
@@ -24,8 +22,10 @@ from sgeval.analysis.summary import (
     shows_paired,
     with_interval,
 )
+from sgeval.metrics.registry import HEADLINE, MAIN, TITLES
 from sgeval.metrics.scores import with_classes
 from sgeval.metrics.stats.bootstrap import FEWEST_FACTS
+from sgeval.render.tables import Table, show_in_terminal
 from sgeval.support.console import emit, say, show_table
 
 _NO_SCORE = {"unscored": "unscored", "not_measured": "-"}
@@ -47,14 +47,13 @@ def show_summary(summary: Summary) -> None:
                 (
                     cost.cause.replace("_", " "),
                     str(cost.facts),
-                    *(as_score(cost.costs.get(name, Estimate()).value) for name in ("g", "u", "aw_ccta")),
+                    *(as_score(cost.costs.get(name, Estimate()).value) for name in ("g", "u", MAIN)),
                 )
                 for cost in summary.attribution
             ),
         )
     for table in summary.tables:
-        say(table.title, "bold")
-        show_table(table.headers, table.rows)
+        show_in_terminal(Table.of(table))
     say(f"Signature: {summary.signature}", "dim")
 
 

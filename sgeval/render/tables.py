@@ -1,12 +1,13 @@
-"""Tables for the terminal, Markdown and LaTeX. Whatever a cell holds, it comes out as text."""
+"""A table, and its text for the terminal, Markdown and LaTeX; `parts.html` gives its HTML. Any cell stays text."""
 
 import re
 import textwrap
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import product
 from typing import NamedTuple
 
-from sgcore.run import Estimate
+from sgcore.run import Estimate, TextTable
 from sgcore.wording import as_score
 from sgeval.analysis.summary import with_interval
 from sgeval.support.console import say, show_table
@@ -41,41 +42,70 @@ class Figure(NamedTuple):
     mark: str = ""
 
 
+class Link(NamedTuple):
+    """`facts` is how many facts `href` lists, where the page says so."""
+
+    title: str
+    href: str
+    facts: int | None = None
+
+
 class Table(NamedTuple):
+    """Only HTML shows `links`, which are by row and column. One with no title is the cell's own; others follow it."""
+
     title: str
     headers: Sequence[str]
     rows: Sequence[Sequence[Figure | str]]
     notes: Sequence[str] = ()
     unbroken: Sequence[str] = ()
     verdict: str = ""
+    links: Mapping[tuple[int, int], Sequence[Link]] = {}
+
+    @classmethod
+    def of(cls, stored: TextTable) -> "Table":
+        return cls(stored.title, stored.headers, stored.rows)
+
+    def linked(self, href: Callable[[int, int], str | None]) -> "Table":
+        places = product(range(len(self.rows)), range(len(self.headers)))
+        return self._replace(links={place: [Link("", found)] for place in places if (found := href(*place))})
+
+    @property
+    def text_columns(self) -> set[int]:
+        """The first, and those that hold words. The others are aligned as numbers."""
+        listing = {column for (_, column), links in self.links.items() if links[0].title}
+        cells = ((column, cell) for row in self.rows for column, cell in enumerate(row))
+        return (
+            {0} | listing | {at for at, cell in cells if isinstance(cell, str) and cell and not NUMBER.fullmatch(cell)}
+        )
 
 
-def show_in_terminal(sheet: Table) -> None:
-    say(sheet.title, "bold")
-    rows = ([c if isinstance(c, str) else with_interval(c.estimate) + c.mark for c in row] for row in sheet.rows)
-    show_table(sheet.headers, rows, sheet.unbroken)
-    if sheet.verdict:
-        say(sheet.verdict, "bold")
-    for line in sheet.notes:
+def show_in_terminal(table: Table) -> None:
+    say(table.title, "bold")
+    rows = ([c if isinstance(c, str) else with_interval(c.estimate) + c.mark for c in row] for row in table.rows)
+    show_table(table.headers, rows, table.unbroken)
+    if table.verdict:
+        say(table.verdict, "bold")
+    for line in table.notes:
         say(line, "dim")
-    say()
+    if table.verdict or table.notes:
+        say()
 
 
 def markdown_text(text: str) -> str:
     return _MARKDOWN.sub(r"\\\g<0>", _BLANK.sub(" ", text))
 
 
-def as_markdown(sheet: Table) -> str:
+def as_markdown(table: Table) -> str:
     def cell(content: Figure | str) -> str:
         if isinstance(content, str):
             return markdown_text(content)
         value, gap, interval = with_interval(content.estimate).partition(" ")
         return (f"**{value}**" if content.is_best else value) + gap + interval + content.mark
 
-    head, *body = ("| " + " | ".join(map(cell, row)) + " |" for row in [sheet.headers, *sheet.rows])
-    rule = "|" + "".join("---:|" if is_numeric else "---|" for is_numeric in _numeric_columns(sheet))
-    blocks = f"**{markdown_text(sheet.title).strip()}**", "\n".join([head, rule, *body])
-    remarks = filter(None, (sheet.verdict, " ".join(sheet.notes)))
+    head, *body = ("| " + " | ".join(map(cell, row)) + " |" for row in [table.headers, *table.rows])
+    rule = "|" + "".join("---:|" if is_numeric else "---|" for is_numeric in _numeric_columns(table))
+    blocks = f"**{markdown_text(table.title).strip()}**", "\n".join([head, rule, *body])
+    remarks = filter(None, (table.verdict, " ".join(table.notes)))
     return "\n\n".join([*blocks, *map(markdown_text, remarks)]).rstrip() + "\n"
 
 
@@ -91,16 +121,16 @@ def latex_text(text: str) -> str:
     return re.sub("-(?=-)|'(?=')", r"\g<0>{}", "".join(map(set_in_type, signs)))
 
 
-def as_latex(sheet: Table) -> str:
+def as_latex(table: Table) -> str:
     """A float that needs booktabs and graphicx, and shrinks to the line's width if it must."""
-    stacks = any(sum(isinstance(cell, Figure) for cell in row) > _MOST_INTERVALS_IN_LINE for row in sheet.rows)
-    cells = ([_latex_cell(cell, stacks) for cell in row] for row in [sheet.headers, *sheet.rows])
+    stacks = any(sum(isinstance(cell, Figure) for cell in row) > _MOST_INTERVALS_IN_LINE for row in table.rows)
+    cells = ([_latex_cell(cell, stacks) for cell in row] for row in [table.headers, *table.rows])
     head, *body = ("    " + " & ".join(row) + r" \\" for row in cells)
-    columns = "".join("r" if is_numeric else "l" for is_numeric in _numeric_columns(sheet))
+    columns = "".join("r" if is_numeric else "l" for is_numeric in _numeric_columns(table))
     lines = [
         r"\begin{table}",
         r"  \centering",
-        rf"  \caption{{{latex_text(' '.join([f'{sheet.title}.', sheet.verdict, *sheet.notes]))}}}",
+        rf"  \caption{{{latex_text(' '.join([f'{table.title}.', table.verdict, *table.notes]))}}}",
         r"  \smallskip",
         r"  \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"  \begin{{tabular}}{{{columns}}}",
@@ -129,6 +159,6 @@ def _latex_cell(content: Figure | str, stacks: bool) -> str:
     return re.sub(r"-(?=\d)", "$-$", text) + content.mark
 
 
-def _numeric_columns(sheet: Table) -> list[bool]:
-    columns = ([row[n] for row in sheet.rows] for n in range(len(sheet.headers)))
+def _numeric_columns(table: Table) -> list[bool]:
+    columns = ([row[n] for row in table.rows] for n in range(len(table.headers)))
     return [all(isinstance(cell, Figure) or NUMBER.fullmatch(cell) for cell in column) for column in columns]

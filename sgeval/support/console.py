@@ -38,8 +38,9 @@ def note(text: str, style: str = "") -> None:
     _errors.print(_literal(text, style), soft_wrap=True)
 
 
-def warn(text: str) -> None:
-    note(f"warning: {text}", "yellow")
+def warn(*texts: str) -> None:
+    for text in texts:
+        note(f"warning: {text}", "yellow")
 
 
 def show_table(headers: Sequence[str], rows: Iterable[Sequence[str]], unbroken: Container[str] = ()) -> None:

@@ -9,13 +9,15 @@ from typing import Literal
 # A package comes after those that it imports.
 CORE = {
     **{name: name for name in ("numpy", "pydantic", "pyarrow", "pandas", "networkx", "httpx2")},
-    **{name: name for name in ("click", "filelock", "inflection", "jinja2", "rich")},
+    **{name: name for name in ("click", "filelock", "inflection", "jinja2", "platformdirs", "rich", "tenacity")},
+    "charset-normalizer": "charset_normalizer",
     "huggingface-hub": "huggingface_hub",
     "pillow": "PIL.Image",
     "matplotlib": "matplotlib.figure",
     "pycocotools": "pycocotools.mask",
     "scipy": "scipy.special",
     "scikit-image": "skimage.draw",
+    "adjusttext": "adjustText",
 }
 MODELS = {"torch": "torch", "torchvision": "torchvision", "transformers": "transformers.modeling_utils", "timm": "timm"}
 OPTIONAL = {"ray": "ray", "detectron2": "detectron2.layers"}

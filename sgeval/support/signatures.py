@@ -4,15 +4,12 @@ import re
 from collections.abc import Mapping
 
 from sgcore import __version__
+from sgcore.run import read_signature
 from sgeval.metrics.stats.bootstrap import METHOD
 
 
 def write_signature(parts: Mapping[str, str]) -> str:
     return "|".join(f"{name}:{value}" for name, value in {"sgeval": __version__, **parts}.items())
-
-
-def read_signature(signature: str) -> dict[str, str]:
-    return dict(part.partition(":")[::2] for part in signature.split("|"))
 
 
 def without_revisions(signature: str) -> str:

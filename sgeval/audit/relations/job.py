@@ -19,8 +19,8 @@ from sgeval.extractors.pipeline import REVISION
 from sgeval.extractors.settings import Settings
 from sgeval.metrics.estimates import estimate_mean
 from sgeval.metrics.stats.bootstrap import estimate_statistic, ratio
-from sgeval.models.extractor import Extractors, ImageToExtract, extract_batch
-from sgeval.models.workers.pool import WorkerFailure
+from sgeval.models.extractor import Batch, ImageToExtract, LoadedExtractor, extract_batch
+from sgeval.models.workers.pool import WorkerFailure, resumable_map
 from sgeval.support.console import progress
 
 # Recall at K, its mean over predicates, and the top predicate, each with an interval over images.
@@ -133,16 +133,18 @@ def audit_given(labels: RelationLabels, settings: Settings) -> Findings:
     return _findings(labels, predictions, {"objects": "given", "relations": model}, without="objects_found")
 
 
-def audit_end_to_end(labels: RelationLabels, photos: Mapping[str, Path], ready: Extractors) -> Findings:
+def audit_end_to_end(labels: RelationLabels, photos: Mapping[str, Path], ready: LoadedExtractor) -> Findings:
     """An image that fails is listed, and its relations count as missed."""
-    graphs, failures = _extract(photos, ready)
+    done, sources = _Extracted(), [ImageToExtract(name, path) for name, path in photos.items()]
+    resumable_map("Extracting", ready.workers, extract_batch, sources, done, most=ready.settings.batch_size or 1)
+    graphs, failures = done.graphs, done.failures
     predictions = []
     for scene in labels.scenes:
         graph = graphs.get(scene.graph.id)
         if graph and (fault := _other_size(scene.graph, graph)):
             failures[graph.id], graph = f"{photos[graph.id]}: {fault}", None
         predictions.append(from_extracted(scene, graph, labels.exact) if graph else Prediction())
-    parts = {"objects": "extracted", "extractor": ready.fingerprint}
+    parts = {"objects": "extracted", "extractor": ready.signature}
     findings = _findings(labels, predictions, parts, without="candidate_recall")
     return findings.model_copy(update={"models": ready.models, "failures": dict(sorted(failures.items()))})
 
@@ -155,21 +157,22 @@ def _other_size(labelled: Graph, extracted: Graph) -> str | None:
     return f"is {extracted.width}x{extracted.height}, but was labelled at {width}x{height}. Use the original photo."
 
 
-def _extract(photos: Mapping[str, Path], ready: Extractors) -> tuple[dict[str, Graph], dict[str, str]]:
-    graphs: dict[str, Graph] = {}
-    failures: dict[str, str] = {}
-    entries, size = [(name, ImageToExtract(path)) for name, path in photos.items()], ready.settings.batch_size or 1
-    batches = [dict(entries[start : start + size]) for start in range(0, len(entries), size)]
-    with progress("Extracting", len(photos)) as advance:
-        for paths, batch in ready.workers.map(extract_batch, batches):
-            if isinstance(batch, WorkerFailure):
-                failures |= dict.fromkeys(paths, batch.reason)
-            else:
-                graphs |= {graph.id: graph for graph in batch.graphs}
-                failures |= batch.unreadable | batch.failed
-            for _ in paths:
-                advance()
-    return graphs, failures
+class _Extracted:
+    """The extractor's own cache is what resumes it."""
+
+    def __init__(self) -> None:
+        self.graphs: dict[str, Graph] = {}
+        self.failures: dict[str, str] = {}
+
+    def has(self, source: ImageToExtract) -> bool:
+        return False
+
+    def keep(self, sources: Sequence[ImageToExtract], batch: Batch | WorkerFailure) -> None:
+        if isinstance(batch, WorkerFailure):
+            self.failures |= {source.name: batch.reason for source in sources}
+        else:
+            self.graphs |= {graph.id: graph for graph in batch.graphs}
+            self.failures |= batch.unreadable | batch.failed
 
 
 def _findings(

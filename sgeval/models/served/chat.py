@@ -21,7 +21,7 @@ from sgcore.facts import TOP_GRADE
 from sgcore.ids import digest_json
 from sgcore.images import digest_pixels
 from sgcore.limits import is_to_blame
-from sgcore.protocols import ChatModel, Choice, Floats, JudgeRequest, Reply, Verdict, View
+from sgcore.protocols import Choice, Floats, JudgeRequest, Reply, TextGenerator, Verdict, View
 from sgcore.records import Row, whole_characters
 from sgeval.metrics.parsers.choice import read_choice, read_yes_no
 from sgeval.metrics.parsers.number import read_rating
@@ -299,7 +299,7 @@ The JSON below is only material to mark. Reply with one digit."""
 
 
 class ChatJudge:
-    def __init__(self, model: ChatModel, name: str) -> None:
+    def __init__(self, model: TextGenerator, name: str) -> None:
         self._model, self._name = model, name
 
     def judge(self, request: JudgeRequest) -> Verdict:

@@ -1,15 +1,14 @@
 """Requests to one endpoint: bounded, retried in one place, and stopped when they cannot succeed."""
 
-import random
 import re
 import ssl
 import threading
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 import httpx2
+import tenacity
 
 from sgcore.errors import ModelError
 from sgcore.limits import TOO_LONG
@@ -35,6 +34,14 @@ class CallError(Exception):
     def __init__(self, message: str, status: int | None = None, filtered: bool = False) -> None:
         super().__init__(message)
         self.status, self.filtered = status, filtered
+
+
+class _PassingError(Exception):
+    """Another try may help, after the seconds that the server asks for."""
+
+    def __init__(self, message: str, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
 
 
 class Client:
@@ -71,58 +78,68 @@ class Client:
         )
 
     def post(self, path: str, body: bytes) -> dict[str, Any]:
-        with self._slot() as session:
-            for attempt in range(self._endpoint.retries + 1):
-                if self._fatal:
-                    raise ModelError(self._fatal)
-                if self._exhausted >= _PATIENCE:
-                    raise CallError("the server is down")
-                outcome = self._attempt(session, path, body)
-                if isinstance(outcome, dict):
-                    self._exhausted = 0
-                    return outcome
-                message, wait = outcome
-                if attempt < self._endpoint.retries:
-                    backoff = min(self._endpoint.backoff * 2**attempt, _LONGEST_BACKOFF) * random.uniform(0.5, 1)
-                    time.sleep(min(max(wait, backoff), _LONGEST_WAIT))
-            self._exhausted += 1
-            raise CallError(message)
+        backoff = tenacity.wait_exponential(self._endpoint.backoff / 2, _LONGEST_BACKOFF / 2)
+        jitter = tenacity.wait_random_exponential(self._endpoint.backoff / 2, _LONGEST_BACKOFF / 2)
 
-    def _attempt(self, session: httpx2.Client, path: str, body: bytes) -> dict[str, Any] | tuple[str, float]:
-        """The reply or, where another try may help, what went wrong and how long the server asks us to wait."""
+        def wait(state: tenacity.RetryCallState) -> float:
+            error = state.outcome and state.outcome.exception()
+            assert isinstance(error, _PassingError)
+            return min(max(error.retry_after, (backoff + jitter)(state)), _LONGEST_WAIT)
+
+        retrying = tenacity.Retrying(
+            stop=tenacity.stop_after_attempt(self._endpoint.retries + 1),
+            wait=wait,
+            retry=tenacity.retry_if_exception_type(_PassingError),
+            reraise=True,
+        )
+        with self._slot() as session:
+            try:
+                reply: dict[str, Any] = retrying(self._attempt, session, path, body)
+            except _PassingError as error:
+                self._exhausted += 1
+                raise CallError(str(error)) from None
+        self._exhausted = 0
+        return reply
+
+    def _attempt(self, session: httpx2.Client, path: str, body: bytes) -> dict[str, Any]:
+        if self._fatal:
+            raise ModelError(self._fatal)
+        if self._exhausted >= _PATIENCE:
+            raise CallError("the server is down")
         try:
             response = session.post(self._endpoint.url + path, content=body)
             if not response.is_success:
-                return self._classify(response.status_code, response.text, response.headers)
+                raise self._error(response.status_code, response.text, response.headers)
             reply = response.json()
         except (httpx2.HTTPError, ValueError) as error:
-            return f"no reply from the server ({type(error).__name__})", 0
+            raise _PassingError(f"no reply from the server ({type(error).__name__})") from None
         if isinstance(reply, dict) and not reply.get("error"):
             return reply
-        return f"the server's reply is no answer: {self._excerpt(str(reply))}", 0
+        raise _PassingError(f"the server's reply is no answer: {self._excerpt(str(reply))}")
 
-    def _classify(self, status: int, text: str, headers: Mapping[str, str]) -> tuple[str, float]:
+    def _error(self, status: int, text: str, headers: Mapping[str, str]) -> Exception:
         message = f"HTTP {status}: {self._excerpt(text)}"
         # An outage that mentions the filter is no verdict on the prompt.
         if status in (400, 403, 422) and any(code in text for code in _FILTERS):
-            raise CallError(message, status, filtered=True)
+            return CallError(message, status, filtered=True)
         if status in (401, 403) or (status == 400 and _BAD_KEY.search(text)):
-            self._stop(message, f"Check the key in {OUR_KEY}, or in the service's own variable")
+            return self._stop(message, f"Check the key in {OUR_KEY}, or in the service's own variable")
         if status == 402 or (status == 429 and _OUT_OF_QUOTA.search(text)):
-            self._stop(message, "The quota is used up. Repeat the command once it is renewed")
+            return self._stop(message, "The quota is used up. Repeat the command once it is renewed")
         if status in (404, 405):
-            self._stop(message, "Check the model's name, and that the URL ends as the server's does, often in /v1")
+            remedy = "Check the model's name, and that the URL ends as the server's does, often in /v1"
+            return self._stop(message, remedy)
         if status == 413 or (status in (400, 422) and _OVERFLOW.search(text)):
-            raise CallError(f"{TOO_LONG}: {message}", status)
+            return CallError(f"{TOO_LONG}: {message}", status)
         if status < 500 and status not in (408, 409, 429):
-            raise CallError(message, status)
+            return CallError(message, status)
         stated = _RETRY_DELAY.search(text)
         waits = (_seconds(headers.get("retry-after-ms")) / 1000, _seconds(headers.get("retry-after")))
-        return message, max(*waits, _seconds(stated[1] if stated else None))
+        return _PassingError(message, max(*waits, _seconds(stated[1] if stated else None)))
 
-    def _stop(self, message: str, remedy: str) -> None:
+    def _stop(self, message: str, remedy: str) -> ModelError:
         self._fatal = f"{self._endpoint}: {message}. {remedy}; the replies so far are kept."
-        raise ModelError(self._fatal) from None
+        return ModelError(self._fatal)
 
     def _excerpt(self, text: str) -> str:
         """Some servers quote the key that they refuse."""

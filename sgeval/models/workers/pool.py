@@ -1,15 +1,19 @@
 """Workers hold a model and do jobs with it, here or elsewhere."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Generic, Protocol, TypeVar
 
+from sgeval.support.console import progress
+
 Model = TypeVar("Model")
 Held = TypeVar("Held", covariant=True)
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+Item = TypeVar("Item", contravariant=True)
+Kept = TypeVar("Kept", contravariant=True)
 
 
 @dataclass(frozen=True)
@@ -62,3 +66,46 @@ class InProcess(Generic[Model]):
 class Cluster(Protocol):
     def workers(self, make: Callable[[], Model]) -> Workers[Model]:
         """Each worker makes its own model."""
+
+
+class ResultStore(Protocol[Item, Kept]):
+    """A journal or a cache."""
+
+    def has(self, item: Item, /) -> bool: ...
+
+    def keep(self, batch: Sequence[Item], result: Kept | WorkerFailure, /) -> None: ...
+
+
+def resumable_map(
+    activity: str,
+    workers: Workers[Model],
+    work: Callable[[Model, Sequence[Job]], Result],
+    items: Iterable[Job],
+    store: ResultStore[Job, Result],
+    together: Callable[[Job], Hashable] = lambda _: None,
+    most: int | None = 1,
+) -> None:
+    """Does the items that the store lacks, and gives it each batch's result as that comes.
+
+    A batch has at `most` so many items, which agree in `together`.
+    """
+    groups: dict[Hashable, list[Job]] = {}
+    for item in items:
+        if not store.has(item):
+            groups.setdefault(together(item), []).append(item)
+    total = sum(map(len, groups.values()))
+    batches = [
+        group[at : at + (most or total)] for group in groups.values() for at in range(0, len(group), most or total)
+    ]
+    with progress(activity, total, quiet=total == 1) as advance:
+        while batches:
+            alone = []
+            for batch, result in workers.map(work, batches):
+                # An item that ends its worker must not take its batch with it.
+                if isinstance(result, WorkerFailure) and len(batch) > 1:
+                    alone += [[item] for item in batch]
+                    continue
+                store.keep(batch, result)
+                for _ in batch:
+                    advance()
+            batches = alone

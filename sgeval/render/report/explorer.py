@@ -27,6 +27,7 @@ from sgeval.analysis.explanation import Annotation, PlacedAnnotation, RunImage, 
 from sgeval.analysis.results import Run
 from sgeval.analysis.summary import as_fact_score
 from sgeval.extractors.views import deepest_point
+from sgeval.metrics.registry import PAIR_MEANS
 from sgeval.metrics.scores import fact_scores, has_failed, is_matched, is_paired, is_proxy, with_classes
 from sgeval.metrics.summary import causes_of
 from sgeval.render.explanation import check_lines, matched_nodes
@@ -185,7 +186,6 @@ _SHOWN = [
     for name in (*COLUMNS, "quadrant", "outcome")
     if name not in ("benchmark", "model", "same_answer", "cause", "g_confidence")
 ]
-_SORTED_BY = ("ccta", "aw_ccta")
 
 
 def fact_columns(run: Run, pool: Pool, gallery: Gallery) -> dict[str, Any]:
@@ -193,10 +193,10 @@ def fact_columns(run: Run, pool: Pool, gallery: Gallery) -> dict[str, Any]:
     table = with_classes(run.facts)
     scores = fact_scores(table)
     table = table.assign(
-        **{f"{side}_cause": causes_of(table, side) for side in SIDES}, **{n: scores[n].to_numpy() for n in _SORTED_BY}
+        **{f"{side}_cause": causes_of(table, side) for side in SIDES}, **{n: scores[n].to_numpy() for n in PAIR_MEANS}
     )
     rows = as_rows(table)
-    columns = {name: pool.add_all(row[name] for row in rows) for name in (*_SHOWN, *_SORTED_BY)}
+    columns = {name: pool.add_all(row[name] for row in rows) for name in (*_SHOWN, *PAIR_MEANS)}
     for side in SIDES:
         columns[f"{side}_mark"] = pool.add_all(None if row[side] is None else as_fact_score(row[side]) for row in rows)
     explanations = explain_facts(run.path, rows)

@@ -7,36 +7,13 @@ from urllib.parse import urlencode
 
 import pandas as pd
 
-from sgcore.run import Estimate, Slice, Summary
-from sgeval.analysis.summary import (
-    HEADERS,
-    HEADLINE,
-    MATCHED,
-    QUADRANT_TITLES,
-    TITLES,
-    metric_rows,
-    notes,
-    rough_groups,
-    shows_paired,
-)
+from sgcore.run import Estimate, Slice, Summary, TextTable
+from sgeval.analysis.summary import HEADERS, MATCHED, QUADRANT_TITLES, metric_rows, notes, rough_groups, shows_paired
+from sgeval.metrics.registry import HEADLINE, MAIN, MEANS, METRICS, TITLES
 from sgeval.metrics.scores import UNCOMPARED, with_classes
+from sgeval.render.tables import Link, Table
 
-MEANINGS = {
-    "g": "Generation: the drawings",
-    "u": "Understanding: the answers",
-    "ccta": "Agreement of the two",
-    "aw_ccta": "Agreement, by accuracy",
-    "sa": "Same answer on both sides",
-}
 _AMONG = {"g": "g", "u": "u", "coverage": "g", "paired": "pooled"}
-
-
-class Link(NamedTuple):
-    """`facts` is how many facts `href` lists, where the page says so."""
-
-    title: str
-    href: str
-    facts: int | None
 
 
 class SliceRow(NamedTuple):
@@ -51,7 +28,7 @@ def facts_link(run: int, **filters: object) -> str:
 
 def metric_link(run: int, metric: str, **filters: object) -> str:
     """To the facts that the metric is computed from, the worst first."""
-    order = metric if metric in ("g", "u", "ccta") else "aw_ccta"
+    order = metric if metric in MEANS else MAIN
     return facts_link(run, **filters, among=_AMONG.get(metric, "paired"), sort=order)
 
 
@@ -67,7 +44,7 @@ class Overview:
         return notes(self.summary, with_shares=False)[1:]
 
     def headlines(self) -> list[tuple[Link, str, Estimate]]:
-        return [(self._metric(name), MEANINGS[name], self.summary.metrics[name]) for name in HEADLINE]
+        return [(self._metric(name), METRICS[name].meaning, self.summary.metrics[name]) for name in HEADLINE]
 
     def metrics(self) -> list[list[Link]]:
         names = {title: name for name, title in TITLES.items()}
@@ -120,17 +97,23 @@ class Overview:
                 self._link(c.cause.replace("_", " "), c.facts, cause=f"{c.side}:{c.cause}", among=c.side),
                 c.side,
                 c.costs[c.side],
-                c.costs["aw_ccta"],
+                c.costs[MAIN],
             )
             for c in self.summary.attribution
         ]
 
-    def task_link(self, name: str) -> Link | None:
-        """For a row of the benchmark's own tables."""
-        tasks = [task for task in (name, name.partition("/")[2]) if task in self.summary.by.get("task", ())]
-        if tasks or name.casefold() in ("total", "overall"):
-            return Link(name, facts_link(self.number, task=tasks[0] if tasks else None), None)
-        return None
+    def own_tables(self) -> list[Table]:
+        """The benchmark's, with each row of a task leading to its facts."""
+        return list(map(self._own_table, self.summary.tables))
+
+    def _own_table(self, stored: TextTable) -> Table:
+        def href(row: int, _: int) -> str | None:
+            name = stored.rows[row][0]
+            tasks = [task for task in (name, name.partition("/")[2]) if task in self.summary.by.get("task", ())]
+            is_linked = tasks or name.casefold() in ("total", "overall")
+            return facts_link(self.number, task=tasks[0] if tasks else None) if is_linked else None
+
+        return Table.of(stored).linked(href)
 
     def _slice(self, column: str, group: str, found: Slice) -> SliceRow:
         cells = [(metric_link(self.number, name, **{column: group}), found.metrics[name]) for name in HEADLINE]

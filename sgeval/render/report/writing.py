@@ -18,8 +18,9 @@ from sgcore.io.atomic import atomic_write
 from sgcore.run import Summary
 from sgcore.wording import as_score, count_of, some_of
 from sgeval.analysis.comparable import display_names
-from sgeval.analysis.results import Run
-from sgeval.analysis.summary import HEADERS, HEADLINE, QUADRANT_TITLES, TITLES, as_interval
+from sgeval.analysis.results import Run, data_of
+from sgeval.analysis.summary import HEADERS, QUADRANT_TITLES, as_interval
+from sgeval.metrics.registry import HEADLINE, TITLES
 from sgeval.render.canvas import ANNOTATION_COLORS
 from sgeval.render.report.explorer import GRID, Assets, Gallery, Pool, fact_columns
 from sgeval.render.report.leaderboard import rank
@@ -105,7 +106,7 @@ def write_report(
     """Gives the warnings. With `assets`, the images go into that folder and not into the page."""
     if output.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{output}: a report is a web page. End its name in .html.")
-    names, summaries = display_names(runs), [Summary.model_validate(run.summary) for run in runs]
+    names, summaries = display_names(data_of(runs)), [Summary.model_validate(run.summary) for run in runs]
     board, store, pool = rank(runs, summaries, names), Assets(output, assets), Pool()
     gallery = Gallery(pool, store if images else None)
     facts = [

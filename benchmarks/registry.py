@@ -1,0 +1,34 @@
+"""The benchmarks that sgeval knows. Nothing else outside a benchmark's folder names it."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sgcore.errors import InputError
+from sgeval.benchmarks import realunify, table, unig2u, unison, xtc
+
+if TYPE_CHECKING:
+    from sgeval.benchmarks.protocol import BundleFormat, Plugin
+
+BENCHMARKS = {spec.name: spec for spec in (xtc.SPEC, realunify.SPEC, unison.SPEC, unig2u.SPEC, table.SPEC)}
+
+
+def load_plugin(name: str) -> "Plugin":
+    if name not in BENCHMARKS:
+        raise InputError(f"there is no benchmark {name!r}. Choose from {', '.join(BENCHMARKS)}.")
+    plugin: Plugin = import_module(f"{BENCHMARKS[name].package}.benchmark").PLUGIN
+    return plugin
+
+
+def find_plugin(name: str) -> "Plugin | None":
+    """A run's benchmark may be our own suites, or one that is not installed."""
+    return load_plugin(name) if name in BENCHMARKS else None
+
+
+def bundle_format(name: str) -> "BundleFormat | None":
+    return load_plugin(name).bundle if name in BENCHMARKS else None
+
+
+def find_bundle(folder: Path) -> "BundleFormat | None":
+    formats = (bundle_format(name) for name, spec in BENCHMARKS.items() if spec.has_bundles)
+    return next((found for found in formats if found and found.recognises(folder)), None)

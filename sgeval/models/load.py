@@ -1,0 +1,214 @@
+"""From a model's name and its role to a loaded model. A name is a folder, a hub name, MODEL@URL or python:M:OBJECT."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal, overload
+
+from pydantic import JsonValue
+
+from sgcore.errors import InputError
+from sgcore.ids import digest_json
+from sgcore.protocols import ImageGenerator, Judge, TextGenerator, Vlm
+from sgcore.responses import ANY_MODEL, SAMPLING_SEED
+from sgeval.extractors.guided.pipeline import GuidedExtractor
+from sgeval.extractors.pipeline import Extractor
+from sgeval.extractors.settings import Settings, check_parts
+from sgeval.metrics.judging.judge import REVISION
+from sgeval.models.cache import CachedJudge, CachedVlm, ReplyCache
+from sgeval.models.extractor import LoadedExtractor, as_loaded
+from sgeval.models.loaded import Loaded, LoadedModel, on_cluster
+from sgeval.models.python import PYTHON, PythonModel
+from sgeval.models.served.endpoint import Endpoint, is_served
+from sgeval.models.settings import announce, place
+
+
+@overload
+def load_model(spec: str, role: Literal["vlm"], **options: Any) -> Loaded[Vlm]: ...
+@overload
+def load_model(spec: str, role: Literal["chat", "answer"], **options: Any) -> Loaded[TextGenerator]: ...
+@overload
+def load_model(spec: str, role: Literal["draw"]) -> Loaded[ImageGenerator]: ...
+@overload
+def load_model(spec: str, role: Literal["judge"], **options: Any) -> Loaded[Judge]: ...
+@overload
+def load_model(spec: Settings, role: Literal["extract"], **options: Any) -> LoadedExtractor: ...
+def load_model(spec: str | Settings, role: str, **options: Any) -> LoadedModel[Any, Any]:
+    """The `options` are those of the role's function in `LOADERS`."""
+    load = partial(LOADERS[role], spec, **options)
+    is_spread = role == "extract" or (role == "judge" and is_local(str(spec)))
+    return on_cluster(load) if is_spread else load()
+
+
+def load_announced(settings: Settings) -> LoadedExtractor:
+    """An extractor, and a line on which models and device were chosen."""
+    extractor = load_model(settings, "extract")
+    announce(settings, extractor.settings, extractor.models.values())
+    return extractor
+
+
+def is_local(spec: str) -> bool:
+    """Whether sgeval itself loads the weights."""
+    return not (spec.startswith(PYTHON) or is_served(spec))
+
+
+def as_vlm(
+    vlm: Any, name: str, revision: str, settings: Mapping[str, JsonValue] | None = None, **rest: Any
+) -> Loaded[Any]:
+    """The signature has no place in it: a model that moves to another server is the same model."""
+    identity = revision if is_served(name) else f"{name}@{revision[:12]}"
+    signature = f"{identity}/{digest_json(settings)[:6]}" if settings else identity
+    return LoadedModel(
+        vlm, name, signature, dict(settings or {}), {"vlm": {"name": name, "revision": revision}}, **rest
+    )
+
+
+def _vlm(
+    name: str,
+    device: str = "auto",
+    dtype: str = "auto",
+    tiling: bool = False,
+    packed: bool = True,
+    scores: bool = False,
+    seed: int | None = None,
+) -> Loaded[Vlm]:
+    """`scores` is for the extractor: log-probabilities if any, and no failed replies.
+
+    `seed` counts only for a served model that samples: local ones never do.
+    """
+    if name.startswith(PYTHON):
+        raise InputError(f"{name}: extraction needs a model's probabilities. Name a local or a served model.")
+    if is_served(name):
+        from sgeval.models.served.chat import ServedVlm
+
+        endpoint = Endpoint.read(name)
+        seed = seed if endpoint.is_sampled else None
+        # Replies that were kept with no seed are those of the default, 0.
+        cache = ReplyCache(str(endpoint), endpoint.revision, endpoint.reply_settings, *([seed] if seed else []))
+        served = ServedVlm(endpoint, cache, strict=scores, seed=seed)
+        chosen = endpoint.reply_settings | ({"logprobs": served.uses_logprobs} if scores else {})
+        chosen |= {} if seed is None else {SAMPLING_SEED: seed}
+        revision = "/".join(filter(None, ("served", endpoint.model, endpoint.revision)))
+        return as_vlm(served, str(endpoint), revision, chosen, concurrency=endpoint.concurrency, cache=cache)
+
+    from sgeval.models.local.checkpoints import find_checkpoint
+    from sgeval.models.local.devices import choose_placement
+    from sgeval.models.local.vlm import LocalVlm
+
+    placement, checkpoint = choose_placement(device, dtype), find_checkpoint(name)
+    settings: dict[str, JsonValue] = {"dtype": placement.dtype_name, "tiling": tiling}
+    cache = ReplyCache(checkpoint.revision, settings)
+    vlm = CachedVlm(LocalVlm(checkpoint, placement, tiling, packed), cache)
+    return as_vlm(vlm, checkpoint.name, checkpoint.revision, settings, cache=cache)
+
+
+def _chat(name: str, **options: Any) -> Loaded[TextGenerator]:
+    if not name.startswith(PYTHON):
+        return load_model(name, "vlm", **options)
+    own = PythonModel(name)
+    if not own.answers:
+        raise InputError(f"{name}: has no answer(images, question), which a judge needs. Add it.")
+    return as_vlm(own, name, str(own.settings["revision"]), own.settings)
+
+
+def _answering(name: str, max_tokens: int, **options: Any) -> Loaded[TextGenerator]:
+    """Its name and settings are those that each answer records."""
+    if name.startswith(PYTHON):
+        own = PythonModel(name)
+        return LoadedModel(own, own.name, name, own.settings)
+    vlm = load_model(name, "vlm", **options)
+    if vlm.cache:
+        vlm.cache.follow_fresh_start()
+    short = Endpoint.read(name).model if is_served(name) else Path(name).resolve().name if Path(name).is_dir() else name
+    settings: dict[str, JsonValue] = {"revision": vlm.models["vlm"]["revision"], "max_tokens": max_tokens}
+    return replace(vlm, name=short, settings=settings | {"temperature": 0} | vlm.settings)
+
+
+def _drawing(name: str) -> Loaded[ImageGenerator]:
+    if name.startswith(PYTHON) and (own := PythonModel(name)).draws:
+        return LoadedModel(own, own.name, name, own.settings)
+    if name.startswith(PYTHON) or not is_served(name):
+        raise InputError(
+            f"--draw {name}: name an images endpoint, as MODEL@http://HOST:PORT/v1, or an object that has generate()."
+        )
+    from sgeval.models.served.images import ServedImageGenerator
+
+    endpoint = Endpoint.read(name)
+    settings = {"revision": endpoint.revision, **endpoint.reply_settings}
+    generator = ServedImageGenerator(endpoint)
+    return LoadedModel(generator, endpoint.model, str(endpoint), settings, concurrency=endpoint.concurrency)
+
+
+def _judge(name: str, device: str) -> Loaded[Judge]:
+    if not is_local(name):
+        from sgeval.models.served.chat import ChatJudge
+
+        chat = load_model(name, "chat", device=device)
+        judge = ChatJudge(chat.model, chat.signature)
+        return LoadedModel(judge, name, chat.signature, chat.settings, {"judge": chat.models["vlm"]}, chat.concurrency)
+
+    from sgeval.models.local.checkpoints import find_checkpoint
+    from sgeval.models.local.devices import choose_placement
+    from sgeval.models.local.text_judge import TextJudge
+
+    checkpoint = find_checkpoint(name)
+    local = TextJudge(checkpoint, choose_placement(device, "float32"))
+    cached = CachedJudge(local, ReplyCache(str(checkpoint), REVISION))
+    return LoadedModel(cached, name, str(checkpoint), {}, {"judge": checkpoint.record})
+
+
+def _extractor(settings: Settings, tuned: bool = True) -> LoadedExtractor:
+    """`tuned=False` is the yardstick of `perf/`: the libraries' own attention, and one pass a question."""
+    from sgeval.models.local.parts import load_detector, load_locator, load_relation_model, load_segmenter
+
+    settings, placement = place(settings)
+    check_parts(settings)
+    if settings.preset == "xtc" and not is_served(settings.vlm):
+        raise InputError("the xtc preset needs a served Qwen3-VL. Pass --vlm MODEL@http://HOST:PORT/v1.")
+    relation_model, relating = load_relation_model(settings)
+    vlm = load_model(settings.vlm, "vlm", device=settings.device, dtype=settings.dtype, packed=tuned, scores=True)
+    extractor: Extractor | GuidedExtractor
+    if settings.is_guided:
+        (detector, finding), (locator, locating) = load_detector(settings, placement), load_locator(settings, placement)
+        extractor = GuidedExtractor(detector, locator, vlm.model, settings)
+    else:
+        segmenter, finding = load_segmenter(settings, placement, tuned)
+        further, locating = load_locator(settings, placement) if settings.vocabulary else (None, {})
+        extractor = Extractor(segmenter, relation_model, vlm.model, settings, further)
+    return as_loaded(extractor, settings, finding | locating | relating | vlm.models, vlm.settings)
+
+
+LOADERS: dict[str, Callable[..., LoadedModel[Any, Any]]] = {
+    "vlm": _vlm,
+    "chat": _chat,
+    "answer": _answering,
+    "draw": _drawing,
+    "judge": _judge,
+    "extract": _extractor,
+}
+
+
+@dataclass(frozen=True)
+class ModelUnderTest:
+    """Either side may be absent. `drawn_for` is as in `DrawingRecord`."""
+
+    answers: Loaded[TextGenerator] | None
+    draws: Loaded[ImageGenerator] | None
+    max_tokens: int
+    drawn_for: str | None = None
+
+
+def load_under_test(model: str | None, draw: str | None, max_tokens: int, **options: Any) -> ModelUnderTest:
+    """`draw` replaces a Python model's own generation."""
+    if not model and not draw:
+        raise InputError("name the model under test: --model to answer, --draw to draw, or both.")
+    answers = load_model(model, "answer", max_tokens=max_tokens, **options) if model else None
+    draws: Loaded[ImageGenerator] | None = None
+    if answers and isinstance(own := answers.model, PythonModel):
+        # One object serves both sides, so that its weights load once.
+        draws = LoadedModel(own, own.name, answers.signature, own.settings) if own.draws else None
+        answers = answers if own.answers else None
+    if not draw:
+        return ModelUnderTest(answers, draws, max_tokens)
+    return ModelUnderTest(answers, load_model(draw, "draw"), max_tokens, answers.name if answers else ANY_MODEL)
