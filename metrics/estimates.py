@@ -9,9 +9,9 @@ from scipy import sparse
 from sgcore.fact_table import SIDES
 from sgcore.protocols import Floats
 from sgcore.run import Estimate, Slice
+from sgeval.metrics.bootstrap import Codes, SceneMeans, Weighting, estimate, estimate_statistic, ratio, resample
 from sgeval.metrics.registry import MEANS, limits_of
 from sgeval.metrics.scores import SCORED_COLUMNS, UNCOMPARED, count_facts, fact_scores, is_matched, is_proxy
-from sgeval.metrics.stats.bootstrap import Codes, SceneMeans, Weighting, estimate, estimate_statistic, ratio, resample
 
 # The CCTA that two sides would reach by chance: with their own scores, but paired at random within each kind.
 

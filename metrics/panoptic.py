@@ -7,7 +7,7 @@ import numpy as np
 from sgcore.lexicon.vocabulary import CLASSES, THINGS
 from sgcore.protocols import Floats, Mask, Segment
 from sgcore.run import Estimate
-from sgeval.metrics.stats.bootstrap import estimate_ratios, ratio
+from sgeval.metrics.bootstrap import estimate_ratios, ratio
 
 # Shares of the image, over which a segment enters the recall.
 LARGE_THING, LARGE_STUFF = 0.01, 0.05

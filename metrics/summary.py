@@ -10,9 +10,9 @@ from sgcore.fact_table import SIDES
 from sgcore.facts import PASS_SCORE
 from sgcore.run import Cost, Slice, Summary
 from sgcore.wording import count_of, some_of
+from sgeval.metrics.bootstrap import METHOD, SceneMeans, Weighting, estimate, resample
 from sgeval.metrics.estimates import break_down, estimate_all_views
 from sgeval.metrics.scores import UNCOMPARED, count_facts, fact_scores, is_proxy, outcomes, weighted_agreement
-from sgeval.metrics.stats.bootstrap import METHOD, SceneMeans, Weighting, estimate, resample
 
 # What each cause of failure costs. The costs of all causes add up to what a score lacks of 1.
 

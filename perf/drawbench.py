@@ -19,7 +19,7 @@ from sgcore.io.json_files import write_records
 from sgcore.suite import SuiteFact, read_suite
 from sgeval import load_run
 from sgeval.cli import main as sgeval
-from sgeval.metrics.stats.bootstrap import estimate_ratios
+from sgeval.metrics.bootstrap import estimate_ratios
 
 GRAPHS, LABELS = (Path(__file__).with_name(f"drawbench_{name}.jsonl") for name in ("graphs", "labels"))
 TARGET = 0.93

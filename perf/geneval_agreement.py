@@ -23,7 +23,7 @@ from sgcore.protocols import Floats
 from sgcore.run import Estimate
 from sgcore.wording import as_score
 from sgeval.analysis.summary import as_interval
-from sgeval.metrics.stats.bootstrap import estimate_statistic
+from sgeval.metrics.bootstrap import estimate_statistic
 
 MARK = "answer.task_quality"
 # Raters place object 1 relative to object 0.

@@ -145,7 +145,7 @@ def test_a_failed_download(sgeval, model, reason):
 
 @pytest.mark.parametrize(("error", "message"), [(KeyError("x"), "(KeyError: 'x')"), (MemoryError(), "out of memory")])
 def test_only_debug_shows_a_traceback(tmp_path, monkeypatch, error, message):
-    monkeypatch.setattr("sgcore.formats.conversion.convert", raising(error))
+    monkeypatch.setattr("sgeval.pipeline.convert.convert", raising(error))
     command = ["convert", str(tmp_path), "-o", str(tmp_path / "out")]
     result = CliRunner().invoke(main, command, catch_exceptions=False)
     assert (result.exit_code, message in result.stderr, result.stderr.count("\n")) == (1, True, 1)

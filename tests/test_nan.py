@@ -118,7 +118,7 @@ def test_benchmark_items():
     ],
 )
 def test_a_benchmarks_answers_score_as_null_ones_do(tmp_path, monkeypatch, benchmark, source, pattern, fields):
-    monkeypatch.setattr("sgeval.metrics.stats.bootstrap.RESAMPLES", 20)
+    monkeypatch.setattr("sgeval.metrics.bootstrap.RESAMPLES", 20)
     folder, found = shutil.copytree(source, tmp_path / "copy"), []
     for gap in (None, NAN):
         for path in folder.rglob(pattern):

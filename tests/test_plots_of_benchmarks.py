@@ -49,7 +49,7 @@ def test_realunify_shows_corrected_scores_unless_beside_published_ones(sgeval):
 
 def test_unig2u_shows_deltas_and_correlates_gains(sgeval):
     logs = CASES / "unig2u/logs"
-    with patch("sgeval.metrics.stats.bootstrap.RESAMPLES", 50):
+    with patch("sgeval.metrics.bootstrap.RESAMPLES", 50):
         sgeval(
             "score",
             "unig2u",

@@ -18,7 +18,7 @@ rows = st.lists(
     st.tuples(score, score, st.sampled_from("abc"), st.integers(0, 3), st.booleans()), min_size=1, max_size=12
 )
 # The properties hold for any number of resamples, and drawing them is what takes the time.
-few_resamples = patch("sgeval.metrics.stats.bootstrap.RESAMPLES", 20)
+few_resamples = patch("sgeval.metrics.bootstrap.RESAMPLES", 20)
 
 
 def of(facts):

@@ -18,7 +18,7 @@ BASE, DIRECT, GTA = (CASE / "logs" / name for name in FOLDERS.values())
 
 
 def score(sgeval, *arguments, status=0):
-    with patch("sgeval.metrics.stats.bootstrap.RESAMPLES", 50):  # intervals for 31 tasks would take most of the time
+    with patch("sgeval.metrics.bootstrap.RESAMPLES", 50):  # intervals for 31 tasks would take most of the time
         return json.loads(sgeval("score", "unig2u", *arguments, "--json", status=status).stdout)
 
 

@@ -19,9 +19,9 @@ from sgeval.benchmarks.realunify.data import Puzzle, UegRequest
 from sgeval.benchmarks.realunify.parsers import native_verdict
 from sgeval.benchmarks.realunify.results import FileScores, ItemScore, Results, Sheets
 from sgeval.benchmarks.realunify.ueg import NO_IMAGE, STORED, UNTOLD
+from sgeval.metrics.bootstrap import FEW_SCENES
 from sgeval.metrics.estimates import estimate_mean
 from sgeval.metrics.parsers.choice import read_yes_no
-from sgeval.metrics.stats.bootstrap import FEW_SCENES
 
 # Accuracies: by the benchmark's arithmetic, by lmms-eval's, and corrected.
 

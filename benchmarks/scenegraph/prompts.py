@@ -167,9 +167,9 @@ class PromptBuilder:
         self._counts = Counter(self._nouns)
         seen: Counter[str] = Counter()
         self._names = []
-        for noun in self._nouns:
-            seen[noun] += 1
-            self._names.append(f"{ordinal(seen[noun])} {noun}" if self._counts[noun] > 1 else noun)
+        for name in self._nouns:
+            seen[name] += 1
+            self._names.append(f"{ordinal(seen[name])} {name}" if self._counts[name] > 1 else name)
 
     def sentence(self, statement: Statement) -> str:
         """One fact alone."""

@@ -19,8 +19,8 @@ from sgeval.benchmarks.unig2u.results import UniG2UItem
 from sgeval.benchmarks.unig2u.scoring import TRAVELLERS, PartScore, exactly, score_time, score_value
 from sgeval.benchmarks.unig2u.tasks import Key
 from sgeval.benchmarks.verdicts import judged_side, read_back_query, read_out, with_not_shown
-from sgeval.metrics.judging.rules.answers import read_answer
 from sgeval.metrics.parsers.choice import read_choice
+from sgeval.metrics.parsers.free_text import read_answer
 from sgeval.metrics.parsers.number import read_number
 from sgeval.metrics.parsers.route import MOVES
 

@@ -102,7 +102,7 @@ def read_data(folder: Path, needed: list[str]) -> dict[str, TaskData]:
 
 
 def digest_data(data: Mapping[str, TaskData]) -> str:
-    names = [column.name for column in fields(UnisonItem) if column.name != "picture"]
+    names = [column.name for column in fields(UnisonItem) if column.name != "image"]
     return digest_json(
         {
             task: [[n, bool(item.image), *(getattr(item, name) for name in names)] for n, item in held.items.items()]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from sgcore.lexicon.words import NEGATIONS, Phrase, words
-from sgeval.metrics.judging.rules.answers import read_answer
+from sgeval.metrics.parsers.free_text import read_answer
 from sgeval.metrics.parsers.number import stated_answer
 from sgeval.metrics.parsers.text import final_text, shrugs_near
 

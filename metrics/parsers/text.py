@@ -1,7 +1,7 @@
 """What every parser removes first."""
 
 from sgcore.limits import ANSWER
-from sgeval.metrics.judging.rules.answers import read_answer
+from sgeval.metrics.parsers.free_text import read_answer
 from sgeval.metrics.parsers.reply import read_reply
 
 _MARKUP = str.maketrans({"*": None, "`": None, "$": None, "\u2019": "'", "\uff1a": ":", "\uff08": "(", "\uff09": ")"})

@@ -1,1 +1,1 @@
-"""Intervals and tests."""
+"""Tests, corrections and correlations, on top of the metrics."""

@@ -8,18 +8,10 @@ from scipy.special import stdtrit
 
 from sgcore.protocols import Floats, Mask
 from sgcore.run import Estimate
+from sgeval.metrics.bootstrap import UPPER, Codes, SceneMeans, Weighting, allow_for_unseen, estimate_statistic, ratio
 from sgeval.metrics.estimates import ChanceAgreement, beyond_chance
 from sgeval.metrics.registry import MEANS, METRICS
 from sgeval.metrics.scores import agreement, pair_scores
-from sgeval.metrics.stats.bootstrap import (
-    UPPER,
-    Codes,
-    SceneMeans,
-    Weighting,
-    allow_for_unseen,
-    estimate_statistic,
-    ratio,
-)
 
 # Prediction-powered inference: our score over all facts, plus its mean error on a sample that a person marked.
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from sgcore.protocols import Floats
 from sgcore.run import Estimate
+from sgeval.metrics.bootstrap import estimate_statistic, ratio
 from sgeval.metrics.estimates import estimate_mean
-from sgeval.metrics.stats.bootstrap import estimate_statistic, ratio
 
 
 class Contrast(NamedTuple):

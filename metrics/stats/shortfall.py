@@ -7,7 +7,7 @@ from scipy.special import stdtr
 
 from sgcore.protocols import Floats
 from sgcore.run import Estimate
-from sgeval.metrics.stats.bootstrap import Codes, SceneMeans, Weighting, estimate, ratio, resample
+from sgeval.metrics.bootstrap import Codes, SceneMeans, Weighting, estimate, ratio, resample
 
 
 def shortfall(values: Floats, sums: Floats, counts: Floats) -> Floats:

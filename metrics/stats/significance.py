@@ -13,10 +13,10 @@ from sgcore.facts import PASS_SCORE
 from sgcore.protocols import Floats
 from sgcore.records import Record
 from sgcore.run import Estimate
+from sgeval.metrics.bootstrap import RISK, SceneMeans, Weighting, allow_for_unseen, ratio, simulate
 from sgeval.metrics.estimates import CHANCE_CORRECTED, Metrics, semantic_agreement
 from sgeval.metrics.registry import COMPARED, MEANS, limits_of
 from sgeval.metrics.scores import fact_scores, is_paired, is_proxy
-from sgeval.metrics.stats.bootstrap import RISK, SceneMeans, Weighting, allow_for_unseen, ratio, simulate
 
 # What runs could have scored on the facts that any of them scored.
 #

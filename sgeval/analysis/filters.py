@@ -12,6 +12,7 @@ from sgcore.fact_table import SIDES
 from sgcore.facts import Status
 from sgcore.protocols import Mask
 from sgcore.wording import some_of
+from sgeval.metrics.bootstrap import Codes
 from sgeval.metrics.registry import PAIR_MEANS
 from sgeval.metrics.scores import (
     OUTCOMES,
@@ -24,7 +25,6 @@ from sgeval.metrics.scores import (
     pair_scores,
     quadrants,
 )
-from sgeval.metrics.stats.bootstrap import Codes
 from sgeval.metrics.summary import causes_of
 
 BY_VERDICT = ("quadrant", "outcome", "cause", "status")

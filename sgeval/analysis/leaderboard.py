@@ -11,8 +11,8 @@ from sgcore.records import Record
 from sgcore.run import Estimate, FactCounts
 from sgcore.wording import count_of, some_of
 from sgeval.analysis.comparable import ComparableRuns
+from sgeval.metrics.bootstrap import FEWEST_FACTS, simulate
 from sgeval.metrics.registry import COMPARED, PAIR_MEANS, PREFERRED, TITLES
-from sgeval.metrics.stats.bootstrap import FEWEST_FACTS, simulate
 from sgeval.metrics.stats.correlation import FEWEST_POINTS, spearman, unit_ranks
 from sgeval.metrics.stats.significance import (
     FIRST_HIGHER,

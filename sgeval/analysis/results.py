@@ -19,8 +19,8 @@ from sgeval.analysis.comparison import Comparison, as_frame
 from sgeval.analysis.filters import Selection, Sort, first_facts
 from sgeval.analysis.slices import SHOWN, worst_slices
 from sgeval.analysis.summary import HEADERS, metric_rows, notes
+from sgeval.metrics.bootstrap import FEWEST_FACTS
 from sgeval.metrics.scores import with_classes
-from sgeval.metrics.stats.bootstrap import FEWEST_FACTS
 
 PathLike = str | os.PathLike[str]
 

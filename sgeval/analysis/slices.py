@@ -9,10 +9,10 @@ from sgcore.errors import InputError
 from sgcore.run import Slice, Summary
 from sgeval.analysis.filters import BY_VERDICT, Selection, Sort, in_order, sort_keys, values_of
 from sgeval.metrics import estimates
+from sgeval.metrics.bootstrap import RISK, Codes
 from sgeval.metrics.estimates import estimate_slice, item_column, semantic_agreement
 from sgeval.metrics.registry import HEADLINE, MEANS, PREFERRED
 from sgeval.metrics.scores import SCORED_COLUMNS, fact_scores
-from sgeval.metrics.stats.bootstrap import RISK, Codes
 from sgeval.metrics.stats.shortfall import estimate_shortfalls, shortfall
 from sgeval.metrics.stats.significance import TOO_FEW
 from sgeval.support.signatures import with_our_intervals

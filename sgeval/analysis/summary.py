@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 
 from sgcore.run import Estimate, Slice, Summary
 from sgcore.wording import as_score, count_of, some_of
+from sgeval.metrics.bootstrap import FEW_SCENES
 from sgeval.metrics.registry import PAIR_MEANS, TITLES
 from sgeval.metrics.scores import OUTCOMES
-from sgeval.metrics.stats.bootstrap import FEW_SCENES
 
 MATCHED = "Matched only"
 HEADERS = ("Metric", "Value", "95% interval", "Facts", MATCHED, "Balanced")

@@ -28,7 +28,7 @@ from sgeval.extractors.guided.pipeline import GuidedExtractor
 from sgeval.extractors.guided.plan import make_plan
 from sgeval.extractors.guided.relations import read_rule
 from sgeval.matching.refined import RefinedMatcher
-from sgeval.metrics.stats.bootstrap import estimate_ratios, ratio
+from sgeval.metrics.bootstrap import estimate_ratios, ratio
 from sgeval.models.cache import ReplyCache
 from sgeval.models.extractor import LoadedExtractor
 

@@ -11,7 +11,7 @@ from sgcore.ids import digest_json, plain_id
 from sgcore.records import Record, Text
 from sgcore.run import Estimate
 from sgcore.wording import count_of
-from sgeval.metrics.stats.bootstrap import FEW_SCENES
+from sgeval.metrics.bootstrap import FEW_SCENES
 from sgeval.support.signatures import write_signature
 
 # Which part of a data set an audit uses. It depends on the units' names alone, never on their order.

@@ -158,8 +158,8 @@ def convert_command(
       sgeval convert val_sceneGraphs.json -o graphs.jsonl
       sgeval convert graphs.jsonl --to xtc -o scene_graphs/
     """
-    from sgcore.formats.conversion import convert
     from sgcore.wording import count_of
+    from sgeval.pipeline.convert import convert
     from sgeval.support.console import say, warn
 
     target = target or ("graphml" if output.suffix.lower() == ".graphml" else "sgeval")

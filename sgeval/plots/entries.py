@@ -15,7 +15,7 @@ from sgeval.analysis.results import Run, data_of
 from sgeval.benchmarks.protocol import Plugin
 from sgeval.benchmarks.registry import find_plugin
 from sgeval.benchmarks.synergy import Entry
-from sgeval.metrics.stats.bootstrap import FEW_SCENES
+from sgeval.metrics.bootstrap import FEW_SCENES
 from sgeval.metrics.stats.significance import bound_scores
 from sgeval.plots.style import shortened
 

@@ -10,8 +10,8 @@ from sgeval.analysis.comparison import Comparison, as_frame, scenes_named
 from sgeval.analysis.filters import item_name, short_ids, subject_matter
 from sgeval.analysis.leaderboard import LeaderboardRow, against_leader, named_verdict
 from sgeval.analysis.summary import as_fact_score, as_p
+from sgeval.metrics.bootstrap import FEWEST_FACTS
 from sgeval.metrics.registry import HEADLINE, TITLES
-from sgeval.metrics.stats.bootstrap import FEWEST_FACTS
 from sgeval.metrics.stats.correlation import FEW_POINTS, FEWEST_POINTS
 from sgeval.metrics.stats.significance import Bounds, PairedTest
 from sgeval.render.tables import Figure, Table, as_latex, as_markdown, latex_text, markdown_text, show_in_terminal

@@ -22,9 +22,9 @@ from sgeval.analysis.summary import (
     shows_paired,
     with_interval,
 )
+from sgeval.metrics.bootstrap import FEWEST_FACTS
 from sgeval.metrics.registry import HEADLINE, MAIN, TITLES
 from sgeval.metrics.scores import with_classes
-from sgeval.metrics.stats.bootstrap import FEWEST_FACTS
 from sgeval.render.tables import Table, show_in_terminal
 from sgeval.support.console import emit, say, show_table
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from sgcore import __version__
 from sgcore.run import read_signature
-from sgeval.metrics.stats.bootstrap import METHOD
+from sgeval.metrics.bootstrap import METHOD
 
 
 def write_signature(parts: Mapping[str, str]) -> str:

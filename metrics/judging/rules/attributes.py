@@ -9,8 +9,9 @@ from sgcore.lexicon.concepts import DARK_SHADES, LIGHT_SHADES, NEAR_GRADE, Menti
 from sgcore.lexicon.vocabulary import THINGS
 from sgcore.lexicon.words import NEGATIONS, Phrase, words
 from sgcore.protocols import JudgeRequest, Verdict
-from sgeval.metrics.judging.rules.answers import BREAK, COPULAS, PRONOUNS, Answer, fits, word_classes
 from sgeval.metrics.judging.rules.claims import NamedAnswer, by_rule, claims_of, weigh
+from sgeval.metrics.judging.rules.plain import COPULAS, PRONOUNS, fits, word_classes
+from sgeval.metrics.parsers.free_text import BREAK, Answer
 
 # An answer that is a gold answer of several words, said more briefly.
 

@@ -10,7 +10,8 @@ from sgcore.lexicon import Lexicon
 from sgcore.lexicon.concepts import Mention
 from sgcore.lexicon.words import NEGATIONS, Phrase, words
 from sgcore.protocols import JudgeRequest, Verdict
-from sgeval.metrics.judging.rules.answers import BREAK, COPULAS, JOINING, PRONOUNS, Answer, read_answer
+from sgeval.metrics.judging.rules.plain import COPULAS, JOINING, PRONOUNS
+from sgeval.metrics.parsers.free_text import BREAK, Answer, read_answer
 
 RULES = "rules"
 

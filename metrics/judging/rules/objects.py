@@ -3,8 +3,9 @@
 from sgcore.lexicon import Lexicon
 from sgcore.lexicon.words import words
 from sgcore.protocols import JudgeRequest, Verdict
-from sgeval.metrics.judging.rules.answers import JOINING, Answer, fits, word_classes
 from sgeval.metrics.judging.rules.claims import claims_of, weigh
+from sgeval.metrics.judging.rules.plain import JOINING, fits, word_classes
+from sgeval.metrics.parsers.free_text import Answer
 
 # A name beside an unknown word or another name may be a compound: a gummy bear is no bear, and a dirt bike is a bike.
 _NAME = "(?:(?:V&?)*[NO])"

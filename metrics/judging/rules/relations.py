@@ -9,8 +9,9 @@ from sgcore.lexicon import Lexicon
 from sgcore.lexicon.concepts import Mention
 from sgcore.lexicon.words import words
 from sgcore.protocols import JudgeRequest, Verdict
-from sgeval.metrics.judging.rules.answers import PICTURE_WORDS, PRONOUNS, Answer, fits, word_classes
 from sgeval.metrics.judging.rules.claims import by_rule, claims_of, weigh
+from sgeval.metrics.judging.rules.plain import PICTURE_WORDS, PRONOUNS, fits, word_classes
+from sgeval.metrics.parsers.free_text import Answer
 
 _NAME = "(?:[Vq?g]{0,2}[NO])"
 # An optional subject with its place, one predicate or several joined, and an optional object with its place.

@@ -6,11 +6,11 @@ from sgcore.facts import PASS_GRADE, TOP_GRADE
 from sgcore.lexicon import Lexicon
 from sgcore.lexicon.words import words
 from sgcore.protocols import JudgeRequest, Verdict
-from sgeval.metrics.judging.rules.answers import read_answer
 from sgeval.metrics.judging.rules.attributes import judge_attribute
 from sgeval.metrics.judging.rules.claims import Form, by_rule, capped, without_questions
 from sgeval.metrics.judging.rules.objects import judge_object
 from sgeval.metrics.judging.rules.relations import judge_relation
+from sgeval.metrics.parsers.free_text import read_answer
 
 _RULES = {"object": judge_object, "attribute": judge_attribute, "relation": judge_relation}
 

@@ -17,8 +17,8 @@ from sgeval.audit.relations.labels import TABLE, RelationLabels, Triple, is_kind
 from sgeval.audit.relations.predictions import Prediction, from_extracted, from_given_objects
 from sgeval.extractors.pipeline import REVISION
 from sgeval.extractors.settings import Settings
+from sgeval.metrics.bootstrap import estimate_statistic, ratio
 from sgeval.metrics.estimates import estimate_mean
-from sgeval.metrics.stats.bootstrap import estimate_statistic, ratio
 from sgeval.models.extractor import Batch, ImageToExtract, LoadedExtractor, extract_batch
 from sgeval.models.workers.pool import WorkerFailure, resumable_map
 from sgeval.support.console import progress

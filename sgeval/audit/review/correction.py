@@ -12,10 +12,10 @@ from sgcore.run import Estimate
 from sgcore.wording import as_score, count_of
 from sgeval.analysis.summary import as_interval
 from sgeval.audit.review.labels import COLUMNS, Reviewable, ReviewLabels
+from sgeval.metrics.bootstrap import FEW_SCENES
 from sgeval.metrics.estimates import estimate_mean, estimate_metrics
 from sgeval.metrics.registry import TITLES
 from sgeval.metrics.scores import fact_scores
-from sgeval.metrics.stats.bootstrap import FEW_SCENES
 from sgeval.metrics.stats.correction import SIDES_OF, correct_metrics, estimate_kappa
 from sgeval.support.console import say, show_table
 from sgeval.support.signatures import with_our_intervals
