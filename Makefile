@@ -18,7 +18,7 @@ test: lint
 # The tests skip without detectron2, so the import comes first, and fails.
 test-detectron2: $(DETECTRON2)/.installed
 	$(DETECTRON2)/bin/python -c 'import detectron2'
-	$(DETECTRON2)/bin/python -m pytest tests/test_detectron2.py
+	$(DETECTRON2)/bin/python -m pytest tests/slow/test_detectron2.py
 
 lint: .venv/.installed
 	$(BIN)/ruff check .

@@ -8,7 +8,7 @@ from perf.harness import report_target
 from sgcore.run import Estimate
 from sgeval.metrics.estimates import estimate_metrics
 from sgeval.metrics.stats.significance import compare_runs
-from tests.tables import simulated, values
+from tests.support.tables import simulated, values
 
 METRICS = ("g", "u", "ccta", "aw_ccta", "sa", "aw_sa", "chance_corrected")
 WELL_SIZED = 30

@@ -14,7 +14,7 @@ from sgeval.extractors.settings import Settings
 from sgeval.models.local.checkpoints import Checkpoint, find_checkpoint
 from sgeval.models.local.devices import Placement, choose_placement
 from sgeval.models.local.vlm import LocalVlm
-from tests.tiny_vlms import FAMILIES, save_tiny_vlm
+from tests.support.tiny_vlms import FAMILIES, save_tiny_vlm
 
 TARGET = 8
 PAIRS = [("cup", "saucer"), ("spoon", "table"), ("saucer", "spoon"), ("table", "cup")]

@@ -6,7 +6,7 @@ import numpy as np
 from perf.harness import report_target
 from sgeval.metrics.estimates import estimate_mean
 from sgeval.metrics.stats.correction import SIDES_OF
-from tests.judged import Judge, Population
+from tests.support.judged import Judge, Population
 
 USUAL, STRONG = ((0.8, 0.7), (0.5, 0.6)), ((0.97, 0.97),)
 CASES = {

@@ -13,7 +13,7 @@ from perf.harness import bundled_photo, report_target, timed
 from sgeval.models.load import load_under_test
 from sgeval.pipeline.requests import AnswerRequest, RequestSet
 from sgeval.pipeline.run import AnsweringJob, InferenceReport
-from tests.mock_server import serving
+from tests.support.mock_server import serving
 
 LATENCY, CONCURRENCY, PER_IMAGE = 0.1, 32, 16
 

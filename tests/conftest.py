@@ -9,7 +9,7 @@ from hypothesis import settings
 from sgeval.cli import main
 from sgeval.cli.endings import UNEXPECTED
 from sgeval.models.load import LOADERS
-from tests import fakes
+from tests.support import fakes
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.register_profile("long", deadline=None, max_examples=2000, database=None, derandomize=False)
@@ -31,7 +31,7 @@ def own_cache(tmp_path_factory, monkeypatch):
 @pytest.fixture(scope="session")
 def tiny_vlm(tmp_path_factory):
     """Gives the folder of a family's tiny model, which is written once."""
-    from tests.tiny_vlms import save_tiny_vlm
+    from tests.support.tiny_vlms import save_tiny_vlm
 
     root = tmp_path_factory.mktemp("tiny-vlms")
     return lambda family: root / family if (root / family).exists() else save_tiny_vlm(family, root / family)

@@ -1,0 +1,1 @@
+"""What users rely on from release to release: the interface, stored files, the install and the manual."""

@@ -1,0 +1,1 @@
+"""Tests that need real weights, Ray or a browser, that kill processes, or that fuzz."""

@@ -1,0 +1,1 @@
+"""Fakes, the mock server and builders of test data."""
