@@ -21,7 +21,7 @@ TARGET = 4
 def measure(settings: Settings, tuned: bool, photos: Sequence[Path]) -> tuple[float, list[Graph]]:
     ready = load_model(settings, "extract", tuned=tuned)
     extractor, images = ready.model, {path.stem: load_image(path) for path in photos}
-    # Loads the weights, on a picture small enough to have no attributes to ask about.
+    # Loads the weights, on an image small enough to have no attributes to ask about.
     extractor.extract({"warm-up": load_image(bundled_photo("chelsea")).resize((20, 14))})
     entries, size = list(images.items()), ready.settings.batch_size
     batches = [dict(entries[start : start + size]) for start in range(0, len(entries), size)]

@@ -1,4 +1,4 @@
-"""The README's picture of a report: python -m perf.screenshot REPORT.html VIEW OUTPUT.png"""
+"""The README's image of a report: python -m perf.screenshot REPORT.html VIEW OUTPUT.png"""
 
 import io
 import sys

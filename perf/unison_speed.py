@@ -26,7 +26,7 @@ PARSERS: dict[str, Callable[[str], object]] = {
     "yes or no": native.yes_no,
     "option": partial(native.option, options={"A": "left", "B": "right"}),
     "box": native.box_numbers,
-    "picture": native.picture_name,
+    "picture": native.image_name,
     "edit rating": native.edit_rating,
     "claims": lambda reply: merge(native_claims(reply)),
     "careful claims": lambda reply: merge(careful_claims(reply)),

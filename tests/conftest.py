@@ -70,5 +70,5 @@ def sgeval(tmp_path, monkeypatch):
 def segmenter(monkeypatch):
     """Puts fakes in place of the models, and gives the segmenter, which counts its images."""
     fake = fakes.BlockSegmenter()
-    monkeypatch.setitem(LOADERS, "extract", lambda settings: fakes.ready_extractor(fake, settings))
+    monkeypatch.setitem(LOADERS, "extract", lambda settings: fakes.loaded_extractor(fake, settings))
     return fake

@@ -172,10 +172,8 @@ def warn_of_polling(sheet: FileScores) -> None:
     item_scores, warn = list(sheet.present.values()), sheet.warn
     checks = [(item_score, cast(UegRequest, item_score.item).checks) for item_score in item_scores]
     unscored = [item_score for item_score in item_scores if any(side.status == "unscored" for side in item_score.sides)]
-    warn(
-        (m for m in item_scores if NO_IMAGE in m.sides), "with no picture, scored 0; if the pictures exist, pass --root"
-    )
-    warn((m for m, own in checks if not own), "with no question: native passes any picture, corrected leaves it out")
+    warn((m for m in item_scores if NO_IMAGE in m.sides), "with no image, scored 0; if the images exist, pass --root")
+    warn((m for m, own in checks if not own), "with no question: native passes any image, corrected leaves it out")
     warn(
         (m for m, own in checks if not all(check.is_matchable for check in own)),
         "with a key other than a lower-case yes or no, which native can never match",
@@ -202,7 +200,7 @@ def warn_of_polling(sheet: FileScores) -> None:
         )
     warn(
         (m for m in item_scores if UNTOLD in m.sides or any(side.judge == STORED for side in m.sides)),
-        "taken as stored, on the word of the judge that scored the file; judging again takes --judge and the pictures",
+        "taken as stored, on the word of the judge that scored the file; judging again takes --judge and the images",
     )
 
 

@@ -8,7 +8,7 @@ from sgcore.errors import InputError
 from sgcore.facts import Side
 from sgcore.ids import digest_file, digest_json
 from sgcore.wording import count_of, some_of
-from sgeval.benchmarks.pictures import ImageFinder
+from sgeval.benchmarks.images import ImageFinder
 from sgeval.benchmarks.protocol import RunIdentity
 from sgeval.benchmarks.realunify import CATEGORIES
 from sgeval.benchmarks.realunify.data import (
@@ -72,7 +72,7 @@ class Results:
         if others := [path.name for path in json_files(self.folder) if path not in read]:
             warnings.append(f"ignored {some_of(others)}: only files named as UEG_direct or GEU_step are read")
         if self._finder.moved:
-            warnings.append(f"{count_of(self._finder.moved, 'picture')} taken from this folder, not the recorded path")
+            warnings.append(f"{count_of(self._finder.moved, 'image')} taken from this folder, not the recorded path")
         for axis, items in self.catalog.items():
             if unknown := sorted({task for task, _ in items} - set(CATEGORIES[axis])):
                 warnings.append(f"{some_of(unknown)}: not among {axis}'s categories, but counted in its totals")

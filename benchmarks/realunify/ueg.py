@@ -190,7 +190,7 @@ def _rewrite_query(rewrite: str, request: UegRequest, check: UegCheck, model: st
 
 FROM_ANSWERS = "answers"
 
-_NO_DIRECT_RUN = Side.not_measured("there is no UEG_direct file, and a stepwise picture is no g")
+_NO_DIRECT_RUN = Side.not_measured("there is no UEG_direct file, and a stepwise image is no g")
 _NO_PROMPT = Side.not_measured("the item's prompt is in no file; pass --data")
 
 

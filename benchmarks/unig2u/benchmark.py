@@ -18,8 +18,8 @@ from sgeval.benchmarks.protocol import Benchmark, BenchmarkResult, JudgeLoader, 
 from sgeval.benchmarks.unig2u import NAME
 from sgeval.benchmarks.unig2u.correlations import gains_of_run
 from sgeval.benchmarks.unig2u.data import Extra, digest_extras, read_extras
-from sgeval.benchmarks.unig2u.drawings import GtaImage, find_drawings, source_images
 from sgeval.benchmarks.unig2u.facts import draft_facts, measure_drawings, proxy_facts, trace_facts
+from sgeval.benchmarks.unig2u.images import GtaImage, find_drawings, source_images
 from sgeval.benchmarks.unig2u.logs import RunLogs, select_logs
 from sgeval.benchmarks.unig2u.native import DELTAS, OVERALL, key_of
 from sgeval.benchmarks.unig2u.ratings import RA, RATINGS, Ratings, find_rating_files, judge_ratings, read_rating_files

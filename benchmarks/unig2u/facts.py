@@ -10,7 +10,6 @@ from sgcore.ids import fact_id
 from sgcore.protocols import ImageJudge, JudgeQuery, ResponseSource
 from sgcore.traces import SideImages, Trace
 from sgeval.benchmarks.unig2u import NAME
-from sgeval.benchmarks.unig2u.drawings import GtaImage, embedded_images
 from sgeval.benchmarks.unig2u.generation import (
     GenerationScore,
     ReadBackQuestion,
@@ -20,6 +19,7 @@ from sgeval.benchmarks.unig2u.generation import (
     read_drawings,
     redraw,
 )
+from sgeval.benchmarks.unig2u.images import GtaImage, embedded_images
 from sgeval.benchmarks.unig2u.ratings import HIGHEST, LOWEST, RATINGS
 from sgeval.benchmarks.unig2u.results import UniG2UItem
 from sgeval.benchmarks.unig2u.scoring import AnswerScores, PartScore, part_names

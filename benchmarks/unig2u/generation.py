@@ -14,7 +14,7 @@ from sgcore.facts import COPY_PASSES, Side
 from sgcore.images import load_image
 from sgcore.protocols import Floats, ImageJudge, JudgeAnswer, JudgeQuery, ModelQuery, ResponseSource
 from sgcore.wording import count_of
-from sgeval.benchmarks.unig2u.drawings import GtaImage
+from sgeval.benchmarks.unig2u.images import GtaImage
 from sgeval.benchmarks.unig2u.results import UniG2UItem
 from sgeval.benchmarks.unig2u.scoring import TRAVELLERS, PartScore, exactly, score_time, score_value
 from sgeval.benchmarks.unig2u.tasks import Key
@@ -180,7 +180,7 @@ class ReadBackRequest:
         return self.read_back.query(images, keys)
 
 
-_ONE_IMAGE = Side.not_measured("one picture of the whole path shows no single move")
+_ONE_IMAGE = Side.not_measured("one image of the whole path shows no single move")
 
 
 def read_drawings(

@@ -17,8 +17,8 @@ from sgcore.io.text_files import open_text
 from sgcore.protocols import ImageJudge, JudgeQuery
 from sgcore.wording import count_of
 from sgeval.benchmarks.protocol import NativeScores
-from sgeval.benchmarks.unig2u.drawings import GtaImage, metadata_key
 from sgeval.benchmarks.unig2u.faults import listing
+from sgeval.benchmarks.unig2u.images import GtaImage, metadata_key
 from sgeval.benchmarks.unig2u.native import rating_figures
 from sgeval.benchmarks.unig2u.results import UniG2UItem
 from sgeval.benchmarks.unig2u.tasks import GTA, TASKS, Key, Task, find_task, name_of

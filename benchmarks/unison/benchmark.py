@@ -12,7 +12,7 @@ from sgcore.fact_table import as_table
 from sgcore.ids import digest_file, digest_json
 from sgcore.protocols import NO_JUDGE, RECORDED, ImageJudge, ResponseSource
 from sgcore.wording import Notes, as_file_name
-from sgeval.benchmarks.pictures import ImageFinder
+from sgeval.benchmarks.images import ImageFinder
 from sgeval.benchmarks.protocol import Benchmark, BenchmarkResult, JudgeLoader, Plugin, RunIdentity, only_source
 from sgeval.benchmarks.unison import BENCHMARK, TASKS
 from sgeval.benchmarks.unison.context import QueryPlan, UnisonContext

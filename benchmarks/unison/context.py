@@ -11,7 +11,7 @@ from sgcore.protocols import ImageJudge, JudgeAnswer, JudgeQuery, ModelQuery, Re
 from sgcore.traces import SideImages, Trace
 from sgcore.wording import Notes
 from sgeval.benchmarks.claims.reading import Typed
-from sgeval.benchmarks.pictures import ImageFinder
+from sgeval.benchmarks.images import ImageFinder
 from sgeval.benchmarks.unison import BENCHMARK
 from sgeval.benchmarks.unison.data import TaskData, UnisonItem
 from sgeval.benchmarks.unison.results import Dialogue

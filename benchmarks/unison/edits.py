@@ -81,7 +81,7 @@ def read_match(reply: str) -> float | None:
 
 # The rating of edited images, which UGG and ME share.
 
-NO_SOURCE = Side(status="unscored", reason="the source picture is missing or unreadable; check --data")
+NO_SOURCE = Side(status="unscored", reason="the source image is missing or unreadable; check --data")
 
 
 @dataclass

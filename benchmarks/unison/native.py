@@ -72,13 +72,13 @@ def image_name(reply: str) -> str | None:
     return None
 
 
-def on_unit_scale(scorer: float) -> float:
-    return max(0.0, (scorer - 1) / 4)
+def on_unit_scale(rating: float) -> float:
+    return max(0.0, (rating - 1) / 4)
 
 
-def capped_rating(marks: list[float]) -> float:
+def capped_rating(ratings: list[float]) -> float:
     """An edit that was not carried out earns nothing for its looks."""
-    return on_unit_scale(sum(min(scorer, marks[0]) for scorer in marks) / len(marks))
+    return on_unit_scale(sum(min(scorer, ratings[0]) for scorer in ratings) / len(ratings))
 
 
 def edit_rating(reply: str) -> float:

@@ -125,7 +125,7 @@ def _pooled(sides: list[Side]) -> Side:
 
 
 def _facts(context: UnisonContext, plan: _Plan, extra: dict[str, Side]) -> list[Fact]:
-    why = "the item lacks a picture, instruction or box" if "edit" in context.makes else "the model cannot edit"
+    why = "the item lacks an image, instruction or box" if "edit" in context.makes else "the model cannot edit"
     moved, seen = (extra.get(plan.fact(r), Side.not_measured(why)) for r in ("location", "outcome"))
     place = str([round(value) for value in plan.target or ()])
     same = _overlap(plan.box, plan.changed) >= PASS_SCORE if are_both_wrong(moved, plan.located) else None

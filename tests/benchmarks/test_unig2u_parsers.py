@@ -3,7 +3,7 @@
 import pytest
 
 from sgeval.benchmarks.unig2u.results import split_options
-from sgeval.benchmarks.unig2u.scoring import mark_value
+from sgeval.benchmarks.unig2u.scoring import score_value
 from sgeval.metrics.parsers.choice import read_label
 from sgeval.metrics.parsers.number import read_labelled_number
 from sgeval.metrics.parsers.route import read_moves, read_route
@@ -30,7 +30,7 @@ from sgeval.metrics.parsers.route import read_moves, read_route
     ],
 )
 def test_chart_values(reply, gold, is_right):
-    assert mark_value(reply, gold).score == is_right
+    assert score_value(reply, gold).score == is_right
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,7 @@ def test_native_parsers_give_the_references_outputs(name):
     [(" my run/a.PNG\n", "my run/a.PNG"), ("saved 'out/a.png.jpg' there", "out/a.png.jpg"), ("a .png file", None)],
 )
 def test_picture_names(reply, name):
-    assert native.picture_name(reply) == name
+    assert native.image_name(reply) == name
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from sgeval import load_run, score
-from sgeval.benchmarks.unig2u.scoring import mark_value
+from sgeval.benchmarks.unig2u.scoring import score_value
 from sgeval.metrics.parsers.choice import read_choice
 from sgeval.metrics.parsers.number import read_labelled_number
 from sgeval.metrics.parsers.reply import read_reply
@@ -126,7 +126,7 @@ def test_letters_after_working(reply, letter):
 )
 def test_the_gold_never_helps_to_read_a_chart_answer(reply, said):
     golds = ("Peru", "Chile") if said == "peru" else ("3", "14", "42", "60", "1999")
-    read = {mark_value(reply, gold, "Which passed 60?").said for gold in golds}
+    read = {score_value(reply, gold, "Which passed 60?").said for gold in golds}
     assert read == {said}
 
 

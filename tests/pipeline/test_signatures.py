@@ -87,7 +87,7 @@ def test_every_setting_of_the_extractor_is_signed():
 
     Rules out that repeats earn credit, or an option changes scores unseen.
     """
-    ready = fakes.ready_extractor(None, Settings())
+    ready = fakes.loaded_extractor(None, Settings())
     numbers = {name: value for name, value in Settings() if isinstance(value, int | float) and name != "batch_size"}
     changed = [
         replace(ready, settings=Settings().model_copy(update={name: value + 1})) for name, value in numbers.items()

@@ -76,7 +76,7 @@ def test_the_demo_ends_by_writing_the_report(sgeval, monkeypatch):
         return [[Segment(label, block(*place, image.size), 0.9) for label, place in places.items()] for image in images]
 
     segmenter, answerer = SimpleNamespace(segment=segment), as_vlm(fakes.ScriptedVlm(None, ["Brown."]), "fake", "1")
-    monkeypatch.setitem(LOADERS, "extract", lambda settings: fakes.ready_extractor(segmenter, settings))
+    monkeypatch.setitem(LOADERS, "extract", lambda settings: fakes.loaded_extractor(segmenter, settings))
     monkeypatch.setitem(LOADERS, "vlm", lambda *_, **__: answerer)
     monkeypatch.setattr("sgeval.cli.demo_steps.DEFAULT_JUDGE", "rules")
     monkeypatch.setattr("sgeval.render.report.writing.draw_plots", lambda *_: [])  # the browser tests draw them

@@ -94,7 +94,7 @@ def test_a_read_only_folder(sgeval, tmp_path):
     before = contents("kept")
     tmp_path.chmod(0o755)
     Path("kept").chmod(0o555)
-    prelude = "import sgcore.formats.conversion, sgeval.console; lose_root()"
+    prelude = "import sgeval.pipeline.convert, sgeval.support.console; lose_root()"
     process = start("convert", "g.jsonl", "-o", "kept/old.jsonl", "--force", prelude=prelude)
     assert "kept/old.jsonl: cannot be written (Permission denied). Choose a folder" in last_words(process, 1)
     assert contents("kept") == before

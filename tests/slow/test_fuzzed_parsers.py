@@ -10,7 +10,7 @@ from sgcore.lexicon import default_lexicon
 from sgcore.protocols import KINDS, JudgeRequest
 from sgeval.benchmarks.claims.reading import read_claim
 from sgeval.benchmarks.realunify import parsers as realunify
-from sgeval.benchmarks.unison.native import box_numbers, edit_rating, mismatch_rating, option, picture_name, yes_no
+from sgeval.benchmarks.unison.native import box_numbers, edit_rating, image_name, mismatch_rating, option, yes_no
 from sgeval.benchmarks.unison.regions import mask_overlap, reference_box, region_in
 from sgeval.judges.runner import load_text_judge
 from sgeval.metrics.parsers.choice import read_choice, read_label, read_yes_no
@@ -50,7 +50,7 @@ def test_the_benchmarks_own_parsers(reply):
     assert 0 <= edit_rating(reply) <= 1
     assert 0 <= mismatch_rating(reply) <= 1
     assert 0 <= (mask_overlap((0, 0, 500, 500), reply, (8, 8)) or 0) <= 1
-    for parse in (box_numbers, picture_name, region_in):
+    for parse in (box_numbers, image_name, region_in):
         parse(reply)
     reference_box(reply, reply, (8, 8))
 

@@ -32,7 +32,7 @@ def site(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         patch.setenv("SGEVAL_CACHE", "off")
-        patch.setitem(LOADERS, "extract", lambda s: fakes.ready_extractor(fakes.BlockSegmenter(), s))
+        patch.setitem(LOADERS, "extract", lambda s: fakes.loaded_extractor(fakes.BlockSegmenter(), s))
         runs.evaluate(command, "after", a="blue", b="red", model=runs.MARKUP)
         runs.evaluate(command, "before", a="red", b=None)
         Path("after-outputs/images/b.png").unlink()

@@ -73,7 +73,7 @@ def believing(odds, otherwise=-2):
     return ScriptedVlm(lambda choice: [odds.get(choice.question, otherwise), 0] if "Yes" in choice.options else None)
 
 
-def ready_extractor(segmenter, settings):
+def loaded_extractor(segmenter, settings):
     vlm = believing({"cup on dining table": 3, "vase on dining table": 3})
     return as_loaded(Extractor(segmenter, GeometricRelations(settings), vlm, settings), settings, {})
 

@@ -80,7 +80,7 @@ class World:
 
     def ready(self, settings):
         if settings.extraction != "guided":
-            return fakes.ready_extractor(self, settings)
+            return fakes.loaded_extractor(self, settings)
         return as_loaded(GuidedExtractor(self, self, self, settings), settings, {})
 
 

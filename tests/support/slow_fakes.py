@@ -29,7 +29,7 @@ class LoggedSegmenter(fakes.BlockSegmenter):
 
 def load_extractor(settings):
     """A file named `guided` asks for the real guided extractor."""
-    return Blocks().ready(settings) if Path("guided").exists() else fakes.ready_extractor(LoggedSegmenter(), settings)
+    return Blocks().ready(settings) if Path("guided").exists() else fakes.loaded_extractor(LoggedSegmenter(), settings)
 
 
 def install():

@@ -11,7 +11,7 @@ from sgeval.metrics.parsers.free_text import BREAK, Answer
 
 COPULAS = frozenset(("is", "are", "was", "were"))
 PRONOUNS = frozenset(("it", "he", "she", "they", "him", "her", "them", "this", "that", "there", "each", "other"))
-PICTURE_WORDS = frozenset(("image", "picture", "photo", "photograph", "scene", "foreground", "background", "frame"))
+IMAGE_WORDS = frozenset(("image", "picture", "photo", "photograph", "scene", "foreground", "background", "frame"))
 JOINING = frozenset((BREAK, "and", "or", "maybe", "perhaps", "possibly", "probably"))
 # These add nothing to a value or a predicate.
 _IDLE = frozenset(words("color colored made of very mostly up down located his its their says reads"))
@@ -50,7 +50,7 @@ def word_classes(request: JudgeRequest, answer: Answer, lexicon: Lexicon) -> str
             lexicon.values.is_listed((word,)) and classes[place] == "N" and classes[place + 1] in ("N", "O")
         ):
             classes[place] = "V"
-        elif word == "in" and (following in PICTURE_WORDS or following == "color"):
+        elif word == "in" and (following in IMAGE_WORDS or following == "color"):
             classes[place : place + 2] = "", ""
         elif (word, following) == ("relative", "to"):
             classes[place : place + 2] = "P", ""

@@ -10,7 +10,7 @@ from sgcore.lexicon.concepts import Mention
 from sgcore.lexicon.words import words
 from sgcore.protocols import JudgeRequest, Verdict
 from sgeval.metrics.judging.rules.claims import by_rule, claims_of, weigh
-from sgeval.metrics.judging.rules.plain import PICTURE_WORDS, PRONOUNS, fits, word_classes
+from sgeval.metrics.judging.rules.plain import IMAGE_WORDS, PRONOUNS, fits, word_classes
 from sgeval.metrics.parsers.free_text import Answer
 
 _NAME = "(?:[Vq?g]{0,2}[NO])"
@@ -60,7 +60,7 @@ class _Sentence:
         self.predicates = [
             self._with_verb(mention)
             for mention in lexicon.predicates.mentions(answer.words, spoken)
-            if PICTURE_WORDS.isdisjoint(answer.rest_of_clause(mention)[:2])
+            if IMAGE_WORDS.isdisjoint(answer.rest_of_clause(mention)[:2])
         ]
         names = answer.names(labels, (request.subject, request.object))
         # Of "orange cat", the cat.

@@ -127,7 +127,7 @@ class Gallery:
             annotations[shown.image].update((_key(annotation), annotation) for annotation in shown.annotations)
         is_quick = self._assets is None or sum(image.path is not None for image in annotations) < _FEW_IMAGES
         threads = 1 if self._assets is None else min(os.cpu_count() or 1, _MOST_THREADS)
-        with progress("Pictures", len(annotations), is_quick) as advance, ThreadPoolExecutor(threads) as workers:
+        with progress("Images", len(annotations), is_quick) as advance, ThreadPoolExecutor(threads) as workers:
             rendered = workers.map(self._render, annotations, ([*own.values()] for own in annotations.values()))
             for (image, own), (entry, shapes) in zip(annotations.items(), rendered, strict=True):
                 self._images[image] = self._pool.add(entry)

@@ -60,7 +60,7 @@ def draw_plots(groups: Mapping[str, Sequence[Run]], assets: Assets) -> list[Plot
 # The page's text. Templates escape every value, and the script gets its data as JSON that holds no markup.
 
 # They form one module, in this order.
-_SCRIPTS = ("state.js", "filters.js", "pictures.js", "detail.js", "controls.js", "page.js")
+_SCRIPTS = ("state.js", "filters.js", "images.js", "detail.js", "controls.js", "page.js")
 _STYLES = ("page.css", "explorer.css")
 
 

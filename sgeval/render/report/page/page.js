@@ -25,7 +25,7 @@ function showFacts(state) {
   setLink("earlier", page > 1 && { ...state, page: page - 1 });
   setLink("later", page < pages && { ...state, page: page + 1 });
   setLink("clear", FILTERS.some((name) => state[name]) && { view: "facts", run: state.run });
-  const absent = state.fact ? `This run has no fact ${state.fact}.` : rows.length ? "Choose a fact to see its pictures." : "No fact passes these filters.";
+  const absent = state.fact ? `This run has no fact ${state.fact}.` : rows.length ? "Choose a fact to see its images." : "No fact passes these filters.";
   const closed = hrefOf({ ...state, fact: null, page: page > 1 && page });
   byId("detail").replaceChildren(...(row === undefined ? [element("p", { class: "note" }, absent)] : storyOf(run, row, state, closed)));
   document.body.classList.toggle("open", row !== undefined);

@@ -14,7 +14,7 @@ from sgcore.io.json_files import salvage_object
 from sgcore.io.paths import as_path, files_under
 from sgcore.records import unless_nan, whole_characters
 from sgcore.wording import count_of
-from sgeval.benchmarks.pictures import ImageFinder
+from sgeval.benchmarks.images import ImageFinder
 from sgeval.benchmarks.unig2u.faults import listing
 from sgeval.benchmarks.unig2u.results import LoggedSample, UniG2UItem
 from sgeval.benchmarks.unig2u.tasks import GTA, Key, find_task, name_of
@@ -131,7 +131,7 @@ def _warnings(drawings: dict[Key, GtaImage], moved: int) -> list[str]:
     lost = [name_of(key) for key, drawing in drawings.items() if not all(drawing.frames)]
     return [
         *listing(named("failed"), "item", "with no drawing, or a broken row or metadata file, where g scores 0"),
-        *listing(lost, "item", "whose recorded picture file is lost, where g scores 0 (if it has moved, pass --root)"),
+        *listing(lost, "item", "whose recorded image file is lost, where g scores 0 (if it has moved, pass --root)"),
         *listing(named("stale"), "item", "whose metadata is of another run, and so not used"),
         *([f"{count_of(moved, 'drawing')} found in the logs, not at the recorded path"] if moved else []),
     ]
