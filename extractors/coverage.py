@@ -13,7 +13,7 @@ LEFT_OF = "left of"
 
 
 class ExtractorCoverage:
-    """Each method gives the reason why a fact is out of reach, or None."""
+    """Each method gives the reason why a fact is not covered, or None."""
 
     def __init__(self, lexicon: Lexicon, vocabulary: Sequence[str] = ()) -> None:
         self._lexicon, self._vocabulary = lexicon, vocabulary

@@ -5,7 +5,7 @@ import json
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 # Telling which item a name means.
@@ -45,6 +45,15 @@ def item_finder(items: Collection[str]) -> Callable[[str], str | None]:
 
 def digest_json(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def digest_each(values: Iterable[object]) -> str:
+    """As `digest_json` of their list, which is never held."""
+    digest = hashlib.sha256(b"[")
+    for number, value in enumerate(values):
+        digest.update(b", " * bool(number) + json.dumps(value, sort_keys=True).encode())
+    digest.update(b"]")
+    return digest.hexdigest()
 
 
 def fact_id(*content: str) -> str:

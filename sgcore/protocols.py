@@ -1,6 +1,6 @@
 """What the pipeline needs from a segmenter, a relation model, a VLM, a judge and the model under test."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
@@ -150,7 +150,7 @@ class Judge(Protocol):
 
 
 class BatchJudge(Judge, Protocol):
-    def judge_batch(self, requests: Sequence[JudgeRequest]) -> None:
+    def judge_batch(self, requests: Iterable[JudgeRequest]) -> None:
         """These are about to be asked, so they can be judged side by side."""
 
 

@@ -1,7 +1,7 @@
 """What the model under test gave: its answers, and the records of its generated images."""
 
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 from pydantic import BeforeValidator, JsonValue, PositiveInt, model_validator
 
@@ -88,6 +88,19 @@ class ModelAnswer(Record):
     def maker(self) -> dict[str, JsonValue]:
         """What all answers of one job have in common."""
         return {"model name": self.model, **self.settings}
+
+
+class GivenAnswer(NamedTuple):
+    """What is scored of a `ModelAnswer`, in a tenth of its memory.
+
+    Its model and settings are those of `like`, which all answers by the same maker share.
+    """
+
+    answer: str | None
+    error: str | None = None
+    withheld: Withheld | None = None
+    truncated: bool = False
+    like: ModelAnswer = ModelAnswer(answer=None)
 
 
 class DrawingRecord(Record):

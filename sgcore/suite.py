@@ -1,7 +1,11 @@
 """The suite: what a model is asked to draw and to answer, and its folder."""
 
-from collections.abc import Collection, Sequence
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -9,11 +13,12 @@ from pydantic import Field, NonNegativeInt
 
 from sgcore.errors import InputError
 from sgcore.graph import Graph
-from sgcore.graph_files import image_reference, read_graphs
-from sgcore.ids import digest_json
+from sgcore.graph_files import image_reference, iter_graphs
+from sgcore.ids import digest_each
 from sgcore.io.atomic import written_together
-from sgcore.io.json_files import read_record, read_records, write_record, write_records
+from sgcore.io.json_files import iter_records, read_record, read_records, write_record, write_records
 from sgcore.io.paths import locate
+from sgcore.packed import Packed
 from sgcore.protocols import Kind, ModelQuery
 from sgcore.records import Record, Text, Words
 
@@ -62,9 +67,9 @@ def scene_of(name: str, items: Collection[str]) -> str:
 class Suite:
     """One that was cut down or multiplied names its `source`; `scenes` maps each further sample to its item."""
 
-    graphs: list[Graph]
-    prompts: list[Prompt]
-    facts: list[SuiteFact]
+    graphs: Sequence[Graph]
+    prompts: Sequence[Prompt]
+    facts: Sequence[SuiteFact]
     image_digests: dict[str, str] = field(default_factory=dict)
     benchmark: str = OWN_BENCHMARK
     warnings: list[str] = field(default_factory=list)
@@ -76,48 +81,70 @@ class Suite:
     def whole(self) -> "Suite":
         return self.source or self
 
+    @cached_property
+    def items(self) -> list[str]:
+        return [graph.id for graph in self.graphs]
+
+    @cached_property
+    def _positions(self) -> dict[str, Sequence[int]]:
+        positions = defaultdict[str, "array[int]"](lambda: array("L"))
+        for position, fact in enumerate(self.facts):
+            positions[fact.item].append(position)
+        return dict(positions)
+
+    def by_scene(self) -> Iterator[tuple[Graph, list[SuiteFact]]]:
+        for graph in self.graphs:
+            yield graph, [self.facts[position] for position in self._positions.get(graph.id, ())]
+
     def only(self, items: Collection[str]) -> "Suite":
         return replace(
             self,
-            graphs=[graph for graph in self.graphs if graph.id in items],
-            prompts=[prompt for prompt in self.prompts if prompt.item in items],
-            facts=[fact for fact in self.facts if fact.item in items],
+            graphs=Packed(graph for graph in self.graphs if graph.id in items),
+            prompts=Packed(prompt for prompt in self.prompts if prompt.item in items),
+            facts=Packed(fact for fact in self.facts if fact.item in items),
             source=self.whole,
         )
 
     def with_samples(self, samples: int) -> "Suite":
-        """Each further drawing of a prompt is an item of its own, with facts of its own."""
-        marks = ["", *(f"~{number}" for number in range(2, samples + 1))]
-        scenes = {graph.id + mark: graph.id for graph in self.graphs for mark in marks[1:]}
-        if taken := scenes.keys() & {graph.id for graph in self.whole.graphs}:
+        """Each further image of a prompt is an item of its own, with facts of its own."""
+        if samples == 1:
+            return self
+        ends = ["", *(f"~{number}" for number in range(2, samples + 1))]
+        scenes = {item + end: item for item in self.items for end in ends[1:]}
+        if taken := scenes.keys() & self.whole.items:
             raise InputError(f"item {min(taken)!r} has the name of another item's sample. Give it an id without ~.")
         return replace(
             self,
-            graphs=[graph.model_copy(update={"id": graph.id + mark}) for graph in self.graphs for mark in marks],
-            prompts=[p.model_copy(update={"item": p.item + mark}) for p in self.prompts for mark in marks],
-            facts=[f.model_copy(update={"item": f.item + m, "fact": f.fact + m}) for f in self.facts for m in marks],
+            graphs=Packed(graph.model_copy(update={"id": graph.id + end}) for graph in self.graphs for end in ends),
+            prompts=Packed(p.model_copy(update={"item": p.item + end}) for p in self.prompts for end in ends),
+            facts=Packed(
+                fact.model_copy(update={"item": fact.item + end, "fact": fact.fact + end})
+                for fact in self.facts
+                for end in ends
+            ),
             source=self.whole,
             samples=samples,
             scenes=scenes,
         )
 
-    @property
+    @cached_property
     def record(self) -> SuiteRecord:
-        reasons = [fact.unasked for fact in self.facts if fact.unasked]
+        reasons = Counter(fact.unasked for fact in self.facts if fact.unasked)
         return SuiteRecord(
             benchmark=self.benchmark,
             items=len(self.graphs),
             facts=len(self.facts),
             questions=sum(fact.question is not None for fact in self.facts),
-            unasked={reason: reasons.count(reason) for reason in sorted(set(reasons))},
+            unasked=dict(sorted(reasons.items())),
             images=self.image_digests,
         )
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """Of the content, so that a suite keeps its digest when it is moved and loses it when a word is edited."""
-        records = [*self.graphs, *self.prompts, *self.facts]
-        return digest_json([self.image_digests, *(r.model_dump(mode="json", exclude_defaults=True) for r in records)])
+        records: Iterator[Record] = chain(self.graphs, self.prompts, self.facts)
+        contents = (record.model_dump(mode="json", exclude_defaults=True) for record in records)
+        return digest_each(chain([self.image_digests], contents))
 
 
 def write_suite(folder: Path, suite: Suite) -> None:
@@ -134,25 +161,28 @@ def read_suite(folder: Path) -> Suite:
         )
     record = read_record(locate(folder, "suite.json"), SuiteRecord)
     suite = Suite(
-        read_graphs(locate(folder, "graphs.jsonl")),
-        read_records(locate(folder, "prompts.jsonl"), Prompt),
-        read_records(locate(folder, "questions.jsonl"), SuiteFact),
+        Packed(iter_graphs(locate(folder, "graphs.jsonl"))),
+        Packed(iter_records(locate(folder, "prompts.jsonl"), Prompt)),
+        Packed(iter_records(locate(folder, "questions.jsonl"), SuiteFact)),
         record.images,
         record.benchmark,
     )
-    facts = {fact.fact for fact in suite.facts}
-    if (len(suite.graphs), len(suite.facts), len(facts)) != (record.items, record.facts, record.facts):
+    nodes = {graph.id: {node.id for node in graph.nodes} for graph in suite.graphs}
+    distinct, stray = set[str](), None
+    for fact in suite.facts:
+        distinct.add(fact.fact)
+        if stray is None and not nodes.get(fact.item, set()).issuperset(fact.nodes):
+            stray = fact
+    if (len(suite.graphs), len(suite.facts), len(distinct)) != (record.items, record.facts, record.facts):
         raise InputError(
             f"{folder}: suite.json counts {record.items} graphs and {record.facts} facts, but the files hold "
-            f"{len(suite.graphs)} and {len(suite.facts)} ({len(facts)} distinct). Build the suite again."
+            f"{len(suite.graphs)} and {len(suite.facts)} ({len(distinct)} distinct). Build the suite again."
         )
-    nodes = {(graph.id, node.id) for graph in suite.graphs for node in graph.nodes}
-    for fact in suite.facts:
-        if any((fact.item, node) not in nodes for node in fact.nodes):
-            raise InputError(
-                f"{folder / 'questions.jsonl'}: fact {fact.fact} names a node that graph {fact.item!r} lacks. "
-                "Build the suite again."
-            )
+    if stray:
+        raise InputError(
+            f"{folder / 'questions.jsonl'}: fact {stray.fact} names a node that graph {stray.item!r} lacks. "
+            "Build the suite again."
+        )
     return suite
 
 

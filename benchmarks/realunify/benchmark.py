@@ -50,7 +50,7 @@ class RealUnify:
         return self.results.origin()
 
     def score(self, model: str) -> BenchmarkResult:
-        sheets = {slot: self._mark(file, model) for slot, file in self.results.files.items()}
+        sheets = {slot: self._score(file, model) for slot, file in self.results.files.items()}
         _warn_of_mismatches(sheets)
         checks, u_source, traces = ueg_facts(self.results, sheets, self.judge, self.under_test, model)
         geu = GeuFacts(self.results, sheets, self.judge, model)
@@ -76,7 +76,7 @@ class RealUnify:
             traces=traces | geu.traces,
         )
 
-    def _mark(self, file: ItemFile, model: str) -> FileScores:
+    def _score(self, file: ItemFile, model: str) -> FileScores:
         if file.axis == UEG:
             warn_of_polling(sheet := poll(file, self.results, self.judge, model))
         else:

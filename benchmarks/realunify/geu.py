@@ -30,12 +30,12 @@ from sgeval.metrics.parsers.choice import read_choice
 
 
 def score_choices(file: ItemFile, results: Results) -> FileScores:
-    entries = [_mark(puzzle, puzzle.response) for puzzle in cast(list[Puzzle], file.items)]
-    absent = [_mark(cast(Puzzle, item), None) for item in absent_from(file, results.catalog[GEU])]
+    entries = [_score(puzzle, puzzle.response) for puzzle in cast(list[Puzzle], file.items)]
+    absent = [_score(cast(Puzzle, item), None) for item in absent_from(file, results.catalog[GEU])]
     return FileScores(file, entries, absent)
 
 
-def _mark(puzzle: Puzzle, response: str | None) -> ItemScore:
+def _score(puzzle: Puzzle, response: str | None) -> ItemScore:
     if response is None:
         return ItemScore(puzzle, 0, 0 if puzzle.gold else None, [Side.no_output("no_answer")], "", None, "")
     extracted, letter = native_letter(response), read_choice(response, puzzle.options)

@@ -3,7 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from sys import intern
 
 from sgcore.errors import InputError
 from sgcore.ids import digest_file, item_finder
@@ -17,11 +19,12 @@ from sgcore.responses import (
     OBJECT_SETTINGS,
     PYTHON_OBJECT,
     DrawingRecord,
+    GivenAnswer,
     ModelAnswer,
     differences,
     distinct,
 )
-from sgcore.suite import Suite, SuiteFact, scene_of
+from sgcore.suite import Suite, scene_of
 from sgcore.wording import some_of
 
 # `answers.jsonl`, joined to a suite's questions.
@@ -29,46 +32,14 @@ from sgcore.wording import some_of
 
 def read_answers(
     path: Path, suite: Suite, drawn: Mapping[str, str], ask_about: str | None, warnings: list[str]
-) -> dict[str, ModelAnswer]:
+) -> dict[str, GivenAnswer]:
     # Another shard's answers are checked like ours, and then dropped.
-    whole = suite.whole.with_samples(suite.samples)
-    find_item = item_finder({graph.id for graph in suite.whole.graphs})
-    asked = {fact.fact: fact for fact in whole.facts if fact.question}
-    by_text: dict[tuple[str | None, str | None], list[SuiteFact]] = defaultdict(list)
-    for known in asked.values():
-        by_text[known.item, known.question].append(known)
-    answers: dict[str, ModelAnswer] = {}
-    strays = []
-    for place, entry in read_entries(path, passing_over(warnings)):
-        answer = ModelAnswer.parse(entry, place)
-        if not (answer.fact or (answer.item and answer.question)):
-            raise InputError(f'{place}: names no question. Give it "fact", or both "item" and "question".')
-        item = answer.item and (find_item(answer.item) or answer.item)
-        # A bundle may put one question twice.
-        twins = [] if answer.fact else by_text[item, answer.question]
-        fact = twins[0] if twins else asked.get(answer.fact or "")
-        shown = drawn if answer.settings.get("ask_about") == "generated" else suite.image_digests
-        if fact is None:
-            strays.append(place.rpartition(", ")[2])
-        elif answer.question not in (None, fact.question) or item not in (None, fact.item):
-            raise InputError(
-                f"{place}: answers another question than the suite's for fact {fact.fact} "
-                f"({fact.question!r}, of item {fact.item!r}). Ask the model again with this suite."
-            )
-        elif answer.image_sha256 not in (None, shown.get(fact.item, answer.image_sha256)):
-            raise InputError(f"{place}: is about another image than item {fact.item!r} now has. Ask the model again.")
-        elif answers.setdefault(fact.fact, answer).answer != answer.answer:
-            raise InputError(f"{place}: a second, different answer to fact {fact.fact}. Keep one of them.")
-        answers |= {twin.fact: answer for twin in twins}
-    if strays and not answers:
-        raise InputError(f"{path}: none of its answers belongs to a question of this suite. Check the suite's path.")
-    if len(models := sorted({answer.model for answer in answers.values() if answer.model})) > 1:
-        raise InputError(f"{path}: mixes the answers of {some_of(models)}. Keep one model in each outputs folder.")
-    if strays:
-        warnings.append(f"answers that belong to no question were ignored: {some_of(strays)} of {path.name}")
-    asked = {fact.fact: fact for fact in suite.facts if fact.question}
-    if ask_about != "generated" and not any(a.settings.get("ask_about") == "generated" for a in answers.values()):
-        # One answer about the reference image serves every drawing of it.
+    is_whole = len(suite.items) == suite.samples * len(suite.whole.items)
+    asked = _questions(suite if is_whole else suite.whole.with_samples(suite.samples))
+    answers = _joined(path, suite, asked, drawn, warnings)
+    asked = asked if is_whole else _questions(suite)
+    if ask_about != "generated" and not any(a.settings.get("ask_about") == "generated" for a in makers_of(answers)):
+        # One answer about the reference image serves every sample of its prompt.
         answers = {name: answers[first] for name in asked if (first := name.partition("~")[0]) in answers} | answers
     answers = {name: answer for name, answer in answers.items() if name in asked}
     if withheld := Counter(answer.withheld for answer in answers.values() if answer.withheld):
@@ -81,6 +52,61 @@ def read_answers(
             "and are judged as they stand"
         )
     return answers
+
+
+def _questions(suite: Suite) -> dict[str, tuple[str, str]]:
+    """The item and the text of each fact's question."""
+    return {fact.fact: (intern(fact.item), intern(fact.question)) for fact in suite.facts if fact.question}
+
+
+def _joined(
+    path: Path, suite: Suite, asked: Mapping[str, tuple[str, str]], drawn: Mapping[str, str], warnings: list[str]
+) -> dict[str, GivenAnswer]:
+    @cache
+    def by_text() -> dict[tuple[str | None, str | None], list[str]]:
+        """A bundle may put one question twice."""
+        facts = defaultdict[tuple[str | None, str | None], list[str]](list)
+        for fact, question in asked.items():
+            facts[question].append(fact)
+        return facts
+
+    find_item = item_finder(set(suite.whole.items))
+    answers, makers, strays = dict[str, GivenAnswer](), dict[str, ModelAnswer](), list[str]()
+    for place, entry in read_entries(path, passing_over(warnings)):
+        answer = ModelAnswer.parse(entry, place)
+        if not (answer.fact or (answer.item and answer.question)):
+            raise InputError(f'{place}: names no question. Give it "fact", or both "item" and "question".')
+        item = answer.item and (find_item(answer.item) or answer.item)
+        twins = [] if answer.fact else by_text()[item, answer.question]
+        if (fact := twins[0] if twins else answer.fact or "") not in asked:
+            strays.append(place.rpartition(", ")[2])
+            continue
+        own_item, question = asked[fact]
+        if answer.question not in (None, question) or item not in (None, own_item):
+            raise InputError(
+                f"{place}: answers another question than the suite's for fact {fact} "
+                f"({question!r}, of item {own_item!r}). Ask the model again with this suite."
+            )
+        shown = drawn if answer.settings.get("ask_about") == "generated" else suite.image_digests
+        if answer.image_sha256 not in (None, shown.get(own_item, answer.image_sha256)):
+            raise InputError(f"{place}: is about another image than item {own_item!r} now has. Ask the model again.")
+        like = makers.setdefault(repr((answer.model, answer.settings)), answer)
+        given = GivenAnswer(answer.answer, answer.error, answer.withheld, answer.truncated, like)
+        if answers.setdefault(fact, given).answer != given.answer:
+            raise InputError(f"{place}: a second, different answer to fact {fact}. Keep one of them.")
+        answers |= dict.fromkeys(twins, given)
+    if strays and not answers:
+        raise InputError(f"{path}: none of its answers belongs to a question of this suite. Check the suite's path.")
+    if len(models := sorted({maker.model for maker in makers_of(answers) if maker.model})) > 1:
+        raise InputError(f"{path}: mixes the answers of {some_of(models)}. Keep one model in each outputs folder.")
+    if strays:
+        warnings.append(f"answers that belong to no question were ignored: {some_of(strays)} of {path.name}")
+    return answers
+
+
+def makers_of(answers: Mapping[str, GivenAnswer] | None) -> list[ModelAnswer]:
+    """One answer for each model and settings."""
+    return list({id(given.like): given.like for given in (answers or {}).values()}.values())
 
 
 # Whose the answers and drawings of an outputs folder are.
@@ -142,14 +168,14 @@ class Outputs:
     """Images by item and answers by fact. A side is None if the folder has nothing of the sort: it is not measured."""
 
     images: dict[str, Path] | None
-    answers: dict[str, ModelAnswer] | None
+    answers: dict[str, GivenAnswer] | None
     drawings: dict[str, DrawingRecord]
     ask_about: str | None
     warnings: list[str]
 
     @property
     def model(self) -> str:
-        return model_name((self.answers or {}).values(), self.drawings.values())
+        return model_name(makers_of(self.answers), self.drawings.values())
 
 
 def images_folder(outputs: Path) -> Path:
@@ -176,7 +202,7 @@ def read_outputs(folder: Path, suite: Suite, ask_about: str | None = None) -> Ou
         warnings.append(f"the outputs have no {IMAGES}/ folder, so G is not measured")
     if answers is None:
         warnings.append(f"the outputs have no {ANSWERS}, so U is not measured")
-    recorded = {str(a.settings["ask_about"]) for a in (answers or {}).values() if a.settings.get("ask_about")}
+    recorded = {str(a.settings["ask_about"]) for a in makers_of(answers) if a.settings.get("ask_about")}
     if len(recorded) > 1:
         raise InputError(f"{answered}: mixes answers about reference and generated images. Keep one sort.")
     if ask_about and recorded - {ask_about}:
@@ -185,7 +211,7 @@ def read_outputs(folder: Path, suite: Suite, ask_about: str | None = None) -> Ou
             f"or ask again with sgeval run --ask-about {ask_about}."
         )
     drawings = _true_drawings(folder, suite, images or {}, warnings)
-    warnings += mixtures((answers or {}).values(), drawings.values())
+    warnings += mixtures(makers_of(answers), drawings.values())
     return Outputs(images, answers, drawings, min(recorded, default=ask_about), warnings)
 
 
@@ -218,9 +244,9 @@ def digests_of(images: Mapping[str, Path]) -> dict[str, str]:
 
 def read_images(folder: Path, suite: Suite, warnings: list[str]) -> dict[str, Path]:
     found = find_images([folder])
-    items = [graph.id for graph in suite.graphs]
+    items = suite.items
     # By the whole suite's names, so that a shard takes the same files as one process does.
-    every = {graph.id for graph in suite.whole.graphs}
+    every = set(suite.whole.items)
     find_item, own, images, strays = item_finder(every), set(items), dict[str, Path](), []
     is_any_named = False
     for name, path in found.items():

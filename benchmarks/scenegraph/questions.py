@@ -48,7 +48,7 @@ def _as_bits(positions: Iterable[int]) -> int:
 
 
 class ReferringExpressions:
-    """A set of objects is an integer's bits, since each question tries hundreds of sets of clues."""
+    """A set of objects is an integer's bits, since each question tries hundreds of sets of descriptors."""
 
     def __init__(self, scene: Scene, statements: Sequence[Statement], lexicon: Lexicon) -> None:
         self._objects = scene.objects
@@ -97,7 +97,7 @@ class ReferringExpressions:
     def distinguishing(
         self, expressions: Iterable[ReferringExpression], rivals: int
     ) -> Iterator[tuple[ReferringExpression, ...]]:
-        """Sets of clues that no rival fits, shortest first."""
+        """Sets of descriptors that no rival fits, shortest first."""
         if not rivals:
             yield ()
             return
@@ -110,7 +110,7 @@ class ReferringExpressions:
             yield from (chosen for chosen, fits in zip(*each, strict=True) if not reduce(and_, fits))
 
     def _fitted_by(self, expression: ReferringExpression) -> int:
-        """Remembered by what the clue says, which many clues have in common."""
+        """Remembered by what the descriptor says, which many have in common."""
         said, other = expression.statement, expression.other
         about = self._objects[expression.owner if other is None else other].concept
         key = said.kind, said.key_concept, said.concepts, said.subject == expression.owner, about

@@ -1,7 +1,8 @@
-"""A suite and one model's outputs, made into facts."""
+"""A suite and one model's outputs, made into facts scene by scene."""
 
-from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+
+import pandas as pd
 
 from sgcore.fact_table import as_table
 from sgcore.facts import TOP_GRADE, Fact, Side, pairing_of
@@ -9,8 +10,11 @@ from sgcore.graph import Graph
 from sgcore.lexicon import Lexicon
 from sgcore.lexicon.vocabulary import plain_name
 from sgcore.limits import ANSWER, OVERLONG_ANSWER, TOO_LONG
-from sgcore.protocols import BatchJudge, Judge, JudgeRequest
-from sgcore.responses import ModelAnswer
+from sgcore.match import Match
+from sgcore.packed import Packed
+from sgcore.protocols import Judge, JudgeRequest
+from sgcore.records import shared
+from sgcore.responses import GivenAnswer
 from sgcore.run import JudgeReply
 from sgcore.suite import Suite, SuiteFact
 from sgcore.traces import Trace
@@ -31,15 +35,18 @@ def request_for(fact: SuiteFact, labels: Mapping[str, str], answer: str) -> Judg
     return JudgeRequest(fact.kind, fact.question or "", tuple(fact.gold), answer, *names)
 
 
-def requests_of(suite: Suite, answers: Mapping[str, ModelAnswer] | None) -> list[JudgeRequest]:
+def requests_of(suite: Suite, answers: Mapping[str, GivenAnswer] | None) -> Iterator[JudgeRequest]:
     """All that `judge_answer` will put to the judge."""
-    labels = {graph.id: {node.id: node.label for node in graph.nodes} for graph in suite.graphs}
-    given = ((fact, (answers or {}).get(fact.fact)) for fact in suite.facts if fact.question and not fact.options)
-    return [request_for(f, labels[f.item], a.answer) for f, a in given if a and a.answer and _has_answer(a.answer, f)]
+    for graph, facts in suite.by_scene() if answers else ():
+        labels = {node.id: node.label for node in graph.nodes}
+        for fact in facts:
+            given = (answers or {}).get(fact.fact) if fact.question and not fact.options else None
+            if given and given.answer and _has_answer(given.answer, fact):
+                yield request_for(fact, labels, given.answer)
 
 
 def judge_answer(
-    fact: SuiteFact, labels: Mapping[str, str], answer: ModelAnswer | None, judge: Judge
+    fact: SuiteFact, labels: Mapping[str, str], answer: GivenAnswer | None, judge: Judge
 ) -> tuple[Side, JudgeReply | None]:
     if fact.question is None:
         return Side.not_measured(f"no question: {(fact.unasked or 'none').replace('_', ' ')}"), None
@@ -67,14 +74,17 @@ def _has_answer(reply: str, fact: SuiteFact) -> bool:
 
 
 _NOT_MEASURED = Side.not_measured()
+# A fact takes ten times the memory as an object that it does as a row.
+_FACTS_AT_ONCE = 4096
+_Scored = tuple[Fact, SuiteFact, Mapping[str, str]]
 
 
 def score_suite(
     suite: Suite,
     model: str,
     drawings: Mapping[str, Graph | Side] | None,
-    answers: Mapping[str, ModelAnswer] | None,
-    judge: BatchJudge,
+    answers: Mapping[str, GivenAnswer] | None,
+    judge: Judge,
     lexicon: Lexicon,
     coverage: ExtractorCoverage | None,
     task: str,
@@ -83,45 +93,46 @@ def score_suite(
 
     `coverage` is that of the extractor which made the drawings' graphs; None if it was guided, or made the references.
     """
-    by_item: dict[str, list[SuiteFact]] = defaultdict(list)
-    for fact in suite.facts:
-        by_item[fact.item].append(fact)
-    judge.judge_batch(requests_of(suite, answers))
-    drawn = GenerationScorer(lexicon, None if drawings is None else coverage)
-    facts, asked, matches, replies = [], [], [], []
-    traces = {}
-    for reference in suite.graphs:
+    drawn, result = GenerationScorer(lexicon, None if drawings is None else coverage), BenchmarkResult(as_table([]))
+    matches, replies, named = Packed[Match](), Packed[JudgeReply](), set[str]()
+    tables, waiting = [], list[_Scored]()
+    for reference, facts in suite.by_scene():
         labels = {node.id: node.label for node in reference.nodes}
         drawing = _NOT_MEASURED if drawings is None else drawings.get(reference.id, Side.no_output("no_image"))
-        findings, match = drawn.find(reference, by_item[reference.id], drawing)
-        matches += [match] if match else []
-        for fact, (g, check, confidence) in zip(by_item[reference.id], findings, strict=True):
-            partners = tuple(match.nodes.get(node) if match else None for node in fact.nodes)
-            traces[fact.fact] = Trace(graph=fact.item, nodes=(*fact.nodes,), partners=partners, check=check)
+        findings, match = drawn.find(reference, facts, drawing)
+        matches.extend([match] if match else [])
+        named.update(labels.values())
+        for fact, (g, check, confidence) in zip(facts, findings, strict=True):
+            partners = shared(tuple(match.nodes.get(node) if match else None for node in fact.nodes))
+            nodes = shared(tuple(fact.nodes))
+            result.traces[fact.fact] = Trace(graph=reference.id, nodes=nodes, partners=partners, check=check)
             u, reply = (
                 (_NOT_MEASURED, None) if answers is None else judge_answer(fact, labels, answers.get(fact.fact), judge)
             )
-            facts.append(_fact(fact, suite, model, task, labels[fact.nodes[0]], g, u, confidence))
-            asked.append((fact, labels))
-            replies += [reply] if reply else []
+            waiting.append((_fact(fact, suite, model, task, labels[fact.nodes[0]], g, u, confidence), fact, labels))
+            replies.extend([reply] if reply else [])
+            if u.status == "unscored":
+                result.failures[fact.fact] = u.reason or ""
+        if len(waiting) >= _FACTS_AT_ONCE:
+            tables.append(_as_table(waiting, judge, lexicon))
+            waiting = []
+    if waiting or not tables:
+        tables.append(_as_table(waiting, judge, lexicon))
+    result.table = pd.concat(tables, ignore_index=True)
+    result.references, result.matches, result.replies = suite.graphs, matches, replies
+    result.generated = [drawing for drawing in (drawings or {}).values() if isinstance(drawing, Graph)]
+    if coverage and drawings and (finer := list(filter(coverage.is_finer, sorted(named)))):
+        result.warnings.append(f"the extractor confirms only the general class of these labels: {some_of(finer)}")
+    return result
 
+
+def _as_table(scored: Sequence[_Scored], judge: Judge, lexicon: Lexicon) -> pd.DataFrame:
     def same_answer(row: int) -> bool | None:
-        (fact, labels), g, u = asked[row], facts[row].g, facts[row].u
-        return means_the_same(request_for(fact, labels, u.answer or ""), g.answer or "", fact.options, judge, lexicon)
+        found, fact, labels = scored[row]
+        request = request_for(fact, labels, found.u.answer or "")
+        return means_the_same(request, found.g.answer or "", fact.options, judge, lexicon)
 
-    scored = BenchmarkResult(
-        compare_wrong_answers(as_table(facts), same_answer),
-        failures={fact.fact: fact.u.reason or "" for fact in facts if fact.u.status == "unscored"},
-        references=suite.graphs,
-        generated=[drawing for drawing in (drawings or {}).values() if isinstance(drawing, Graph)],
-        matches=matches,
-        replies=replies,
-        traces=traces,
-    )
-    named = sorted({node.label for graph in suite.graphs for node in graph.nodes})
-    if coverage and drawings and (finer := list(filter(coverage.is_finer, named))):
-        scored.warnings.append(f"the extractor confirms only the general class of these labels: {some_of(finer)}")
-    return scored
+    return compare_wrong_answers(as_table(found for found, _, _ in scored), same_answer)
 
 
 def _fact(

@@ -64,7 +64,7 @@ class ScoreTable:
         if "g_status" not in given and (table["g"] == 0).any():
             scored.warnings.append(
                 "there is no g_status column, so every row counts as matched, and coverage may be too high. "
-                "Write no_output there where the drawing lacks the object"
+                "Write no_output there where the generated image lacks the object"
             )
         if "benchmark" in given and given["benchmark"].nunique() > 1:
             scored.warnings.append(

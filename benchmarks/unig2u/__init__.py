@@ -12,7 +12,7 @@ SPEC = BenchmarkSpec(
     __name__,
     help="""Score UniG2U from lmms-eval logs. Any of the three runs may be absent.
 
-    The benchmark's own figures need no judge. With one, facts are read back from the drawings, which gives a CCTA.
+    The benchmark's own figures need no judge. With one, facts are read back from the generated images, for a CCTA.
 
     \b
     Examples:

@@ -66,9 +66,9 @@ def file_warnings(tasks: Mapping[Task, TaskRun]) -> list[str]:
     ]
 
 
-def score_warnings(run: str, marked: Sequence[tuple[UniG2UItem, AnswerScores]]) -> list[str]:
+def score_warnings(run: str, scored: Sequence[tuple[UniG2UItem, AnswerScores]]) -> list[str]:
     empty, guessed, changed, doubted, unlabelled = (list[str]() for _ in range(5))
-    for item, answer_scores in marked:
+    for item, answer_scores in scored:
         sample, name = item.samples[run], name_of(item.key)
         if not sample.answer:
             empty.append(name)
@@ -87,7 +87,7 @@ def score_warnings(run: str, marked: Sequence[tuple[UniG2UItem, AnswerScores]]) 
     return [
         *listing(empty, "answer", "null or empty"),
         *listing(guessed, "answer", "for which the benchmark drew a random letter, which `corrected` does not"),
-        *listing(changed, "answer", "marked otherwise by the careful parsers, in `corrected` and u"),
+        *listing(changed, "answer", "scored otherwise by the careful parsers, in `corrected` and u"),
         *listing(doubted, "answer", "ending in the gold but logged as wrong, as after a judge outage, and left so"),
         *listing(unlabelled, "illusion answer", "left as logged, since the logs lack the label (--data has it)"),
     ]

@@ -1,4 +1,4 @@
-"""Marking an answer again with the careful parsers, part by part."""
+"""Scoring an answer again with the careful parsers, part by part."""
 
 import re
 from collections.abc import Callable

@@ -88,7 +88,7 @@ def items_csv(items: Sequence[UniG2UItem], logged: ItemScores, corrected: ItemSc
     return as_csv(pd.DataFrame(rows)).encode()
 
 
-# Up to three runs, read, joined and marked: everything that needs no judge.
+# Up to three runs, read, joined and scored: everything that needs no judge.
 
 
 class Study:
@@ -100,7 +100,7 @@ class Study:
         }
         self.items, self._strays = join_items(self.runs, extras)
         joined = {run: [item for item in self.items if run in item.samples] for run in RUNS}
-        self._marked = {
+        self._scored = {
             run: [
                 (item, score_answer(item, item.samples[run]))
                 for item in (*joined[run], *(stray for of, stray in self._strays if of == run))
@@ -108,7 +108,7 @@ class Study:
             for run in RUNS
         }
         self.answer_scores = {
-            run: {item.key: answer_scores for item, answer_scores in self._marked[run][: len(joined[run])]}
+            run: {item.key: answer_scores for item, answer_scores in self._scored[run][: len(joined[run])]}
             for run in RUNS
         }
         self.logged: ItemScores = {run: {item.key: item.samples[run].score for item in joined[run]} for run in RUNS}
@@ -130,7 +130,7 @@ class Study:
     def _corrected_tasks(self, run: str) -> dict[Task, float | None]:
         """As changes to the logged mean, so that a lost row keeps its logged score."""
         changes: dict[Task, float] = defaultdict(float)
-        for item, answer_scores in self._marked[run]:
+        for item, answer_scores in self._scored[run]:
             changes[item.task] += answer_scores.score - item.samples[run].score
         scores = {}
         for task, found in self.runs[run].items():
@@ -142,7 +142,7 @@ class Study:
         return scores
 
     def guesses(self, run: str) -> list[str]:
-        return [name_of(item.key) for item, _ in self._marked[run] if was_guessed(item, item.samples[run].logged)]
+        return [name_of(item.key) for item, _ in self._scored[run] if was_guessed(item, item.samples[run].logged)]
 
     def warnings(self) -> list[str]:
         strays = [f"{run} {name_of(item.key)}" for run, item in self._strays]
@@ -150,7 +150,7 @@ class Study:
             *(
                 f"{run}: {warning}"
                 for run, tasks in self.runs.items()
-                for warning in (*file_warnings(tasks), *score_warnings(run, self._marked[run]))
+                for warning in (*file_warnings(tasks), *score_warnings(run, self._scored[run]))
             ),
             *listing(strays, "row", "not paired, as another run has a different target for that doc_id"),
             *unpaired_warnings(self.logged),

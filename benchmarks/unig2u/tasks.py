@@ -17,7 +17,7 @@ REGIMES = (
 )
 _REAL, _GEOMETRY, _PHYSICS, _PUZZLES, _CHART, _SPATIAL, _PERCEPTION = REGIMES
 
-# What an answer looks like. The benchmark's text judge marked `short` and `worked` answers.
+# What an answer looks like. The benchmark's text judge scored `short` and `worked` answers.
 Form = Literal["letter", "short", "worked", "value", "shape", "scene", "route", "times", "moves", "patch"]
 
 

@@ -11,7 +11,7 @@ from sgeval.benchmarks.unison.native import capped_rating, edit_rating, mean, on
 from sgeval.benchmarks.unison.regions import Edit
 from sgeval.metrics.parsers.number import read_rating, read_ratings
 
-# The ratings that the judge is asked for, and the careful reading of its marks.
+# The ratings that the judge is asked for, and the careful reading of its ratings.
 
 Keys = Mapping[str, str | None]
 
@@ -41,7 +41,7 @@ def edit_query(edit: Edit, source: Path, edited: Path, keys: Keys, optional: boo
     )
     named = {**keys, "kind": "edit_rating", "question": edit.text, "rubric": f"{edit.type} {edit.region}"}
     form = tuple((name, _MARKS) for name in _CRITERIA)
-    return JudgeQuery(prompt, (source, edited), named, lambda reply: bool(_marks(reply)), 128, optional, form=form)
+    return JudgeQuery(prompt, (source, edited), named, lambda reply: bool(_ratings(reply)), 128, optional, form=form)
 
 
 def mismatch_query(edit: Edit, claim: str, keys: Keys, optional: bool) -> JudgeQuery:
@@ -62,21 +62,21 @@ def _where(edit: Edit) -> str:
     return f"It concerns the box [{corners}] (left, top, right, bottom, from 0 to 1000).\n" if corners else ""
 
 
-def _marks(reply: str) -> list[float]:
+def _ratings(reply: str) -> list[float]:
     return next(filter(None, (read_ratings(reply, count) for count in (3, 2, 1))), [])
 
 
 def read_edit(reply: str) -> float | None:
-    return capped_rating(marks) if (marks := _marks(reply)) else None
+    return capped_rating(ratings) if (ratings := _ratings(reply)) else None
 
 
 def read_done(reply: str) -> float | None:
     """The first criterion alone: whether the request was carried out, however it looks."""
-    return on_unit_scale(marks[0]) if (marks := _marks(reply)) else None
+    return on_unit_scale(ratings[0]) if (ratings := _ratings(reply)) else None
 
 
 def read_match(reply: str) -> float | None:
-    return None if (scorer := read_rating(reply, lowest=0)) is None else on_unit_scale(scorer)
+    return None if (rating := read_rating(reply, lowest=0)) is None else on_unit_scale(rating)
 
 
 # The rating of edited images, which UGG and ME share.

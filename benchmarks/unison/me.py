@@ -282,7 +282,7 @@ def _understanding(context: UnisonContext, plan: _Plan) -> tuple[float | None, l
 def _fact(context: UnisonContext, plan: _Plan, place: int, g: Side, u: Side) -> Fact:
     edit = plan.ratings.edits[place - 1]
     if is_misread(g):
-        context.notes.add("native misreads the judge's marks", f"{TASK} {plan.number}")
+        context.notes.add("native misreads the judge's ratings", f"{TASK} {plan.number}")
     statement = f"{edit.verb.capitalize()}: {edit.text}" if edit.verb else edit.text
     about = {"statement": statement, "question": "What differs from the caption?", "gold": statement}
     fact = fact_id(TASK, str(plan.number), str(place), statement)

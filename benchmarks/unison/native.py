@@ -78,13 +78,13 @@ def on_unit_scale(rating: float) -> float:
 
 def capped_rating(ratings: list[float]) -> float:
     """An edit that was not carried out earns nothing for its looks."""
-    return on_unit_scale(sum(min(scorer, ratings[0]) for scorer in ratings) / len(ratings))
+    return on_unit_scale(sum(min(rating, ratings[0]) for rating in ratings) / len(ratings))
 
 
 def edit_rating(reply: str) -> float:
     lines = (line for line in reply.split("\n") if not line.lstrip().lower().startswith("brief reasoning"))
-    marks = [float(found[1]) for line in lines if (found := _MARK.search(line))]
-    return capped_rating(marks[:3]) if marks else mismatch_rating(reply)
+    ratings = [float(found[1]) for line in lines if (found := _MARK.search(line))]
+    return capped_rating(ratings[:3]) if ratings else mismatch_rating(reply)
 
 
 def mismatch_rating(reply: str) -> float:

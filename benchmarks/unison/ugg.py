@@ -158,7 +158,7 @@ def _note_faults(context: UnisonContext, plan: _Plan, iou: float, ratings: EditR
         ),
         "native rates the edit by the wrong rubric or request": bool(ratings.verdicts)
         and ratings.edits != plan.ratings.edits,
-        "native misreads the judge's marks": any(map(is_misread, ratings.sides())),
+        "native misreads the judge's ratings": any(map(is_misread, ratings.sides())),
     }
     for fault in filter(faults.get, faults):
         context.notes.add(fault, f"{TASK} {plan.number}")

@@ -22,7 +22,7 @@ from sgeval.benchmarks.xtc.native import native_of_table, native_table
 from sgeval.benchmarks.xtc.questions import Questions, XtcQuestion, data_signature, read_questions
 
 _PROMPTS = "6_prompt_generation/prompts.json"
-# XTC-Bench rewrites these in reference answers only, so that a faithful drawing would be marked wrong.
+# XTC-Bench rewrites these in reference answers only, so that a faithful drawing would be scored wrong.
 _REWRITTEN = {"lying on": "on", "on back of": "behind"}
 
 

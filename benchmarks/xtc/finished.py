@@ -34,7 +34,7 @@ from sgeval.benchmarks.xtc.results import (
 )
 from sgeval.metrics.judging.judge import compare_wrong_answers, means_the_same
 
-# Warnings that count the generation marks which each of XTC-Bench's known faults touches.
+# Warnings that count the generation scores which each of XTC-Bench's known faults touches.
 
 
 def generation_warnings(
@@ -44,13 +44,13 @@ def generation_warnings(
     undrawn = table.loc[table["g_cause"] == "no_image", "item"]
     counted = {
         "in images with no predicted graph score g = 0": len(undrawn),
-        "whose objects are unmatched have a generation mark above 0; native keeps it": (
+        "whose objects are unmatched have a generation score above 0; native keeps it": (
             as_judged["g"].iloc[unmatched] > 0
         ).sum(),
         "would pass as matched in XTC-Bench's scripts, where a predicted id can stand for a reference id": sum(
             alignment.seems_to_hold(facts[n]) for n in unmatched if alignment
         ),
-        "are multiple choice, for which XTC-Bench marks a drawn predicate against a letter; --rescore does not": sum(
+        "are multiple choice, for which XTC-Bench scores a drawn predicate against a letter; --rescore does not": sum(
             bool(question.options) for question in facts
         ),
     }
@@ -79,12 +79,12 @@ def find_reversed(
                 g[n] = g[n]._replace(cause="reversed_relation", answer=predicate + REVERSED)
 
 
-# One model's finished run: facts from the marks that XTC-Bench's judge gave.
+# One model's finished run: facts from the scores that XTC-Bench's judge gave.
 
 
 @dataclass(frozen=True)
 class Finished:
-    """`as_judged` has the marks as they stand in the files."""
+    """`as_judged` has the scores as they stand in the files."""
 
     table: pd.DataFrame
     as_judged: pd.DataFrame
@@ -108,8 +108,8 @@ def read_finished(
 ) -> Finished:
     facts, warnings = questions.facts, list[str]()
     g_file, u_file = score_files(directory, model)
-    drawn = _read_marks(g_file, questions, "G", warnings)
-    answered = _read_marks(u_file, questions, "U", warnings)
+    drawn = _read_scores(g_file, questions, "G", warnings)
+    answered = _read_scores(u_file, questions, "U", warnings)
     alignment = read_alignment(directory.alignment(model)) if directory.alignment(model).is_file() else None
     matched = [is_matched(question, score_row, alignment) for question, score_row in zip(facts, drawn, strict=True)]
     g = [
@@ -151,13 +151,13 @@ def _traces(facts: list[XtcQuestion], directory: RunDirectory, model: str, align
     return [trace(question.item, question.nodes) for question in facts]
 
 
-def _read_marks(path: Path | None, questions: Questions, side: str, warnings: list[str]) -> list[ScoreRow | None]:
+def _read_scores(path: Path | None, questions: Questions, side: str, warnings: list[str]) -> list[ScoreRow | None]:
     if path is None:
         warnings.append(f"there is no score file for {side}, so it is not measured")
         return [None] * len(questions.facts)
     joined = join(read_rows(path), questions, path)
     if all(score_row is None or score_row.score is None for score_row in joined.score_rows):
-        raise InputError(f"{path}: holds no mark. Run XTC-Bench's judge again, or pass --rescore to have sgeval judge.")
+        raise InputError(f"{path}: holds no score. Run XTC-Bench's judge again, or pass --rescore to use ours.")
     warnings += joined.warnings
     if absent := [
         question.item for question, score_row in zip(questions.facts, joined.score_rows, strict=True) if not score_row

@@ -6,10 +6,11 @@ from sgcore.errors import InputError
 from sgcore.io.paths import listed
 from sgcore.lexicon import Lexicon
 from sgcore.protocols import BatchJudge
-from sgcore.responses import ModelAnswer
+from sgcore.records import whole_characters
+from sgcore.responses import GivenAnswer
 from sgcore.wording import some_of
 from sgeval.benchmarks.protocol import BenchmarkResult
-from sgeval.benchmarks.scenegraph.scoring import score_suite
+from sgeval.benchmarks.scenegraph.scoring import requests_of, score_suite
 from sgeval.benchmarks.xtc.bundle import as_suite
 from sgeval.benchmarks.xtc.directory import DRAWN_GRAPHS, GENERATION, UNDERSTANDING, RunDirectory
 from sgeval.benchmarks.xtc.graphs import (
@@ -54,7 +55,7 @@ def rescore(
     warnings += suite.warnings
     drawings = None
     if sources := drawing_sources(directory.path, model):
-        drawings = read_described_graphs(sources, {graph.id for graph in suite.graphs})
+        drawings = read_described_graphs(sources, set(suite.items))
         if absent := [graph.id for graph in suite.graphs if graph.id not in drawings]:
             warnings.append(
                 f"{len(absent)} of {len(suite.graphs)} images have no predicted graph, so g = 0: {some_of(absent)}"
@@ -64,6 +65,7 @@ def rescore(
     else:
         warnings.append("there are no predicted graphs with attributes, so G is not measured")
     answers = _read_answers(directory, model, questions, warnings)
+    judge.judge_batch(requests_of(suite, answers))
     scored = score_suite(suite, model, drawings, answers, judge, lexicon, coverage=None, task=directory.task)
     scored.warnings[:0] = warnings
     views = views_of(directory, model)
@@ -75,7 +77,7 @@ def rescore(
 
 def _read_answers(
     directory: RunDirectory, model: str, questions: Questions, warnings: list[str]
-) -> dict[str, ModelAnswer] | None:
+) -> dict[str, GivenAnswer] | None:
     files = _answer_files(directory, model)
     if not files:
         warnings.append("there are no answers, so U is not measured")
@@ -85,7 +87,7 @@ def _read_answers(
     else:
         joined = join(read_rows(files[0]), questions, files[0])
     answers = {
-        question.fact: ModelAnswer(answer=score_row.answer)
+        question.fact: GivenAnswer(score_row.answer and whole_characters(score_row.answer))
         for question, score_row in zip(questions.facts, joined.score_rows, strict=True)
         if score_row and not score_row.is_blank
     }

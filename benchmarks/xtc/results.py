@@ -111,7 +111,7 @@ def join(rows: Iterable[tuple[str, AnswerRow]], questions: Questions, source: Pa
     return Joined(score_rows, [f"{source}: {count_of(count, 'row')} {fault}" for count, fault in faults if count])
 
 
-# XTC-Bench's marks, as the sides of facts.
+# XTC-Bench's scores, as the sides of facts.
 
 NO_ANSWER = "None."
 _LOST_OBJECT = ("no_match", "pred_id_not_in")
@@ -132,7 +132,7 @@ NOT_MEASURED = ScoredSide("not_measured")
 _NO_IMAGE, _NO_OBJECT, _NO_REPLY, _NO_ROW = (
     ScoredSide("no_output", 0, cause=cause) for cause in ("no_image", "missing_object", "no_answer", "no_output")
 )
-_NO_VERDICT = "XTC-Bench's judge gave no mark"
+_NO_VERDICT = "XTC-Bench's judge gave no score"
 
 
 def is_matched(question: XtcQuestion, score_row: ScoreRow | None, alignment: Alignment | None) -> bool:

@@ -48,7 +48,7 @@ class Asker:
         return CropQuestion(crop, choices)
 
     def evidence(self, question: CropQuestion) -> Floats:
-        """For each option, in nats, once the survey is conducted."""
+        """For each option, in nats, once the batch has been asked."""
         return np.asarray(np.mean([self.questions.log_probs(question.crop, c) for c in question.choices], axis=0))
 
     @property

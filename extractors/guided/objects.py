@@ -69,7 +69,7 @@ class Found:
 
 
 class ObjectSearch:
-    """The survey is conducted after making one, and again after `ask_about_look_alikes`."""
+    """The batch is asked after making one, and again after `ask_about_look_alikes`."""
 
     def __init__(self, asker: Asker, plan: Plan, detections: Sequence[Detection]) -> None:
         self._asker, self._plan, self._names = asker, plan, Names(plan.lexicon)

@@ -84,7 +84,7 @@ class MaskLayout:
         return ramp(self._gap, min(self._s.size, self._t.size) + _TOUCH, 0)
 
     @cached_property
-    def is_covered(self) -> float:
+    def in_reach(self) -> float:
         return ramp(self._gap, 1.5 * self._s.size, 0.3 * self._s.size)
 
     @cached_property
@@ -151,7 +151,7 @@ class MaskLayout:
     def foreground(self) -> float:
         """Nearer, though it need not hide any of the target."""
         lower = ramp(self._s.bottom - self._t.bottom, 0, 0.25 * min(self._s.height, self._t.height))
-        return self.is_covered * lower * ramp(self._across, 0, 0.5) * (1 - self.around)
+        return self.in_reach * lower * ramp(self._across, 0, 0.5) * (1 - self.around)
 
     @cached_property
     def nearer(self) -> float:

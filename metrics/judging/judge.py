@@ -1,6 +1,6 @@
 """The judge: rules first, a model for the rest."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -31,10 +31,10 @@ class RulesThenModel:
     lexicon: Lexicon
     model: BatchJudge | None
 
-    def beyond_rules(self, requests: Sequence[JudgeRequest]) -> list[JudgeRequest]:
-        return [request for request in dict.fromkeys(map(_final, requests)) if self._by_rules(request) is None]
+    def beyond_rules(self, requests: Iterable[JudgeRequest]) -> list[JudgeRequest]:
+        return list(dict.fromkeys(request for request in map(_final, requests) if self._by_rules(request) is None))
 
-    def judge_batch(self, requests: Sequence[JudgeRequest]) -> None:
+    def judge_batch(self, requests: Iterable[JudgeRequest]) -> None:
         if self.model:
             self.model.judge_batch(self.beyond_rules(requests))
 

@@ -86,11 +86,11 @@ def _value(digits: str) -> float:
     return float(digits.replace(",", ""))
 
 
-# Marks on a small scale, such as 1 to 5.
+# Ratings on a small scale, such as 1 to 5.
 
 _RATING = r"(-?\d{1,9}(?:\.\d{1,9})?)(?: ?(?:/|out of) ?(\d{1,9}))?"
 _BARE = re.compile(rf"[\s\"'(\[]{{0,4}}{_RATING}[\s\"')\].]{{0,4}}")
-# A mark ends its line or its clause: "Reasoning: 1 object changed" holds none.
+# A rating ends its line or its clause: "Reasoning: 1 object changed" holds none.
 _LABELLED = re.compile(
     rf"[:=] ?[\"'(\[]?{_RATING}(?=[\"')\]]?\.?(?: ?[,;}}|(]| - |\n|\Z|(?<=\.) | [A-Za-z ]{{1,40}}:))"
 )
@@ -100,22 +100,24 @@ _RATING_WINDOW = 40
 
 
 def read_ratings(reply: str, count: int, lowest: int = 1, highest: int = 5) -> list[float] | None:
-    """Exactly `count` marks, each after a colon, or one mark alone. One that is off the scale spoils the reply."""
+    """Exactly `count` ratings, each after a colon, or one rating alone. One that is off the scale spoils the reply."""
     text = final_text(reply, in_parts=count > 1)
     if _FAILURE.match(text):
         return None
     bare = _BARE.fullmatch(text)
     found = [bare] if bare else list(_LABELLED.finditer(text))
     if len(found) > count:
-        labels = (text[max(0, mark.start() - _RATING_WINDOW) : mark.start()].rpartition("\n")[2] for mark in found)
-        found = [mark for mark, label in zip(found, labels, strict=True) if _NAMES_A_MARK.search(label.split(",")[-1])]
-    fits = all(lowest <= float(mark[1]) <= highest and mark[2] in (None, str(highest)) for mark in found)
-    return [float(mark[1]) for mark in found] if fits and len(found) == count else None
+        labels = (text[max(0, match.start() - _RATING_WINDOW) : match.start()].rpartition("\n")[2] for match in found)
+        found = [
+            rating for rating, label in zip(found, labels, strict=True) if _NAMES_A_MARK.search(label.split(",")[-1])
+        ]
+    fits = all(lowest <= float(match[1]) <= highest and match[2] in (None, str(highest)) for match in found)
+    return [float(match[1]) for match in found] if fits and len(found) == count else None
 
 
 def read_rating(reply: str, lowest: int = 1, highest: int = 5) -> float | None:
-    marks = read_ratings(reply, 1, lowest, highest)
-    return marks[0] if marks else None
+    ratings = read_ratings(reply, 1, lowest, highest)
+    return ratings[0] if ratings else None
 
 
 # The box that a reply gives.

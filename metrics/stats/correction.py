@@ -13,7 +13,7 @@ from sgeval.metrics.estimates import ChanceAgreement, beyond_chance
 from sgeval.metrics.registry import MEANS, METRICS
 from sgeval.metrics.scores import agreement, pair_scores
 
-# Prediction-powered inference: our score over all facts, plus its mean error on a sample that a person marked.
+# Prediction-powered inference: our score over all facts, plus its mean error on a sample that a person labelled.
 
 SIDES_OF = {name: METRICS[name].sides for name in MEANS}
 
@@ -28,7 +28,7 @@ def correct_metrics(
     for name, sides in SIDES_OF.items():
         scores = np.asarray(ours[name])
         judged = {side: doubtful[side] & ~np.isnan(scores) for side in sides}
-        # With no mark on one side, only the pairs that lack that output would be known, and they are no sample.
+        # With no label on one side, only the pairs that lack that output would be known, and they are no sample.
         if any(rows.any() and np.isnan(labels[side][rows]).all() for side, rows in judged.items()):
             metrics[name] = Estimate()
         else:
@@ -49,14 +49,14 @@ def correct_mean(ours: Floats, theirs: Floats, doubtful: Mask, scenes: Codes) ->
     sums = sums[:, sums[0] > 0]
     totals = sums.sum(axis=1, keepdims=True)
     value = float(np.clip(_corrected(totals)[0], 0, 1))
-    marks_by_scene = sums[3][sums[3] > 0]
-    seen = len(marks_by_scene) or sums.shape[1]
+    labels_by_scene = sums[3][sums[3] > 0]
+    seen = len(labels_by_scene) or sums.shape[1]
     if seen < 2:
         return Estimate(value=value)
     left_out = _corrected(totals - sums)
     # A sample can miss rare errors altogether, and its spread then says that there are none. So, as in Agresti and
     # Coull's interval, the variance allows for unseen ones: one on a single fact, and one on a whole scene's.
-    unseen = np.array([1 / labelled.sum(), np.square(marks_by_scene / labelled.sum()).sum()] if labelled.any() else [])
+    unseen = np.array([1 / labelled.sum(), np.square(labels_by_scene / labelled.sum()).sum()] if labelled.any() else [])
     variance = (len(left_out) - 1) * left_out.var() + np.square(doubtful.mean() * unseen).sum()
     margin = float(stdtrit(seen - 1, UPPER) * np.sqrt(variance))
     return allow_for_unseen(value, max(value - margin, 0), min(value + margin, 1), sums.shape[1], (0, 1))
@@ -71,7 +71,7 @@ def _corrected(sums: Floats) -> Floats:
 
 
 def estimate_kappa(first: Floats, second: Floats, scenes: Sequence[str]) -> Estimate:
-    """Cohen's kappa, with linear weights where marks lie between 0 and 1."""
+    """Cohen's kappa, with linear weights where labels lie between 0 and 1."""
     present, codes = np.unique(scenes, return_inverse=True)
     weighting = Weighting(codes, len(present))
     observed = SceneMeans({"agreement": agreement(first, second)}, weighting)

@@ -129,8 +129,12 @@ def _whole_object(line: str) -> Any:
     return None if line[end:].strip() else entry
 
 
+def iter_records(path: Path, kind: type[R]) -> Iterator[R]:
+    return (kind.parse(entry, place) for place, entry in read_entries(path))
+
+
 def read_records(path: Path, kind: type[R]) -> list[R]:
-    return [kind.parse(entry, place) for place, entry in read_entries(path)]
+    return list(iter_records(path, kind))
 
 
 def read_record(path: Path, kind: type[R]) -> R:

@@ -118,14 +118,14 @@ class FactsAudit:
         names = list(self._photos)
         self._other = dict(zip(names, names[1:] + names[:1], strict=True))
 
-    def run(self, ready: LoadedExtractor) -> Findings:
+    def run(self, loaded: LoadedExtractor) -> Findings:
         def asked(name: str) -> object:
             return [_content(graph) for graph in self._references(name).values()], self._lexicon.digest
 
-        cache = ReplyCache("facts", ready.signature)
-        done = audit_images(self._photos, lambda name, image: self._extract(ready, name, image), cache, asked)
+        cache = ReplyCache("facts", loaded.signature)
+        done = audit_images(self._photos, lambda name, image: self._extract(loaded, name, image), cache, asked)
         coverage = (
-            None if ready.settings.method == "guided" else ExtractorCoverage(self._lexicon, ready.settings.vocabulary)
+            None if loaded.settings.method == "guided" else ExtractorCoverage(self._lexicon, loaded.settings.vocabulary)
         )
         drawn = GenerationScorer(self._lexicon, coverage)
         # What a failed photo holds counts as missed, or failing on hard photos would raise the figures.
@@ -135,13 +135,13 @@ class FactsAudit:
             sums, lambda totals: dict(zip(TITLES, ratio(totals[..., 0], totals[..., 1]).T, strict=True))
         )
         sizes = dict(zip(TITLES, sums[..., 1].sum(axis=0).astype(int).tolist(), strict=True))
-        parts = {"extractor": ready.signature, "matcher": RefinedMatcher.name, "lexicon": self._lexicon.digest[:12]}
+        parts = {"extractor": loaded.signature, "matcher": RefinedMatcher.name, "lexicon": self._lexicon.digest[:12]}
         return Findings(
             audit="facts",
             signature=sign(
-                list(map(_content, self._graphs.values())), parts | {"extraction": ready.settings.method or "blind"}
+                list(map(_content, self._graphs.values())), parts | {"extraction": loaded.settings.method or "blind"}
             ),
-            models=ready.models,
+            models=loaded.models,
             counts={"images": len(tallies), "facts": sizes["g"]}
             | {key: sizes[key] for key in ("swapped_colors", "swapped_roles", "color_on_box")},
             metrics={key: value for key, value in metrics.items() if sizes[key]},
@@ -157,14 +157,14 @@ class FactsAudit:
         )
         return {"own": own, "swapped": swapped(own, self._lexicon), "grey": plain} | others
 
-    def _extract(self, ready: LoadedExtractor, name: str, image: Image) -> dict[str, Any]:
-        references, extractor = self._references(name), ready.model
+    def _extract(self, loaded: LoadedExtractor, name: str, image: Image) -> dict[str, Any]:
+        references, extractor = self._references(name), loaded.model
         images = dict.fromkeys(references, image) | {"grey": views.blank(image.size)}
         if not isinstance(extractor, GuidedExtractor):
             # Stored segments are of the photo, so there is nothing that they would say of a grey image.
             [seen], blank = (
                 extractor.extract({name: image}),
-                {} if ready.settings.depends_on_ids else {"grey": images["grey"]},
+                {} if loaded.settings.depends_on_ids else {"grey": images["grey"]},
             )
             graphs = {use: seen for use in references if use != "grey"} | {g.id: g for g in extractor.extract(blank)}
             return {use: graph.model_dump(mode="json", exclude_none=True) for use, graph in graphs.items()}

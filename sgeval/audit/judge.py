@@ -65,9 +65,9 @@ def blind_requests(cases: Sequence[Case]) -> Iterator[tuple[str, str, JudgeReque
 _MARGIN = 0.02
 
 
-def audit_judge(cases: Sequence[Case], ready: Loaded[RulesThenModel]) -> Findings:
-    ready.model.judge_batch([case.request for case in cases])
-    verdicts = [ready.model.judge(case.request) for case in cases]
+def audit_judge(cases: Sequence[Case], loaded: Loaded[RulesThenModel]) -> Findings:
+    loaded.model.judge_batch([case.request for case in cases])
+    verdicts = [loaded.model.judge(case.request) for case in cases]
     table = pd.DataFrame(
         {
             "unit": [case.unit for case in cases],
@@ -87,7 +87,7 @@ def audit_judge(cases: Sequence[Case], ready: Loaded[RulesThenModel]) -> Finding
     if table["group"].nunique() > 1:
         for group, rows in table[table["group"] != ""].groupby("group"):
             metrics |= _prefixed(str(group), _figures(rows))
-    blind, gamed = _blind_figures(cases, ready)
+    blind, gamed = _blind_figures(cases, loaded)
     metrics |= blind
     counts = {
         "questions": table["unit"].nunique(),
@@ -100,22 +100,22 @@ def audit_judge(cases: Sequence[Case], ready: Loaded[RulesThenModel]) -> Finding
     labels = sorted((astuple(case.request), case.right, case.probe) for case in cases)
     return Findings(
         audit="judge",
-        signature=sign(labels, {"judge": ready.signature, "lexicon": ready.model.lexicon.digest[:12]}),
-        models=ready.models,
+        signature=sign(labels, {"judge": loaded.signature, "lexicon": loaded.model.lexicon.digest[:12]}),
+        models=loaded.models,
         counts=counts,
         metrics=metrics,
         warnings=gamed + _warn_of_unscored(unscored) + warn_of_few(counts["questions"], "question"),
         # Rules alone are meant to leave answers unscored; only a model can fail.
-        failures={c.place: v.reply for c, v in zip(cases, verdicts, strict=True) if v.grade is None and ready.models},
+        failures={c.place: v.reply for c, v in zip(cases, verdicts, strict=True) if v.grade is None and loaded.models},
     )
 
 
-def _blind_figures(cases: Sequence[Case], ready: Loaded[RulesThenModel]) -> tuple[dict[str, Estimate], list[str]]:
+def _blind_figures(cases: Sequence[Case], loaded: Loaded[RulesThenModel]) -> tuple[dict[str, Estimate], list[str]]:
     """The U that each blind strategy would get, with an unscored answer as 0, and a warning if one pays."""
     asked = list(blind_requests(cases))
-    ready.model.judge_batch([request for _, _, request in asked])
+    loaded.model.judge_batch([request for _, _, request in asked])
     table = pd.DataFrame(
-        [(name, unit, (ready.model.judge(request).grade or 0) / TOP_GRADE) for name, unit, request in asked],
+        [(name, unit, (loaded.model.judge(request).grade or 0) / TOP_GRADE) for name, unit, request in asked],
         columns=["name", "unit", "u"],
     )
     groups = table.groupby("name", sort=False)

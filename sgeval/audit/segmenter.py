@@ -38,14 +38,14 @@ class SegmenterAudit:
         found = photos_by_stem(stems, [images] if images else usual, self._file, self._warnings, masks)
         self._photos = {name: found[name] for name in sample.choose(found)}
 
-    def run(self, ready: LoadedExtractor) -> Findings:
+    def run(self, loaded: LoadedExtractor) -> Findings:
         def segment(name: str, image: Image) -> list[Any]:
-            [scene] = blind_extractor(ready).segment({self._photos[name].stem: image})
+            [scene] = blind_extractor(loaded).segment({self._photos[name].stem: image})
             masks = (Rle.from_mask(resize_mask(found.mask, image.size)).model_dump() for found in scene.segments)
             return [image.size, [[found.label, mask] for found, mask in zip(scene.segments, masks, strict=True)]]
 
-        cache = ReplyCache("segments", ready.signature)
-        done = audit_images(self._photos, segment, cache, lambda name: name if ready.settings.depends_on_ids else None)
+        cache = ReplyCache("segments", loaded.signature)
+        done = audit_images(self._photos, segment, cache, lambda name: name if loaded.settings.depends_on_ids else None)
         tallies, counts = [], {"images": len(self._photos), "things": 0, "stuff": 0}
         for name in self._photos:
             # What a failed photo holds counts as missed, or failing on hard photos would raise the figures.
@@ -57,8 +57,8 @@ class SegmenterAudit:
                 counts["things" if true.label in THINGS else "stuff"] += 1
         return Findings(
             audit="segmenter",
-            signature=sign([digest_file(self._file), list(self._photos)], {"extractor": ready.signature}),
-            models=segmenting_models(ready),
+            signature=sign([digest_file(self._file), list(self._photos)], {"extractor": loaded.signature}),
+            models=segmenting_models(loaded),
             counts=counts,
             metrics=estimate_quality(tallies),
             seconds=done.seconds,
@@ -67,8 +67,8 @@ class SegmenterAudit:
         )
 
 
-def segmenting_models(ready: LoadedExtractor) -> dict[str, dict[str, str]]:
-    return {role: model for role, model in ready.models.items() if role not in ("vlm", "relations", "locator")}
+def segmenting_models(loaded: LoadedExtractor) -> dict[str, dict[str, str]]:
+    return {role: model for role, model in loaded.models.items() if role not in ("vlm", "relations", "locator")}
 
 
 def _labels_file(folder: Path, warnings: list[str]) -> Path:

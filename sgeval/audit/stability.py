@@ -35,12 +35,12 @@ TITLES = {
 _STRANGERS = 5
 
 
-def audit_stability(photos: Mapping[str, Path], ready: LoadedExtractor, quality: int, scale: float) -> Findings:
-    if ready.settings.depends_on_ids:
+def audit_stability(photos: Mapping[str, Path], loaded: LoadedExtractor, quality: int, scale: float) -> Findings:
+    if loaded.settings.depends_on_ids:
         raise InputError("stored segments and relations say nothing of a copy. Audit the models that made them.")
-    originals = _extract(photos, ready)
+    originals = _extract(photos, loaded)
     graphs = _graphs(originals)
-    confident = [confident_part(graph, ready.settings.min_confidence) for graph in graphs.values()]
+    confident = [confident_part(graph, loaded.settings.min_confidence) for graph in graphs.values()]
     references = [graph for graph in confident if graph.nodes]
     if not references:
         raise InputError(f"nothing was found in {some_of(list(graphs))}. Pass photos of everyday scenes.")
@@ -48,7 +48,7 @@ def audit_stability(photos: Mapping[str, Path], ready: LoadedExtractor, quality:
         paths = {graph.id: Path(folder, f"{number}.jpg") for number, graph in enumerate(references)}
         for name, path in paths.items():
             _save_copy(load_image(photos[name]), path, quality, scale)
-        copies = _extract(paths, ready)
+        copies = _extract(paths, loaded)
     suite, names = build_suite(references, default_lexicon()), [graph.id for graph in references]
     strangers = [
         _facts(suite, {name: graphs[names[(at + step) % len(names)]] for at, name in enumerate(names)})
@@ -57,7 +57,7 @@ def audit_stability(photos: Mapping[str, Path], ready: LoadedExtractor, quality:
     tables = {"ceiling": _facts(suite, _graphs(copies))} | ({"floor": pd.concat(strangers)} if strangers else {})
     empty = [graph.id for graph in confident if not graph.nodes]
     parts = {
-        "extractor": ready.signature,
+        "extractor": loaded.signature,
         "matcher": RefinedMatcher.name,
         "lexicon": default_lexicon().digest[:12],
         "copy": f"jpeg-{quality}-{scale:g}",
@@ -65,7 +65,7 @@ def audit_stability(photos: Mapping[str, Path], ready: LoadedExtractor, quality:
     return Findings(
         audit="stability",
         signature=sign([digest_file(photos[name]) for name in graphs], parts),
-        models=ready.models,
+        models=loaded.models,
         counts={"images": len(references), "facts": len(suite.facts)},
         metrics={"ceiling": Estimate(), "floor": Estimate()} | _estimates(tables),
         seconds=originals.seconds,
@@ -76,11 +76,11 @@ def audit_stability(photos: Mapping[str, Path], ready: LoadedExtractor, quality:
     )
 
 
-def _extract(paths: Mapping[str, Path], ready: LoadedExtractor) -> AuditedImages:
+def _extract(paths: Mapping[str, Path], loaded: LoadedExtractor) -> AuditedImages:
     def extract(name: str, image: Image.Image) -> object:
-        return blind_extractor(ready).extract({name: image})[0].model_dump(mode="json", exclude_none=True)
+        return blind_extractor(loaded).extract({name: image})[0].model_dump(mode="json", exclude_none=True)
 
-    return audit_images(paths, extract, graph_cache(ready), lambda _: None)
+    return audit_images(paths, extract, graph_cache(loaded), lambda _: None)
 
 
 def _graphs(done: AuditedImages) -> dict[str, Graph]:

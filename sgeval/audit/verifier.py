@@ -112,17 +112,17 @@ class VerifierAudit:
         self._photos = {name: found[name] for name in sample.choose(found)}
         self._pairs = [pair for pair in pairs if pair.photo in self._photos]
 
-    def run(self, ready: Loaded[Vlm], verifier: Verifier) -> Findings:
+    def run(self, loaded: Loaded[Vlm], verifier: Verifier) -> Findings:
         said: dict[str, set[str]] = defaultdict(set)
         for pair in self._pairs:
             said[pair.photo] |= {pair.true, pair.false}
 
         def verify(name: str, image: Image.Image) -> object:
             shown = Image.new("RGB", image.size, GREY) if self._blind else image
-            return _verify(shown, sorted(said[name]), ready.model, verifier)
+            return _verify(shown, sorted(said[name]), loaded.model, verifier)
 
         method = f"{REVISION}/{verifier.yes_weight:g}/{verifier.caption_weight:g}" + "/blind" * self._blind
-        cache = ReplyCache("statements", ready.signature, method)
+        cache = ReplyCache("statements", loaded.signature, method)
         done = audit_images(self._photos, verify, cache, lambda name: sorted(said[name]))
         pairs = [pair for pair in self._pairs if pair.photo in done.results]
         groups = {group: [pair for pair in pairs if pair.group == group] for group in _GROUPS}
@@ -132,8 +132,8 @@ class VerifierAudit:
                 metrics |= {f"{group}/{key}": value for key, value in _measure(members, done.results).items()}
         return Findings(
             audit="verifier",
-            signature=sign(sorted(pairs), {"vlm": ready.signature, "verifier": method}),
-            models=ready.models,
+            signature=sign(sorted(pairs), {"vlm": loaded.signature, "verifier": method}),
+            models=loaded.models,
             counts={"images": len(done.results), "pairs": len(pairs)}
             | {f"{group}_pairs": len(members) for group, members in groups.items() if members},
             metrics=metrics,

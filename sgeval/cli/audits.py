@@ -95,8 +95,8 @@ def audit_facts_command(
 
     settings = read_settings(config, flags, guided=None)
     audit = FactsAudit(data, images, Sample(half, limit), load_lexicon(lexicon_files))
-    ready = load_announced(settings)
-    finish(audit.run(ready), TITLES, as_json)
+    loaded = load_announced(settings)
+    finish(audit.run(loaded), TITLES, as_json)
 
 
 @audit.command("segmenter")
@@ -128,9 +128,9 @@ def audit_segmenter_command(
 
     settings = read_settings(config, flags)
     audit = SegmenterAudit(data, images, Sample(half, limit))
-    ready = load_model(settings, "extract")
-    announce(settings, ready.settings, segmenting_models(ready).values())
-    finish(audit.run(ready), TITLES, as_json)
+    loaded = load_model(settings, "extract")
+    announce(settings, loaded.settings, segmenting_models(loaded).values())
+    finish(audit.run(loaded), TITLES, as_json)
 
 
 _RELATION_TITLES = {
@@ -325,13 +325,13 @@ def audit_stability_command(
     found = images_to_extract(images, None)
     photos = {name: found[name] for name in Sample(half, limit).choose(found)}
     settings = read_settings(config, flags)
-    ready = load_announced(settings)
-    finish(audit_stability(photos, ready, quality, scale), TITLES, as_json)
+    loaded = load_announced(settings)
+    finish(audit_stability(photos, loaded, quality, scale), TITLES, as_json)
 
 
 @click.command("review")
 @click.argument("run", type=EXISTING_FOLDER)
-@click.option("-o", "--output", type=FILE, help="Write a marking sheet to this HTML file.")
+@click.option("-o", "--output", type=FILE, help="Write a labelling sheet to this HTML file.")
 @click.option("-n", "size", type=click.IntRange(min=1), default=200, show_default=True, help="Facts on the sheet.")
 @click.option("--seed", type=click.IntRange(0, 2**32), default=0, show_default=True, help="Chooses the sample.")
 @click.option("--labels", type=EXISTING_FILE, multiple=True, help="The CSV that a sheet saved. Repeatable.")
@@ -339,9 +339,9 @@ def audit_stability_command(
 def review_command(
     run: Path, output: Path | None, size: int, seed: int, labels: tuple[Path, ...], as_json: bool
 ) -> None:
-    """Correct a run's scores with a sample that a person marks.
+    """Correct a run's scores with a sample that a person labels.
 
-    First write a sheet, which shows random facts without our verdicts, and mark it in a browser. Then pass its CSV,
+    First write a sheet, which shows random facts without our verdicts, and label it in a browser. Then pass its CSV,
     for our agreement with the person, and G, U, CCTA and AW-CCTA corrected for our errors.
 
     \b
@@ -353,7 +353,7 @@ def review_command(
     from sgeval.audit.review.labels import Reviewable
 
     if bool(output) == bool(labels):
-        raise click.UsageError("pass either -o FILE.html, to write a sheet, or --labels FILE.csv, to use its marks.")
+        raise click.UsageError("pass either -o FILE.html, to write a sheet, or --labels FILE.csv, to use its labels.")
     sources = map(click.get_current_context().get_parameter_source, ("size", "seed"))
     if labels and ParameterSource.COMMANDLINE in sources:
         raise click.UsageError("-n and --seed go with -o. The CSV says which sample it holds.")
@@ -375,7 +375,7 @@ def _write(run: "Reviewable", output: Path, seed: int, size: int, as_json: bool)
     if as_json:
         options.print_json({"output": str(output), "facts": sheet.facts, "seed": seed, "warnings": sheet.warnings})
     else:
-        say(f"{output}: {count_of(sheet.facts, 'fact')}. Mark them in a browser, save the CSV, and then run:")
+        say(f"{output}: {count_of(sheet.facts, 'fact')}. Label them in a browser, save the CSV, and then run:")
         say("  " + shlex.join(["sgeval", "review", str(run.path), "--labels", f"{output.stem}.csv"]))
 
 

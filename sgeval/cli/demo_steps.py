@@ -96,8 +96,8 @@ def run_demo(folder: Path, flags: dict[str, object], force: bool) -> Summary:
         raise InputError(f"{folder}: holds other files. Choose another folder, or pass --force to write into it.")
 
     say("\n1. Extract a reference graph from each photo, blind", "bold")
-    ready = load_announced(read_settings(None, flags, False, recorded_in_graphs(None if force else graphs)))
-    _extract_references(photos, graphs, ready, folder / "overlays" / "reference", force)
+    loaded = load_announced(read_settings(None, flags, False, recorded_in_graphs(None if force else graphs)))
+    _extract_references(photos, graphs, loaded, folder / "overlays" / "reference", force)
 
     say(f"\n2. Build prompts and questions, from the facts with a confidence of {_MIN_CONFIDENCE} or more", "bold")
     suite = build_folder(graphs, folder / "suite", None, force, default_lexicon(), None, _MIN_CONFIDENCE).suite
@@ -105,7 +105,7 @@ def run_demo(folder: Path, flags: dict[str, object], force: bool) -> Summary:
     for prompt in suite.prompts:
         say(f"  {prompt.item}: {prompt.prompt}")
 
-    say("\n3. Stand in for the model's drawings", "bold")
+    say("\n3. Stand in for the model's images", "bold")
     say(_STAND_INS)
     for graph in suite.graphs:
         image = load_image(photos / f"{graph.id}.png")
@@ -114,7 +114,7 @@ def run_demo(folder: Path, flags: dict[str, object], force: bool) -> Summary:
         save_png(image, outputs / IMAGES / f"{graph.id}.png")
         say(f"  {graph.id}: {_edits_of(graph.id)}")
 
-    settings = ready.settings
+    settings = loaded.settings
     say(f"\n4. Have {settings.vlm} answer the questions about the photos", "bold")
     options = {"device": settings.device, "dtype": settings.dtype, "tiling": False}
     tested = load_under_test(settings.vlm, None, _MAX_TOKENS, **options)
@@ -149,12 +149,12 @@ def _edits_of(item: str) -> str:
     return ", and ".join(map(str, EDITS[item])) or "unedited"
 
 
-def _extract_references(photos: Path, graphs: Path, ready: LoadedExtractor, overlays: Path, force: bool) -> None:
+def _extract_references(photos: Path, graphs: Path, loaded: LoadedExtractor, overlays: Path, force: bool) -> None:
     paths = {name: photos / f"{name}.png" for name in EDITS}
     for path in paths.values():
         with as_file(files("sgeval.cli") / "photos" / path.name) as bundled:
             save_png(load_image(bundled), path)
-    report = ExtractionJob(paths, graphs, ready, graph_overlays(overlays)).run(force)
+    report = ExtractionJob(paths, graphs, loaded, graph_overlays(overlays)).run(force)
     if failures := report.failures:
         raise SgevalError("; ".join(failures.values()))
     for graph in read_graphs(graphs):

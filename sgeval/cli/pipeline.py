@@ -68,7 +68,7 @@ def build_command(
 @click.option(
     "--ask-about",
     type=IMAGE_ROLES,
-    help="Question the model on the reference image (the default), or on its own drawing in OUTPUT/images.",
+    help="Question the model on the reference image (the default), or on its own image in OUTPUT/images.",
 )
 @click.option("--samples", type=click.IntRange(min=1), help="Images to draw for each prompt (default: 1).")
 @click.option(
@@ -76,7 +76,7 @@ def build_command(
     type=int,
     default=0,
     show_default=True,
-    help="The seeds of drawings and of sampled answers come from this.",
+    help="The seeds of generated images and of sampled answers come from this.",
 )
 @click.option("--max-tokens", type=click.IntRange(min=1), default=48, show_default=True, help="The longest answer.")
 @click.option(
@@ -107,7 +107,7 @@ def run_command(
 ) -> None:
     """Have the model under test draw a suite's prompts and answer its questions.
 
-    SUITE comes from sgeval build or sgeval score, or is an XTC-Bench bundle. A rerun does only what is left. Drawings
+    SUITE comes from sgeval build or sgeval score, or is an XTC-Bench bundle. A rerun does only what is left. Images
     from elsewhere go beside the answers, as images/<item>.png.
 
     \b
@@ -146,7 +146,7 @@ def run_command(
 @click.option("--model", metavar="NAME", help="The model's name; by default the recorded one, or else the folder's.")
 @options.answer_judge
 @options.stated_ask_about
-@click.option("--samples", type=click.IntRange(min=1), help="Drawings of each prompt, if sgeval run did not make them.")
+@click.option("--samples", type=click.IntRange(min=1), help="Images of each prompt, if sgeval run did not make them.")
 @options.lexicon
 @options.overlay
 @options.extraction

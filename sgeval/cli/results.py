@@ -47,7 +47,7 @@ def _filters(command: Callable[..., Any]) -> Callable[..., Any]:
 )
 @click.option("--side", type=click.Choice(["g", "u"]), help="Only the facts that failed on this side.")
 @_filters
-@click.option("--matched", is_flag=True, help="Only the facts whose objects are all in the drawing.")
+@click.option("--matched", is_flag=True, help="Only the facts whose objects are all in the generated image.")
 @click.option(
     "--by",
     type=click.Choice(_GROUPINGS.split()),
@@ -125,9 +125,7 @@ def facts_command(
 @click.command("explain")
 @click.argument("run", type=EXISTING_FOLDER)
 @click.argument("fact")
-@click.option(
-    "-o", "--output", type=options.VIEW_FILE, help="A PNG file for both images, with the fact's masks marked."
-)
+@click.option("-o", "--output", type=options.VIEW_FILE, help="A PNG file for both images, with the fact's masks drawn.")
 @options.as_json
 def explain_command(run: Path, fact: str, output: Path | None, as_json: bool) -> None:
     """Show all that lies behind one fact.

@@ -68,7 +68,7 @@ GRAPH = "graph"
 class GraphJudge:
     """Guided, it extracts a graph for each claim, so that no answer depends on which other queries were put.
 
-    Blind, it extracts an image once, and only if some claim about it is within the extractor's reach.
+    Blind, it extracts an image once, and only if some claim about it is one that the extractor covers.
     """
 
     def __init__(self, extractor: LoadedExtractor, fallback: ImageJudge, lexicon: Lexicon) -> None:

@@ -64,7 +64,7 @@ class TextJudgeRunner(JudgeRunner[JudgeRequest, Verdict]):
     def _failed(self, reason: str) -> Verdict:
         return Verdict(None, self._judge.signature, reason)
 
-    def judge_batch(self, requests: Sequence[JudgeRequest]) -> None:
+    def judge_batch(self, requests: Iterable[JudgeRequest]) -> None:
         self._run(self._judge, _grade, requests, self._key)
 
     def judge(self, request: JudgeRequest) -> Verdict:

@@ -83,45 +83,45 @@ class Batch:
     failed: dict[str, str] = field(default_factory=dict)
 
 
-def graph_cache(ready: LoadedExtractor) -> ReplyCache:
+def graph_cache(loaded: LoadedExtractor) -> ReplyCache:
     """Its keys are the digest of an image's pixels, and its plan's digest or its id if those matter, or else None."""
-    return ReplyCache(ready.signature, ready.models)
+    return ReplyCache(loaded.signature, loaded.models)
 
 
-def extract_batch(ready: LoadedExtractor, wanted: Sequence[ImageToExtract]) -> Batch:
+def extract_batch(loaded: LoadedExtractor, wanted: Sequence[ImageToExtract]) -> Batch:
     """The cache comes first, and no bad image stops the rest."""
     sources = {source.name: source for source in wanted}
-    batch, images = Batch(ready.signature), dict[str, Image]()
-    cache, keys = graph_cache(ready), {}
+    batch, images = Batch(loaded.signature), dict[str, Image]()
+    cache, keys = graph_cache(loaded), {}
     for name, path, plan in wanted:
         try:
             image = load_image(path)
         except ImageError as error:
             batch.unreadable[name] = str(error)
             continue
-        keys[name] = digest_pixels(image), plan.digest if plan else name if ready.settings.depends_on_ids else None
+        keys[name] = digest_pixels(image), plan.digest if plan else name if loaded.settings.depends_on_ids else None
         if known := cache.get(keys[name]):
             batch.graphs.append(Graph.model_validate(known | {"id": name}))
         else:
             images[name] = image
-    for graph in _extract(ready, images, sources, batch.failed):
+    for graph in _extract(loaded, images, sources, batch.failed):
         cache.put(keys[graph.id], graph.model_dump(mode="json", exclude_none=True))
         batch.graphs.append(graph)
     return batch
 
 
 def _extract(
-    ready: LoadedExtractor, images: dict[str, Image], sources: Mapping[str, ImageToExtract], failed: dict[str, str]
+    loaded: LoadedExtractor, images: dict[str, Image], sources: Mapping[str, ImageToExtract], failed: dict[str, str]
 ) -> list[Graph]:
     try:
-        if isinstance(ready.model, GuidedExtractor):
-            return ready.model.extract(images, {name: plan for name, _, plan in sources.values() if plan})
-        return ready.model.extract(images) if images else []
+        if isinstance(loaded.model, GuidedExtractor):
+            return loaded.model.extract(images, {name: plan for name, _, plan in sources.values() if plan})
+        return loaded.model.extract(images) if images else []
     except SgevalError:
         raise
     except Exception as error:
         if len(images) > 1:
-            return [graph for entry in images.items() for graph in _extract(ready, dict([entry]), sources, failed)]
+            return [graph for entry in images.items() for graph in _extract(loaded, dict([entry]), sources, failed)]
         [name] = images
         failed[name] = f"{sources[name].path}: extraction failed ({type(error).__name__}: {error})"
         return []

@@ -105,7 +105,7 @@ class ReturnedAnswers:
         return warnings + mixtures([answer for _, answer in self._answers.values()], []) + self._passed_over
 
 
-# From the flags that `score` commands share to a ready panel.
+# From the flags that `score` commands share to the judge and the model under test.
 
 
 @dataclass

@@ -12,12 +12,13 @@ from sgcore.graph_files import relinked
 from sgcore.ids import digest_json
 from sgcore.io.journal import read_journal
 from sgcore.lexicon import Lexicon
+from sgcore.packed import Packed
 from sgcore.run import RunFolder, Summary
 from sgcore.traces import SideImages
 from sgeval.benchmarks.protocol import BenchmarkResult, RunIdentity
 from sgeval.benchmarks.registry import bundle_format
 from sgeval.benchmarks.scenegraph.generation import plans_of
-from sgeval.benchmarks.scenegraph.outputs import digests_of, read_outputs, samples_in
+from sgeval.benchmarks.scenegraph.outputs import digests_of, makers_of, read_outputs, samples_in
 from sgeval.benchmarks.scenegraph.scoring import requests_of, score_suite
 from sgeval.extractors.coverage import ExtractorCoverage
 from sgeval.extractors.guided.plan import Plan
@@ -55,7 +56,7 @@ class Evaluation:
         self._suite_folder, self._folder, self._overlays, self._shard = suite_folder, RunFolder(output), overlays, shard
         whole = load_suite(suite_folder)
         _check_shard(outputs, shard)
-        suite = whole.only(shard.pick(graph.id for graph in whole.graphs)) if shard else whole
+        suite = whole.only(shard.pick(whole.items)) if shard else whole
         self.suite, self.name, self.lexicon = (
             suite.with_samples(samples or samples_in(outputs)),
             whole.benchmark,
@@ -69,8 +70,7 @@ class Evaluation:
 
     def run(self, force: bool) -> Summary:
         models = (self.extractor.models if self.extractor else {}) | self.judge.models
-        items = [graph.id for graph in self.suite.whole.graphs]
-        job = ScoringJob(self, models, writes_as_it_goes=True, shard=self._shard, items=items)
+        job = ScoringJob(self, models, writes_as_it_goes=True, shard=self._shard, items=self.suite.whole.items)
         [finished] = job.run(self.models(), self._folder.path, force)
         return finished.summary
 
@@ -100,7 +100,7 @@ class Evaluation:
             parts["replies"] = reader_signature()
         if self.suite.samples > 1:
             parts["samples"] = str(self.suite.samples)
-        asking = {digest_json(a.settings): a.settings for a in (answers or {}).values() if a.settings}
+        asking = {digest_json(a.settings): a.settings for a in makers_of(answers) if a.settings}
         drawing = {digest_json(d.maker): d.maker for d in self.outputs.drawings.values()}
         settings: dict[str, JsonValue] = {
             "extractor": self.extractor.settings.model_dump() if self.extractor else None,
@@ -124,7 +124,7 @@ class Evaluation:
         generated = self._generated_graphs(warnings, failures)
         result = score_suite(suite, model, generated, answers, judge, self.lexicon, coverage, self.name)
         result.warnings, result.failures = warnings + result.warnings, failures | result.failures
-        result.references = [relinked(graph, self._suite_folder, self._folder.path) for graph in suite.graphs]
+        result.references = Packed(relinked(graph, self._suite_folder, self._folder.path) for graph in suite.graphs)
         # An image that gave no graph is still worth a look.
         views = {item: SideImages.of(path) for item, path in (self.outputs.images or {}).items()}
         for fact, trace in result.traces.items():
@@ -146,7 +146,7 @@ class Evaluation:
         images = self.outputs.images
         if images is None:
             return None
-        items = {graph.id for graph in self.suite.graphs} - images.keys()
+        items = set(self.suite.items) - images.keys()
         absent: dict[str, Graph | Side] = {}
         for item, drawn in self.outputs.drawings.items():
             if item in items and drawn.error:

@@ -112,13 +112,13 @@ def join_outputs(shards: Shards, output: Path, begin: Callable[[], None]) -> Non
 def _common_settings(records: list[RunRecord]) -> dict[str, JsonValue]:
     signed = [f"{r.model} {str(r.settings['signature']).rpartition('|shard:')[0]}" for r in records]
     # A shard that has no answers cannot know which image the others' are about.
-    telling = [n for n, record in enumerate(records) if record.inputs.get("answers") != digest_json({})] or [0]
-    signatures = {signed[n] for n in telling}
+    answered = [n for n, record in enumerate(records) if record.inputs.get("answers") != digest_json({})] or [0]
+    signatures = {signed[n] for n in answered}
     if len(signatures) > 1 or len({re.sub(r"\|ask:\w+", "", signature) for signature in signed}) > 1:
         raise InputError(
             f"the shards were not scored alike: {' against '.join(sorted(set(signed)))}. Score them again."
         )
-    first = records[telling[0]]
+    first = records[answered[0]]
     settings = first.settings | {"signature": signatures.pop().removeprefix(f"{first.model} ")}
     for name, what in (("answering", "answers"), ("drawing", "drawings")):
         used = [cast(list[dict[str, JsonValue]], r.settings[name]) for r in records]

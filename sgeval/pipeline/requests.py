@@ -67,7 +67,9 @@ def requests_of_suite(suite: Suite, folder: Path, outputs: Path, ask_about: str)
         records = read_drawings(outputs)
         undrawn = {item: record.error for item, record in records.items() if record.error and item not in images}
         if suite.graphs and not images and not records:
-            raise InputError(f"{outputs / IMAGES}: holds no drawing to ask about. Put them there, as <item>.png.")
+            raise InputError(
+                f"{outputs / IMAGES}: holds no generated image to ask about. Put them there, as <item>.png."
+            )
     else:
         images = {graph.id: path for graph in suite.graphs if (path := image_path(graph, folder))}
         digests, undrawn = suite.image_digests, {}

@@ -68,7 +68,7 @@ class GenerationJob:
             if not force and (record.withheld or (item in images and digest_file(images[item]) == record.image_sha256))
         ]
         finished = {record.item for record in self._kept}
-        find_item = item_finder({graph.id for graph in suite.whole.graphs})
+        find_item = item_finder(set(suite.whole.items))
         self._in_the_way = [
             path
             for name, path in images.items()
@@ -210,7 +210,7 @@ class InferenceJob:
             )
         else:
             whole = load_suite(folder)
-            self._items, self._digest = [graph.id for graph in whole.graphs], whole.digest
+            self._items, self._digest = whole.items, whole.digest
             self._suite = whole.only(self._own_items)
 
     @property

@@ -116,7 +116,7 @@ def _overlong_answers(table: pd.DataFrame) -> list[str]:
     if not (count := int(is_overlong.sum())):
         return []
     return [
-        f"{count_of(count, 'fact')} had an answer that sgeval cannot mark, and gives 0: it is longer than the judge "
+        f"{count_of(count, 'fact')} had an answer that sgeval cannot score, and gives 0: it is longer than the judge "
         f"can read, or {ANSWER.refusal('it')}"
     ]
 

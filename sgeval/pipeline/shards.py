@@ -82,7 +82,8 @@ class ShardStatus:
             earlier.refuse_half_merged(output)
         if earlier and earlier.shard != shard and not force:
             raise InputError(
-                f"{output}: holds shard {earlier.shard}. Give each shard its own output; sgeval merge joins them."
+                f"{output}: holds shard {earlier.shard}. Choose another output: each shard needs its own, "
+                "and sgeval merge joins them."
             )
         self._record = shard and ShardRecord(kind=kind, number=shard.number, of=shard.of, items=list(items), job=job)
 

@@ -60,7 +60,7 @@ def confusion(runs: Sequence[Measured], of: str | None = None, top: int | None =
         _heat_map(f"{name}\n{_SIDES[side]}", found if side in sides[name] else Counter(), golds, values)
         for (name, side), found in read.items()
     ]
-    notes = ["Numbers count facts. The diagonal holds all that were marked right."]
+    notes = ["Numbers count facts. The diagonal holds all that were scored right."]
     notes += [f"{_NONE}: no object, or no response."] * (_NONE in values)
     notes += [f"The {len(golds)} commonest of {len(counts)} gold values."] * (len(golds) < len(counts))
     labels = "Value given", f"Gold {plain(group).replace('_', ' ')}", "Row (%)"

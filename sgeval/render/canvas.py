@@ -24,7 +24,7 @@ LINE = 19
 PAPER: Color = (24, 24, 24)
 INK: Color = (215, 215, 215)
 WHITE: Color = (255, 255, 255)
-# For the few marks of one fact: bright, and distinct to colour-blind eyes (after Okabe and Ito).
+# For the few annotations of one fact: bright, and distinct to colour-blind eyes (after Okabe and Ito).
 ANNOTATION_COLORS: tuple[Color, ...] = ((240, 228, 66), (86, 180, 233), (230, 159, 0))
 
 
@@ -53,7 +53,7 @@ _MOST_LINES = 400
 Entry = tuple[str, Color | None]
 
 
-def with_panel(image: Image.Image, entries: Sequence[Entry]) -> Image.Image:
+def with_legend(image: Image.Image, entries: Sequence[Entry]) -> Image.Image:
     lines = [(line, color) for text, color in entries for line in textwrap.wrap(text, _CHARACTERS)]
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES:] = [(f"... and {len(lines) - _MOST_LINES} more lines", None)]
@@ -72,7 +72,7 @@ def with_panel(image: Image.Image, entries: Sequence[Entry]) -> Image.Image:
 
 _TINT = 0.3
 _SHEET = (58, 58, 62)
-# More arrows than this hide the image, and the panel lists them anyway.
+# More arrows than this hide the image, and the legend lists them anyway.
 _MOST_ARROWS = 60
 
 Point = tuple[float, float]

@@ -1,4 +1,4 @@
-"""One fact's story, for the terminal and as JSON."""
+"""One fact's explanation, for the terminal and as JSON."""
 
 from pathlib import Path
 from typing import Any
@@ -110,7 +110,7 @@ def show_explanation(explanation: Explanation, signature: str) -> None:
         _line(title, verdict(row, side), "bold")
         _line("  Answer", row[f"{side}_answer"])
         _line("  Raw reply", row["u_reply"] if side == "u" else None)
-        _line("  Marked by", row[f"{side}_judge"])
+        _line("  Scored by", row[f"{side}_judge"])
         for name, text in check_lines(explanation) if side == "g" else ():
             _line(f"  {name}", text)
     say()

@@ -29,7 +29,7 @@ from sgeval.render.canvas import (
     nth_color,
     one_line,
     title,
-    with_panel,
+    with_legend,
 )
 from sgeval.render.explanation import check_lines, verdict
 from sgeval.render.matches import described
@@ -74,7 +74,7 @@ def draw_overlay(image: Image.Image, graph: Graph) -> Image.Image:
         facts += [f"{e.relation} {titles[e.target]}{_confidence(e.score)}" for e in graph.edges if e.source == node.id]
         entries += [(titles[node.id] + _confidence(node.score), colors[node.id]), *((fact, None) for fact in facts)]
     entries += [(f"crowd of {plain_name(group.label)}: {', '.join(group.members)}", WHITE) for group in graph.groups]
-    return with_panel(draw_graph(image, graph, colors, _SINGLE_SIDE), entries or [("Nothing was found.", None)])
+    return with_legend(draw_graph(image, graph, colors, _SINGLE_SIDE), entries or [("Nothing was found.", None)])
 
 
 def draw_pair(images: Sequence[Image.Image | None], graphs: Sequence[Graph], match: Match) -> Image.Image:
@@ -93,7 +93,7 @@ def draw_pair(images: Sequence[Image.Image | None], graphs: Sequence[Graph], mat
     facts = described(match)
     for outcome, color in _HEADINGS.items():
         entries += [(f"{len(facts[outcome])} {outcome}", color), *((line, None) for line in facts[outcome])]
-    return with_panel(page, entries)
+    return with_legend(page, entries)
 
 
 def _confidence(score: float | None) -> str:

@@ -48,7 +48,7 @@ def _warnings(scores: pd.Series) -> list[str]:
         )
     if kept := int((scores > 0).sum()):
         warnings.append(
-            f"the benchmark's own marks give credit to {count_of(kept, 'reply')} cut off inside a thought "
+            f"the benchmark's own scores give credit to {count_of(kept, 'reply')} cut off inside a thought "
             "by the length limit. Pass --rescore to grade them again"
         )
     return warnings

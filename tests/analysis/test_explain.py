@@ -84,7 +84,7 @@ def test_an_answer_stays_text_and_bad_arguments_are_refused(sgeval, evaluated):
 
 
 @pytest.mark.parametrize("flags", [(), ("--rescore", "--judge", "rules")])
-def test_xtc_facts_have_their_pictures_and_panoptic_masks(sgeval, flags):
+def test_xtc_facts_have_their_images_and_panoptic_masks(sgeval, flags):
     home = runs.copy_xtc()
     segments = np.zeros((48, 64, 3), np.uint8)
     segments[12:24, 16:32] = (255, 255, 63)  # the first dog's id, 4194303
@@ -97,10 +97,10 @@ def test_xtc_facts_have_their_pictures_and_panoptic_masks(sgeval, flags):
     )
     told = story(task="coco", item="101", label="dog", gold="lying")
     [reference], [generated] = told.reference, told.generated
-    assert generated.picture.path.samefile(home / "7_images/showo/0/101.jpg")
+    assert generated.image.path.samefile(home / "7_images/showo/0/101.jpg")
     assert [mark.node.label for mark in generated.marks] == ["dog"]
-    assert reference.picture.place(reference.marks, reference.picture.load())[0].box == (0.25, 0.25, 0.5, 0.5)
-    assert story(task="a-copy", item="101").generated[0].picture.path is None
+    assert reference.image.place(reference.marks, reference.image.load())[0].box == (0.25, 0.25, 0.5, 0.5)
+    assert story(task="a-copy", item="101").generated[0].image.path is None
 
 
 def test_realunify_facts_have_the_direct_picture_and_its_verdict(sgeval):
@@ -115,11 +115,11 @@ def test_realunify_facts_have_the_direct_picture_and_its_verdict(sgeval):
     assert explained(sgeval, task="world_knowledge", item="1")["judge_replies"] == told["judge_replies"]
 
 
-def test_unison_facts_have_their_pictures_and_boxes(sgeval):
+def test_unison_facts_have_their_images_and_boxes(sgeval):
     runs.score_unison(sgeval)
     for told in explain_facts(Path("run"), as_rows(RunFolder(Path("run")).read_facts())):
         if told.row["g_status"] == "scored":
-            assert told.generated[0].picture.path.is_file()
+            assert told.generated[0].image.path.is_file()
             assert told.row["g_answer"] in [reply.reply for reply in told.replies]
     assert images(explained(sgeval, task="IC", item="0"), "generated") == ["000000_generation.png"]
     boxed = explained(sgeval, task="UGG", pairing="proxy")

@@ -23,7 +23,7 @@ def verdict(question):
     scene = graph(NODES, [("cat", "sitting on", "couch")])
     scene = scene.model_copy(update={"nodes": [n.model_copy(update={"box": BOXES.get(n.id)}) for n in scene.nodes]})
     claim, checker = read_claim(question, LEXICON), ClaimChecker(LEXICON)
-    return checker.check(claim, read_scene(scene, LEXICON)) if claim and checker.is_in_reach(claim) else None
+    return checker.check(claim, read_scene(scene, LEXICON)) if claim and checker.is_covered(claim) else None
 
 
 @pytest.mark.parametrize(

@@ -98,7 +98,7 @@ def test_the_faults_are_corrected_and_counted(sgeval):
     assert {key: (rows[key]["direct_native"], rows[key]["direct_corrected"]) for key in pairs} == pairs
     corrected = summary["corrected"]
     assert [corrected[f"direct/{name}"] for name in ("UEG", "GEU", "total")] == [3 / 9, 9 / 12, 12 / 21]
-    for text in ("2 items with no picture", "1 item with no question", "1 item with a key", "1 item with a judge's"):
+    for text in ("2 items with no image", "1 item with no question", "1 item with a key", "1 item with a judge's"):
         assert warned(summary, "UEG_direct", text)
     assert warned(summary, "GEU_direct: 5 items scored otherwise")
     assert warned(summary, "GEU_step: 2 items whose edit is missing")

@@ -2,7 +2,6 @@
 
 import json
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,8 +9,8 @@ from PIL import Image
 
 import sgeval as library
 from sgcore.protocols import Reply
-from sgeval.models.load import LOADERS
 from tests.benchmarks.test_unig2u import DIRECT, GTA, copy_of, edit_json, edit_rows, samples_of, score, warned
+from tests.support.fakes import as_judge
 
 
 @pytest.fixture
@@ -105,9 +104,7 @@ class Judge:
 
 
 def test_an_outage_leaves_gaps_that_a_rerun_fills(sgeval, logs, monkeypatch):
-    judge = Judge()
-    ready = SimpleNamespace(vlm=judge, name="fake", signature="fake", record={"name": "fake"}, concurrency=1)
-    monkeypatch.setitem(LOADERS, "vlm", lambda *_, **__: ready)
+    judge = as_judge(monkeypatch, Judge())
     arguments, judge.is_down = [*logs, "--judge", "fake", "-o", "run"], True
     first = score(sgeval, *arguments, status=3)
     assert (first["facts"]["unscored"], first["native"]["ra"]) == (3, None)
@@ -156,7 +153,7 @@ def test_lost_gta_rows_and_files_score_0_and_say_so(sgeval, logs):
     recorded = replies(*(("read_back", "chartqa100", doc, "answer", "40") for doc in (0, 1, 3)))
     summary = score(sgeval, *logs, "--replies", recorded, "-o", "run")
     assert column("chartqa100", "g") == [1, 0, 0, 0]
-    assert warned(summary, "2 items whose recorded picture file is lost", "scores 0")
+    assert warned(summary, "2 items whose recorded image file is lost", "scores 0")
 
 
 def test_failed_drawings_alone_are_no_g_for_a_maze_drawn_in_one_picture(sgeval, logs):

@@ -126,15 +126,15 @@ def test_corrected_mends_the_faults_and_warnings_count_them(score):
     assert corrected["UGG/gen"] == pytest.approx((1 + 1 / 6 + 5 / 6 + 1 + 1 + 0 + 1 / 2 + 0 + 0) / 9)
     assert corrected["ME/und"] == pytest.approx((0.7 + 0.75 + 0 + 0.5 + 1) / 5)
     for text, start in {
-        "questions of another item": "1 item (GGU 2)",
-        "stored answer": "1 item (GGU 1)",
-        "wrong rubric": "2 items (UGG 1, UGG 5)",
-        "with its pixels": "2 items (UGG 1, UGG 4)",
-        "misreads the box": "1 item (UGG 5)",
-        "takes 'Yes.'": "1 item (ME 1)",
+        "questions of another item": "1 item: GGU 2)",
+        "stored answer": "1 item: GGU 1)",
+        "wrong rubric": "2 items: UGG 1, UGG 5)",
+        "with its pixels": "2 items: UGG 1, UGG 4)",
+        "misreads the box": "1 item: UGG 5)",
+        "takes 'Yes.'": "1 item: ME 1)",
         "a call failed": "10 items",
     }.items():
-        assert warned(summary, text).startswith(start)
+        assert warned(summary, text).rpartition(" (")[2].startswith(start)
     assert summary["unpaired"].keys() == {"UGG", "GGU"}
     assert summary["facts"]["proxies"] == 10
     assert {"object", "count", "attribute", "relation"} <= set(facts().query("task == 'IC'")["kind"])
@@ -145,7 +145,7 @@ def test_what_a_model_cannot_do_is_null(score):
     nulls = {key for key, value in summary["corrected"].items() if value is None}
     assert nulls == {"UGG/gen", "UGG/uni", "GGU/uni", "ME/und", "ME/gen", "ME/uni", "overall"}
     assert set(facts().query("task == 'UGG'")["g_status"]) == {"not_measured"}
-    assert warned(summary, "in the data set but not in the results").startswith("18 items")
+    assert "(18 items: " in warned(summary, "in the data set but not in the results")
 
 
 def test_the_box_scale_follows_the_folder_unless_it_is_stated(score):
@@ -182,7 +182,7 @@ def test_corrected_reads_every_shard_and_survives_reordered_data(score):
     summary = score(TOY, "--force")
     assert summary["corrected"] == whole["corrected"]
     assert summary["native"]["UGG/und"] == pytest.approx((1 + 0.8479166666666665) / 2)
-    assert warned(summary, "GPU shard").startswith("8 items")
+    assert "(8 items: " in warned(summary, "GPU shard")
     data = Path("cases/data/Und_Guided_Gen/UGG.csv")
     pd.read_csv(data)[::-1].to_csv(data, index=False)
     summary = score(TOY, "--force")
@@ -203,7 +203,7 @@ def test_a_cut_row_a_huge_reply_and_a_ruined_picture_cost_their_own_facts(score,
     assert list(table["u_status"]) == ["no_output"] + ["scored"] * 6
     assert list(table["g"]) == [1] * 4 + [0] * 3
     assert table["u"][1] == 0
-    assert "SGEVAL_MAX_ANSWER" in warned(summary, "cannot mark")
+    assert "SGEVAL_MAX_ANSWER" in warned(summary, "cannot score")
 
 
 def test_without_a_judge_what_needs_one_is_null(score):
@@ -366,4 +366,4 @@ def test_a_truncated_file_gains_nothing(score):
     after = score(TOY, "--force")
     assert after["corrected"]["overall"] < before["corrected"]["overall"]
     assert all(after["metrics"][name]["value"] < before["metrics"][name]["value"] for name in ("g", "u", "aw_ccta"))
-    assert warned(after, "going by the pictures")
+    assert warned(after, "going by the images")

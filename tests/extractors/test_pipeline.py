@@ -18,7 +18,7 @@ class FixedSegmenter:
 
 
 def test_everything_keeps_its_confidence(tmp_path):
-    extractor = loaded_extractor(BlockSegmenter(), Settings()).extractor
+    extractor = loaded_extractor(BlockSegmenter(), Settings()).model
     [graph] = extractor.extract({"a": load_image(paint(tmp_path / "a.png"))})
     cup, table = graph.nodes
     [edge] = graph.edges
@@ -29,7 +29,7 @@ def test_everything_keeps_its_confidence(tmp_path):
 
 
 def test_all_views_of_all_images_go_to_the_vlm_together_and_once(tmp_path):
-    extractor = loaded_extractor(BlockSegmenter(), Settings()).extractor
+    extractor = loaded_extractor(BlockSegmenter(), Settings()).model
     images = {
         color: load_image(paint(tmp_path / "a.png", color, table))
         for color, table in [("red", "brown"), ("blue", "green")]
@@ -42,9 +42,7 @@ def test_all_views_of_all_images_go_to_the_vlm_together_and_once(tmp_path):
 
 def test_a_large_image_gets_masks_and_boxes_in_its_own_pixels():
     segmenter = FixedSegmenter(Segment("cup", block(40, 30, 80, 80), 1))
-    [graph] = loaded_extractor(segmenter, Settings(longest_side=200)).extractor.extract(
-        {"a": Image.new("RGB", (600, 420))}
-    )
+    [graph] = loaded_extractor(segmenter, Settings(longest_side=200)).model.extract({"a": Image.new("RGB", (600, 420))})
     assert graph.nodes[0].box == (120, 90, 240, 240)
     assert np.array_equal(graph.nodes[0].mask.to_mask(), block(120, 90, 240, 240, size=(600, 420)))
 
@@ -54,7 +52,7 @@ def test_a_crowd_keeps_its_members_and_their_relations():
     flock = [*row, block(185, 60, 193, 90)]
     grass = block(0, 80, 200, 140) & ~np.logical_or.reduce(flock)
     segmenter = FixedSegmenter(*(Segment("sheep", mask, 1) for mask in flock), Segment("grass-merged", grass, 1))
-    extractor = loaded_extractor(segmenter, Settings()).extractor
+    extractor = loaded_extractor(segmenter, Settings()).model
     extractor = replace(extractor, vlm=believing({"sheep standing on grass": 3}))
     [graph] = extractor.extract({"a": Image.new("RGB", (200, 140))})
     [crowd] = graph.groups

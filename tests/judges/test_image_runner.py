@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,7 @@ from sgeval.benchmarks.verdicts import judged_side, score_yes_no, yes_no_query
 from sgeval.extractors.settings import Settings
 from sgeval.judges.image import GraphJudge, VlmJudge
 from sgeval.judges.runner import ImageJudgeRunner
-from sgeval.models.load import LOADERS
+from sgeval.models.load import LOADERS, as_vlm
 from sgeval.models.loaded import LoadedModel
 from sgeval.pipeline.context import load_context
 from tests.support.fakes import BlockSegmenter, loaded_extractor, paint
@@ -99,7 +98,8 @@ def test_the_graph_answers_what_it_can_and_each_answer_names_its_judge(tmp_path)
 
 
 def test_the_graph_judge_falls_back_on_the_extractors_own_vlm(tmp_path, monkeypatch):
-    loaded = replace(loaded_extractor(BlockSegmenter(), Settings()), models={"vlm": {"name": "m", "revision": "1"}})
+    loaded = loaded_extractor(BlockSegmenter(), Settings())
+    monkeypatch.setitem(LOADERS, "vlm", lambda *_, **__: as_vlm(None, "m", "1"))
     loaded.model.vlm.replies = ["No."]
     monkeypatch.setitem(LOADERS, "extract", lambda _: loaded)
     [answer] = load_context("graph").judge.ask([yes_no_query("Is it art?", paint(tmp_path / "a.png"), {})])

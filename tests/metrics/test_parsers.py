@@ -110,7 +110,7 @@ def test_what_is_no_rating(reply):
 
 def test_a_runaway_reply_is_not_read_word_by_word(monkeypatch):
     lengths = []
-    for module in ("sgeval.metrics.judging.rules.plain", "sgeval.metrics.parsers.number"):
+    for module in ("sgeval.metrics.parsers.free_text", "sgeval.metrics.parsers.number"):
         monkeypatch.setattr(f"{module}.words", lambda text: lengths.append(len(text)) or words(text))
     filler = "so " * 50_000
     assert [read_number(filler + end) for end in ("7 or 7.0", "7 or 8", "7, hard to say", "")] == [

@@ -6,7 +6,7 @@ import torch
 
 import sgeval as package
 from sgcore.errors import InputError
-from sgeval.models.load import LOADERS, as_vlm, load_model
+from sgeval.models.load import LOADERS, as_vlm, load_announced, load_model
 from sgeval.models.local.checkpoints import Checkpoint
 from sgeval.models.local.devices import Placement
 from sgeval.models.settings import read_settings
@@ -36,15 +36,13 @@ def prepared(**flags):
     [("cpu", "cpu", "SmolVLM", 1), ("mps", "cpu", "SmolVLM", 8), ("cuda", "gpu", "eomt", 8)],
 )
 def test_auto_goes_by_the_device_and_says_so(monkeypatch, capsys, device, preset, model_name, batch):
-    from sgeval.cli.options import announced_extractor
-
     placement = Placement(torch.device(device), torch.float16)
     monkeypatch.setattr("sgeval.models.local.devices.choose_placement", lambda *_: placement)
-    ready = announced_extractor(read_settings(None, {"preset": None, "imports": ()}))
+    ready = load_announced(read_settings(None, {"preset": None, "imports": ()}))
     said = capsys.readouterr().err
     assert f"Preset {preset} (chosen by auto) on {device}" in said
     assert model_name in said
-    assert (ready.settings.batch_size, prepared(preset=preset).depends_on_ids) == (batch, False)
+    assert (ready.settings.batch_size, prepared(preset=preset).settings.depends_on_ids) == (batch, False)
     assert ready.signature == prepared(preset=preset).signature == prepared(**ready.settings.model_dump()).signature
 
 
@@ -110,4 +108,4 @@ def test_xtc_from_files_or_with_fair_psg(sgeval, tmp_path, model):  # noqa: F811
     assert '"relation":"on"' in (tmp_path / "g.jsonl").read_text()
     ready = prepared(**shared)
     assert (ready.settings.batch_size, ready.settings.depends_on_ids) == (64, True)
-    assert prepared(relation_scores="scene-graph.pkl").depends_on_ids
+    assert prepared(relation_scores="scene-graph.pkl").settings.depends_on_ids

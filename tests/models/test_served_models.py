@@ -82,7 +82,7 @@ def test_there_is_one_layer_of_retries():
 
 def test_the_server_says_how_long_to_wait(monkeypatch):
     waits = []
-    monkeypatch.setattr("sgeval.models.served.client.time.sleep", waits.append)
+    monkeypatch.setattr("tenacity.nap.time.sleep", waits.append)
     gemini = [{"error": {"details": [{"retryDelay": "2.5s"}]}}]
     reply_to((429, {}, {"Retry-After": "7"}), (429, {}, {"retry-after-ms": "300"}), (429, gemini), "Hi")
     assert waits == [7, 0.3, 2.5]

@@ -135,7 +135,7 @@ def test_every_model_sees_a_turned_photo_upright(sgeval, segmenter):
 
 def test_cmyk_is_read_and_a_cut_image_is_listed(sgeval, segmenter):
     """Rules out that one odd image loses the rest."""
-    load_image(paint(Path("photos/rgb.png"))).convert("CMYK").save("photos/cmyk.jpg")
-    Path("photos/cut.jpg").write_bytes(Path("photos/cmyk.jpg").read_bytes()[:900])
-    assert "failed: cut" in sgeval("extract", "photos", "-o", "graphs.jsonl", status=3).stderr
+    load_image(paint(Path("odd/rgb.png"))).convert("CMYK").save("odd/cmyk.jpg")
+    Path("odd/cut.jpg").write_bytes(Path("odd/cmyk.jpg").read_bytes()[:900])
+    assert "failed: cut" in sgeval("extract", "odd", "-o", "graphs.jsonl", status=3).stderr
     assert [graph.id for graph in read_graphs(Path("graphs.jsonl"))] == ["cmyk", "rgb"]

@@ -1,7 +1,6 @@
 """Whatever can change a score is in the signature."""
 
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -70,8 +69,7 @@ def test_a_scoring_option_changes_the_signature(sgeval, segmenter, monkeypatch, 
             sgeval("--debug", *command.split(), *BASE[command], *flags, "-o", "new")
         return str(stopped.value)
 
-    for module in ("sgeval.pipeline.evaluate", "sgeval.pipeline.score"):
-        monkeypatch.setattr(f"{module}.check_free", stop)
+    monkeypatch.setattr("sgeval.pipeline.score.check_free", stop)
     with serving(lambda body: "Yes") as server:
         changes = [
             [server.model if word == "SERVED" else word for word in SIGNED[name]]
@@ -87,9 +85,10 @@ def test_every_setting_of_the_extractor_is_signed():
 
     Rules out that repeats earn credit, or an option changes scores unseen.
     """
-    ready = fakes.loaded_extractor(None, Settings())
+    base = fakes.loaded_extractor(None, Settings())
     numbers = {name: value for name, value in Settings() if isinstance(value, int | float) and name != "batch_size"}
     changed = [
-        replace(ready, settings=Settings().model_copy(update={name: value + 1})) for name, value in numbers.items()
+        fakes.loaded_extractor(None, base.settings.model_copy(update={name: value + 1}))
+        for name, value in numbers.items()
     ]
-    assert len({ready.signature, *(other.signature for other in changed)}) == len(numbers) + 1 > 5
+    assert len({base.signature, *(other.signature for other in changed)}) == len(numbers) + 1 > 5

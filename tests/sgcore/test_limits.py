@@ -20,7 +20,7 @@ from tests.support.fakes import paint
 from tests.support.forked import ROOT, last_words, start
 from tests.support.graphs import graph, write_lines
 
-CAPPED = "import sgcore.formats.conversion; cap(400, 10)"
+CAPPED = "import sgeval.pipeline.convert; cap(400, 10)"
 
 
 def repeated(path, opening, piece, times, closing):

@@ -66,8 +66,8 @@ def test_each_reader(tmp_path, name):
     [
         (b"PK\x03\x04\x14\x00", "Excel workbook"),
         (gzip.compress(b"g,u", mtime=0), "compressed"),
-        ("g,u,item\n1,0,чашка".encode("cp1251"), "line 2: not UTF-8"),
-        ("g,u,item\n1,0,杯子".encode("gbk"), "line 2: not UTF-8"),
+        ("g,u,item\n1,0,Ђорђе".encode("cp1251"), "not UTF-8"),
+        ("g,u,item\n1,0,コップ、皿".encode("shift_jis"), "not UTF-8"),
         (b"g;u;image_id\n1;0;1,23457E+11", "line 2: image_id is '1,23457E\\+11'. A spreadsheet has rounded"),
     ],
 )

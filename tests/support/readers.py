@@ -107,9 +107,9 @@ def _table(path):
     return ScoreTable(read_cells(path), "m", None, "", default_lexicon()).score("m").table.to_json()
 
 
-def _xtc_marks(folder):
+def _xtc_scores(folder):
     path = RunDirectory(folder, "xtc").understanding_scores("showo")
-    return join(read_rows(path), read_questions(folder / "vqa_questions/generated_questions.json"), path).marks
+    return join(read_rows(path), read_questions(folder / "vqa_questions/generated_questions.json"), path).score_rows
 
 
 def _unison_calls(folder):
@@ -178,7 +178,7 @@ READERS = {
     "profiles": _alone("csv", "run,base,chartqa100\ncafé,,50.5\nb,café,60.25\n", read_profiles),
     "xtc questions": Reader("vqa_questions/generated_questions.json", lambda f: read_bundle(f).digest, "xtc"),
     "xtc prompts": Reader("6_prompt_generation/prompts.json", lambda f: read_bundle(f).digest, "xtc"),
-    "xtc scores": Reader("vqa_outputs/showo/scored_showo.jsonl", _xtc_marks, "xtc"),
+    "xtc scores": Reader("vqa_outputs/showo/scored_showo.jsonl", _xtc_scores, "xtc"),
     "realunify UEG": Reader("UEG_direct.json", _realunify_items, "realunify/results/judge_failures"),
     "realunify GEU": Reader("GEU_direct.json", _realunify_items, "realunify/results/partial"),
     "unison results": Reader("UGG/UGG_bagel_results.csv", _unison_calls, "unison/Inference_Pipeline/result/bagel"),

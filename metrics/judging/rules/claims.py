@@ -17,7 +17,7 @@ RULES = "rules"
 
 HEDGED = Verdict(2, RULES, "hedges between the gold answer and another")
 PAIRED = Verdict(PASS_GRADE, RULES, "gives the gold answer together with another")
-# A fifth of a mark for each of more guesses would pay better than one good guess.
+# One grade of five for each of more guesses would pay better than one good guess.
 _LONGEST_LIST = 8
 
 
@@ -164,8 +164,11 @@ class Form:
         if has_grammar or _ARTICLE.search(self._request.answer):
             return 0
         said = set(self._spoken) - {BREAK, *words(self._request.question)}
-        # A name may have many words, but not many numbers.
-        return sum(self._is_other((word,)) for word in said if word[0].isdecimal() or not self._is_name)
+        if self._is_name and not all(word[0].isdecimal() for word in said):
+            # A name may have many words, and a date a day beside its year, but neither has many years.
+            digits = {len(word) for word in self._right if word[0].isdecimal()}
+            said = {word for word in said if word[0].isdecimal() and len(word) in digits}
+        return sum(self._is_other((word,)) for word in said)
 
 
 def _content_words(phrase: Phrase) -> set[str]:

@@ -43,4 +43,5 @@ def _is_gold(request: JudgeRequest) -> bool:
 
 def _wants_a_word(request: JudgeRequest) -> bool:
     is_open = words(request.question)[:1] in (("what",), ("which",), ("where",), ("who",))
-    return is_open and not any(words(gold)[0] in ("yes", "no", "not", "none", "nothing", "0") for gold in request.gold)
+    openings = {word for gold in request.gold for word in words(gold)[:1]}
+    return is_open and openings.isdisjoint(("yes", "no", "not", "none", "nothing", "0"))

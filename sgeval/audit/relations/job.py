@@ -133,10 +133,10 @@ def audit_given(labels: RelationLabels, settings: Settings) -> Findings:
     return _findings(labels, predictions, {"objects": "given", "relations": model}, without="objects_found")
 
 
-def audit_end_to_end(labels: RelationLabels, photos: Mapping[str, Path], ready: LoadedExtractor) -> Findings:
+def audit_end_to_end(labels: RelationLabels, photos: Mapping[str, Path], loaded: LoadedExtractor) -> Findings:
     """An image that fails is listed, and its relations count as missed."""
     done, sources = _Extracted(), [ImageToExtract(name, path) for name, path in photos.items()]
-    resumable_map("Extracting", ready.workers, extract_batch, sources, done, most=ready.settings.batch_size or 1)
+    resumable_map("Extracting", loaded.workers, extract_batch, sources, done, most=loaded.settings.batch_size or 1)
     graphs, failures = done.graphs, done.failures
     predictions = []
     for scene in labels.scenes:
@@ -144,9 +144,9 @@ def audit_end_to_end(labels: RelationLabels, photos: Mapping[str, Path], ready: 
         if graph and (fault := _other_size(scene.graph, graph)):
             failures[graph.id], graph = f"{photos[graph.id]}: {fault}", None
         predictions.append(from_extracted(scene, graph, labels.exact) if graph else Prediction())
-    parts = {"objects": "extracted", "extractor": ready.signature}
+    parts = {"objects": "extracted", "extractor": loaded.signature}
     findings = _findings(labels, predictions, parts, without="candidate_recall")
-    return findings.model_copy(update={"models": ready.models, "failures": dict(sorted(failures.items()))})
+    return findings.model_copy(update={"models": loaded.models, "failures": dict(sorted(failures.items()))})
 
 
 def _other_size(labelled: Graph, extracted: Graph) -> str | None:

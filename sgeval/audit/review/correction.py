@@ -1,4 +1,4 @@
-"""What a person's marks say of a run: how far we agree with them, and the scores that they would have given."""
+"""What a person's labels say of a run: how far we agree with them, and the scores that they would have given."""
 
 import numpy as np
 from pydantic import NonNegativeInt
@@ -63,7 +63,7 @@ def correct_run(run: Reviewable, labels: ReviewLabels) -> Review:
 
 
 def _compare(run: Reviewable, labels: ReviewLabels, labelled: dict[str, Mask]) -> dict[str, Estimate]:
-    """Of pass or fail, on the marked sides. The two kinds of disagreement are shares of all these."""
+    """Of pass or fail, on the labelled sides. The two kinds of disagreement are shares of all these."""
     ours, theirs = (
         np.concatenate([np.asarray(scores[side])[rows] >= PASS_SCORE for side, rows in labelled.items()]).astype(float)
         for scores in (run.table, labels.scores)
@@ -83,16 +83,18 @@ def _cautions(counts: dict[str, int], lacking: list[str]) -> list[str]:
     warnings = []
     if counts["passed_over"]:
         warnings.append(
-            f"passed over before the last mark: {count_of(counts['passed_over'], 'side')}. "
+            f"passed over before the last label: {count_of(counts['passed_over'], 'side')}. "
             "The correction assumes that our errors on those are like the rest"
         )
     if lacking:
-        warnings.append(f"no correction of {', '.join(TITLES[name] for name in lacking)}: none of its facts is marked")
+        warnings.append(
+            f"no correction of {', '.join(TITLES[name] for name in lacking)}: none of its facts is labelled"
+        )
     fewest = min(counts[f"{side}_marked"] for side in SIDES if counts[f"{side}_marked"])
     if fewest < _FEW_LABELS or counts["scenes"] < FEW_SCENES:
         warnings.append(
-            f"with {count_of(fewest, 'mark')} on a side, in {count_of(counts['scenes'], 'scene')}, "
-            f"the intervals are only a rough guide: they need {_FEW_LABELS} marks in {FEW_SCENES} scenes"
+            f"with {count_of(fewest, 'label')} on a side, in {count_of(counts['scenes'], 'scene')}, "
+            f"the intervals are only a rough guide: they need {_FEW_LABELS} labels in {FEW_SCENES} scenes"
         )
     return warnings
 
@@ -112,8 +114,9 @@ def show_review(review: Review) -> None:
         title = " and ".join(f"{COLUMNS[side]}s" for side in sides).capitalize()
         labelled = str(sum(counts[f"{side}_marked"] for side in sides))
         rows.append((title, labelled, *cells(agreement), *cells(kappa), *(as_score(fault.value) for fault in faults)))
-    show_table(("Marks on", "Number", "Agreement", "95%", "Kappa", "95%", "Too strict", "Too lenient"), rows)
+    show_table(("Labels on", "Number", "Agreement", "95%", "Kappa", "95%", "Too strict", "Too lenient"), rows)
     say(
-        f"{counts['marked']} of {counts['sampled']} sampled facts are marked, in {count_of(counts['scenes'], 'scene')}."
+        f"{counts['marked']} of {counts['sampled']} sampled facts are labelled, "
+        f"in {count_of(counts['scenes'], 'scene')}."
     )
     say(f"Signature: {review.signature}", "dim")

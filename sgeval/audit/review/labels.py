@@ -20,7 +20,7 @@ from sgcore.records import check_format
 from sgcore.run import RunFolder, RunRecord
 from sgeval.metrics.scores import is_proxy
 
-# Which facts of a run a person can mark, and which of them are on a sheet.
+# Which facts of a run a person can label, and which of them are on a sheet.
 
 _NAME = re.compile(r"sgeval-marks/1:([0-9a-f]{12}):(\d{1,18}):(\d{1,18})")
 
@@ -103,7 +103,7 @@ class ReviewLabels:
     samples: dict[SheetName, list[int]]
 
     def passed_over(self, run: Reviewable) -> int:
-        """Sides without a mark that come before a sheet's last one. Stopping early passes over none."""
+        """Sides without a label that come before a sheet's last one. Stopping early passes over none."""
         gaps: set[tuple[int, str]] = set()
         for rows in self.samples.values():
             cells = [(row, side) for row in rows for side in SIDES if run.doubtful[side][row]]
@@ -121,7 +121,7 @@ def read_review_labels(files: Sequence[Path], run: Reviewable) -> ReviewLabels:
             name = SheetName.parse(cells["sheet"], place)
             if name.run != run.key:
                 raise InputError(
-                    f"{place}: these marks are for another run than {run.path}, or it has been scored anew since. "
+                    f"{place}: these labels are for another run than {run.path}, or it has been scored anew since. "
                     "Pass the run that the sheet was drawn from."
                 )
             if name not in rows_of:
@@ -135,19 +135,21 @@ def read_review_labels(files: Sequence[Path], run: Reviewable) -> ReviewLabels:
             for side, column in COLUMNS.items():
                 _enter(labels.scores[side], row, cells[column], run.doubtful[side][row], f"{place}, column {column}")
     if all(np.isnan(scores).all() for scores in labels.scores.values()):
-        raise InputError(f"{', '.join(map(str, files))}: nothing is marked. Mark some facts, and save the sheet again.")
+        raise InputError(
+            f"{', '.join(map(str, files))}: nothing is labelled. Label some facts, and save the sheet again."
+        )
     return labels
 
 
 def _enter(scores: Floats, row: int, text: str, is_asked: bool, place: str) -> None:
     if (score := _SCORES.get(text.lower())) is None:
-        raise InputError(f"{place}: {text!r:.40} is no mark. Write right, close, wrong or unsure, or leave it empty.")
+        raise InputError(f"{place}: {text!r:.40} is no label. Write right, close, wrong or unsure, or leave it empty.")
     if np.isnan(score):
         return
     if not is_asked:
         raise InputError(
-            f"{place}: the sheet did not ask for this mark. Write n/a, and check that no cells have moved."
+            f"{place}: the sheet did not ask for this label. Write n/a, and check that no cells have moved."
         )
     if not np.isnan(scores[row]) and scores[row] != score:
-        raise InputError(f"{place}: an earlier row marks this fact otherwise. Keep one of the two marks.")
+        raise InputError(f"{place}: an earlier row labels this fact otherwise. Keep one of the two labels.")
     scores[row] = score

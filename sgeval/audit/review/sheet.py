@@ -1,4 +1,4 @@
-"""The marking sheet. Only what `_card` lists reaches the page, so that nothing of our verdict can."""
+"""The labelling sheet. Only what `_card` lists reaches the page, so that nothing of our verdict can."""
 
 import base64
 import io
@@ -41,7 +41,7 @@ class _ImageStore:
         return self._plain[source]
 
     def reference(self, shown: Shown) -> int | None:
-        """With the fact's own objects marked, which says which of several alike is meant."""
+        """With the fact's own objects annotated, which says which of several alike is meant."""
         if not shown.annotations:
             return self.plain(shown.image, _REFERENCE_SIDE)
         path = shown.image.path
@@ -56,7 +56,7 @@ class _ImageStore:
 
 
 def _card(explanation: Explanation, asks_drawing: bool, asks_answer: bool, store: _ImageStore) -> dict[str, object]:
-    """The drawing goes in bare: its marks are our match, and `g_answer` is what our models saw in it."""
+    """The drawing goes in bare: its annotations are our match, and `g_answer` is what our models saw in it."""
     row = explanation.row
     drawings = [store.plain(shown.image, _DRAWING_SIDE) for shown in explanation.generated] if asks_drawing else []
     return {
@@ -75,22 +75,22 @@ def write_sheet(run: Reviewable, output: Path, seed: int, size: int) -> WrittenS
         _card(explanation, run.doubtful["g"][row], run.doubtful["u"][row], store)
         for row, explanation in zip(rows, explanations, strict=True)
     ]
-    warnings = [f"the run has only {count_of(len(rows), 'fact')} to mark"] if len(rows) < size else []
+    warnings = [f"the run has only {count_of(len(rows), 'fact')} to label"] if len(rows) < size else []
     for side, column in COLUMNS.items():
         if lost := sum(run.doubtful[side][row] and not card[column] for row, card in zip(rows, cards, strict=True)):
             warnings.append(
-                f"the {column} of {count_of(lost, 'fact')} cannot be marked: the run does not record it, or its "
+                f"the {column} of {count_of(lost, 'fact')} cannot be labelled: the run does not record it, or its "
                 "file is gone. Put moved images back, or score the run again"
             )
     cards = [card for card in cards if any(card[column] for column in COLUMNS.values())]
     if not cards:
         raise InputError(
-            f"{run.path}: neither the drawings nor the answers of its facts can be found. "
+            f"{run.path}: neither the images nor the answers of its facts can be found. "
             "Put the images back where they were, or score the run again."
         )
     sheet = {
         "name": str(SheetName(run.key, seed, len(rows))),
-        # Without the size, so that a longer sheet starts with the marks of a shorter one.
+        # Without the size, so that a longer sheet starts with the labels of a shorter one.
         "storage": f"sgeval-marks/1:{run.key}:{seed}",
         "file": f"{output.stem}.csv",
         "cards": cards,

@@ -309,5 +309,5 @@ class ChatJudge:
             return Verdict(0 if is_to_blame(request.answer, reply.fault) else None, self._name, reply.fault)
         grade = read_rating(reply.text, 0, TOP_GRADE)
         if grade is None or not grade.is_integer():
-            return Verdict(None, self._name, f"the judge's reply holds no mark: {reply.text}")
+            return Verdict(None, self._name, f"the judge's reply holds no grade: {reply.text}")
         return Verdict(int(grade), self._name, reply.text)

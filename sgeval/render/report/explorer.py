@@ -101,7 +101,7 @@ def outline(mask: Mask) -> tuple[str, tuple[int, int]]:
     return "".join(parts).replace(" -", "-"), (int(x), int(y))
 
 
-# The images and marks of many facts, in the page's form. Each image is opened once.
+# The images and annotations of many facts, in the page's form. Each image is opened once.
 
 _LONGEST_SIDE = 768
 _QUALITY = 80
@@ -109,20 +109,20 @@ _MOST_THREADS = 8
 _FEW_IMAGES = 200
 _LEFT_OUT = "This report was written without images"
 
-MarkKey = tuple[object, ...]
+AnnotationKey = tuple[object, ...]
 
 
 class Gallery:
-    """With no `assets`, no image is opened, and marks are boxes on a blank sheet."""
+    """With no `assets`, no image is opened, and annotations are boxes on a blank sheet."""
 
     def __init__(self, pool: Pool, assets: Assets | None) -> None:
         self._pool, self._assets = pool, assets
         self._images: dict[RunImage, int] = {}
-        self._shapes: dict[tuple[RunImage, MarkKey], int] = {}
+        self._shapes: dict[tuple[RunImage, AnnotationKey], int] = {}
         self.missing: set[str] = set()
 
     def prepare(self, views: Iterable[Shown]) -> None:
-        annotations: dict[RunImage, dict[MarkKey, Annotation]] = defaultdict(dict)
+        annotations: dict[RunImage, dict[AnnotationKey, Annotation]] = defaultdict(dict)
         for shown in views:
             annotations[shown.image].update((_key(annotation), annotation) for annotation in shown.annotations)
         is_quick = self._assets is None or sum(image.path is not None for image in annotations) < _FEW_IMAGES
@@ -157,7 +157,7 @@ class Gallery:
         return (None, *source.extent(None), loaded), shapes
 
 
-def _key(annotation: Annotation) -> MarkKey:
+def _key(annotation: Annotation) -> AnnotationKey:
     return (annotation.node.id, annotation.node.box) if annotation.is_region else (annotation.node.id,)
 
 

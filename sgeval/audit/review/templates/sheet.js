@@ -60,7 +60,7 @@ function show() {
   for (const field of ["statement", "question", "gold"]) byId(field).textContent = card[field] || "–";
   byId("source").hidden = !card.reference.length;
   showPictures("reference", card.reference, "The source");
-  showPictures("drawing-shown", card.drawing ?? [], "The model's drawing");
+  showPictures("drawing-shown", card.drawing ?? [], "The model's image");
   byId("answer-shown").textContent = card.answer;
   for (const name of SIDES) {
     byId(name).hidden = !card[name];
@@ -70,15 +70,15 @@ function show() {
     button.setAttribute("aria-pressed", markOf({ card, side: button.dataset.side }) === button.dataset.mark);
   }
   const open = new Set(steps.filter((step) => !markOf(step)).map((step) => step.place)).size;
-  byId("place").textContent = `Fact ${place + 1} of ${cards.length}; ${cards.length - open} marked`;
+  byId("place").textContent = `Fact ${place + 1} of ${cards.length}; ${cards.length - open} labelled`;
   Object.assign(byId("progress"), { max: cards.length, value: cards.length - open });
   byId("previous").disabled = place === 0;
   byId("next").disabled = place === cards.length - 1;
   byId("unmarked").disabled = !open;
   byId("notice").hidden = isKept && open > 0;
   byId("notice").textContent = isKept
-    ? `All marked. Save the CSV, then run: sgeval review RUN --labels ${sheet.file}`
-    : "This browser does not keep the marks. Save the CSV before you close or reload the page.";
+    ? `All labelled. Save the CSV, then run: sgeval review RUN --labels ${sheet.file}`
+    : "This browser does not keep the labels. Save the CSV before you close or reload the page.";
 }
 
 // No text of the model's goes into the file, so a spreadsheet finds no formula in it.
@@ -94,7 +94,7 @@ function save() {
 }
 
 function clear() {
-  if (!confirm("Remove every mark that this browser keeps for this sheet?")) return;
+  if (!confirm("Remove every label that this browser keeps for this sheet?")) return;
   marks = {};
   store();
   go(0);
