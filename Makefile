@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 DETECTRON2 := .venv-detectron2
 
-.PHONY: figures demo test test-detectron2 lint perf
+.PHONY: figures demo quick test test-detectron2 lint perf
 
 demo: .venv/.installed
 	$(BIN)/sgeval demo -o demo-output
 
 figures: .venv/.installed
 	$(BIN)/sgeval plot hallucination --published --width 4.2 --dpi 150 -o docs/images/hallucination.png
+
+quick: lint
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --ignore tests/slow -m "not slow and not models"
 
 # The real models and Ray use every core themselves, so their tests go one at a time.
 test: lint
@@ -32,6 +35,7 @@ perf: .venv/.installed
 	$(BIN)/python -m perf.extraction_memory
 	$(BIN)/python -m perf.matcher_speed
 	$(BIN)/python -m perf.scoring_speed
+	$(BIN)/python -m perf.eval_memory
 	$(BIN)/python -m perf.facts_speed
 	$(BIN)/python -m perf.interval_coverage
 	$(BIN)/python -m perf.review_coverage

@@ -7,6 +7,7 @@ import sys
 
 _MOVED = {name: f"sgeval.{name}" for name in ("benchmarks", "extractors", "matching", "metrics")}
 _MOVED |= {"sgeval.panel": "sgeval.judges", "sgeval.panel.panel": "sgeval.pipeline.context"}
+_MOVED |= {"benchmarks.pictures": "sgeval.benchmarks.images"}
 
 
 class _OldNames:

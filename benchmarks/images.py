@@ -59,3 +59,6 @@ class ImageFinder:
                     votes[start] += not (recorded and own.samefile(recorded))
                     break
         return next((start for start, count in votes.items() if 2 * count > len(sample)), None)
+
+
+PictureFinder = ImageFinder  # its name in release 0.1

@@ -27,7 +27,7 @@ jobs:
         uses: actions/cache@v4
         with:
           path: ~/.cache/huggingface/hub
-          key: weights-${{ hashFiles('extractors/settings.py', 'sgeval/judges.py', 'sgeval/embeddings.py') }}
+          key: weights-${{ hashFiles('extractors/settings.py', 'metrics/judging/judge.py', 'sgeval/models/embeddings.py') }}
           restore-keys: weights-
       # The runner has no GPU, and torch's default build would take 5 GB of its disk.
       - name: Install torch for the CPU

@@ -4,7 +4,7 @@ CAPTIONS = {
     "consistency": "Consistency (CCTA) against accuracy, with the feasible region and the level that chance gives.",
     "tradeoff": "Generation (G) against understanding (U) on the same facts, coloured by how well the two agree.",
     "hallucination": "CCTA against AW-CCTA: the further left of the diagonal, the more a model agrees by being wrong.",
-    "outcomes": "How the generated image and the answer compare on each paired fact; the two agreeing shares add up to SA.",
+    "outcomes": "How the image and the answer compare on each paired fact; the two agreeing shares add up to SA.",
     "breakdown": "Generation, understanding and their agreement for each kind of fact, or for each task.",
     "causes": "What each cause of failure costs, in the generated image and in the answer.",
     "confusion": "The gold value of each fact against the value that was drawn and the value that was answered.",

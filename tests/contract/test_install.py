@@ -91,6 +91,7 @@ main(["report", "run", "--no-plots", "-o", "report.html"])
 def test_the_old_names_give_the_same_objects_with_a_warning(python, tmp_path):
     program = """
 from benchmarks.protocol import Benchmark, Origin, Scored
+from benchmarks.pictures import PictureFinder
 from metrics.estimates import estimate_mean
 from sgcore.salvage import Broken, salvage_entries
 from sgeval.panel.panel import open_panel
