@@ -98,8 +98,8 @@ def test_xtc_facts_have_their_images_and_panoptic_masks(sgeval, flags):
     told = story(task="coco", item="101", label="dog", gold="lying")
     [reference], [generated] = told.reference, told.generated
     assert generated.image.path.samefile(home / "7_images/showo/0/101.jpg")
-    assert [mark.node.label for mark in generated.marks] == ["dog"]
-    assert reference.image.place(reference.marks, reference.image.load())[0].box == (0.25, 0.25, 0.5, 0.5)
+    assert [mark.node.label for mark in generated.annotations] == ["dog"]
+    assert reference.image.place(reference.annotations, reference.image.load())[0].box == (0.25, 0.25, 0.5, 0.5)
     assert story(task="a-copy", item="101").generated[0].image.path is None
 
 

@@ -109,12 +109,12 @@ def test_marks_that_would_give_a_wrong_number_are_refused(sgeval, evaluated):
     name, fact, *_ = all_marked(draw_sheet(sgeval, "-n", 3))[0]
     runs.evaluate(sgeval, "other", a="red")
     for rows, message in (
-        (all_marked(draw_sheet(sgeval, run="other")), "line 2: these marks are for another run"),
+        (all_marked(draw_sheet(sgeval, run="other")), "line 2: these labels are for another run"),
         ([[name, unsampled, "right", "right"]], "is not on this sheet"),
-        ([[name, fact, "3", "right"]], "column drawing: '3' is no mark"),
+        ([[name, fact, "3", "right"]], "column drawing: '3' is no label"),
         ([[name, fact, "right", ""], [name, fact, "wrong", ""]], "line 3, column drawing: an earlier row"),
         ([["1.2E+11", fact, "right", "right"]], "names no sheet"),
-        ([[name, fact, "", "unsure"]], "nothing is marked"),
+        ([[name, fact, "", "unsure"]], "nothing is labelled"),
     ):
         assert message in sgeval("review", "run", "--labels", save(rows), status=2).stderr
     sgeval("review", "run", status=2)
@@ -135,7 +135,7 @@ def test_a_drawing_that_was_never_made_stays_at_zero(sgeval, evaluated):
 def test_drawings_that_are_gone_are_not_asked_about(sgeval, evaluated):
     shutil.rmtree("run-outputs/images")
     paint(Path("run-outputs/images/a.png"))
-    assert "the drawing of 5 facts cannot be marked" in sgeval("review", "run", "-o", "sheet.html").stderr
+    assert "the drawing of 5 facts cannot be labelled" in sgeval("review", "run", "-o", "sheet.html").stderr
 
 
 @pytest.mark.parametrize("score", [runs.score_realunify, runs.score_unison])

@@ -1,4 +1,4 @@
-"""The marking sheet in headless Chromium, offline."""
+"""The labelling sheet in headless Chromium, offline."""
 
 import json
 import os
@@ -28,14 +28,14 @@ def test_a_sheet_is_marked_reloaded_saved_and_read_back(sgeval, segmenter):
         page.keyboard.down("4")  # held down, so it marks once
         page.keyboard.up("4")
         page.reload()
-        assert page.inner_text("#place") == "Fact 2 of 10; 1 marked"
+        assert page.inner_text("#place") == "Fact 2 of 10; 1 labelled"
         page.click("#answer [data-mark=close]")
         with page.expect_download() as download:
             page.keyboard.press("s")
         download.value.save_as(download.value.suggested_filename)
         page.once("dialog", lambda dialog: dialog.accept())
         page.click("#clear")
-        assert page.inner_text("#place") == "Fact 1 of 10; 0 marked"
+        assert page.inner_text("#place") == "Fact 1 of 10; 0 labelled"
         for _ in range(10):
             answers.append(page.text_content("#answer-shown"))
             page.keyboard.press("ArrowRight")

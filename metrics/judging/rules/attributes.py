@@ -49,7 +49,8 @@ def judge_attribute(request: JudgeRequest, answer: Answer, lexicon: Lexicon) -> 
     subject = answer.words[:copula] if BREAK not in answer.words[:copula] else ()
     said = Answer(answer.words[copula + 1 :], answer.denied[copula + 1 :]) if subject else answer
     classes = word_classes(request, said, lexicon)
-    is_count = all(gold[0].isdecimal() for gold in golds) and fits(classes, _COUNT)
+    # Four digits are a year, beside which a day is no second guess.
+    is_count = all(gold[0].isdecimal() and len(gold[0]) != 4 for gold in golds) and fits(classes, _COUNT)
     if not (
         is_count or fits(classes, _PLAIN) or (not subject and fits(classes, "V?[NOq]") and _ends_like(said, golds))
     ):

@@ -24,6 +24,8 @@ def settle(request: JudgeRequest, lexicon: Lexicon) -> Verdict | None:
         return by_rule(TOP_GRADE, "the same words as the gold answer")
     if not any(map(str.isalnum, request.answer)):
         return by_rule(0, "the answer states nothing")
+    if not all(map(words, request.gold)):
+        return None  # the rules go by words, and a blank gold answer has none
     if words(request.answer) in (("yes",), ("no",)) and _wants_a_word(request):
         return by_rule(0, "says only yes or no")
     answer, form = read_answer(request.answer, request.question), Form(request, lexicon)
@@ -43,5 +45,4 @@ def _is_gold(request: JudgeRequest) -> bool:
 
 def _wants_a_word(request: JudgeRequest) -> bool:
     is_open = words(request.question)[:1] in (("what",), ("which",), ("where",), ("who",))
-    openings = {word for gold in request.gold for word in words(gold)[:1]}
-    return is_open and openings.isdisjoint(("yes", "no", "not", "none", "nothing", "0"))
+    return is_open and not any(words(gold)[0] in ("yes", "no", "not", "none", "nothing", "0") for gold in request.gold)
