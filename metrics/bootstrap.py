@@ -27,21 +27,21 @@ Statistic = Callable[[Floats], Mapping[str, Floats]]
 
 
 def simulate(
-    statistic: Statistic, draw: Callable[[np.random.Generator], ArrayLike], count: int, width: int
+    statistic: Statistic, draw: Callable[[np.random.Generator, int], ArrayLike], count: int, width: int
 ) -> dict[str, Floats]:
     """The statistic on `count` seeded draws, a block at a time. `width` is how many numbers one draw needs."""
     random = np.random.default_rng(SEED)
     step = max(1, _BLOCK // max(width, 1))
     blocks = [
-        statistic(np.array([draw(random) for _ in range(min(step, count - done))], dtype=float))
-        for done in range(0, count, step)
+        statistic(np.asarray(draw(random, min(step, count - done)), dtype=float)) for done in range(0, count, step)
     ]
     return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
 
 
 def resample(statistic: Statistic, scenes: int, width: int = 0) -> dict[str, Floats]:
-    def draw(random: np.random.Generator) -> ArrayLike:
-        return np.bincount(random.integers(scenes or 1, size=scenes), minlength=scenes)
+    def draw(random: np.random.Generator, count: int) -> ArrayLike:
+        drawn = random.integers(scenes or 1, size=(count, scenes)) + scenes * np.arange(count)[:, None]
+        return np.bincount(drawn.ravel(), minlength=count * scenes).reshape(count, scenes)
 
     return simulate(statistic, draw, RESAMPLES, max(scenes, width))
 

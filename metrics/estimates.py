@@ -178,8 +178,9 @@ def break_down(table: pd.DataFrame, by: str, balanced: bool = False) -> dict[str
     """Facts with no value in the column belong to no group."""
     by = item_column(table) if by == "item" else by
     scored = table[list(SCORED_COLUMNS)]
+    scores = fact_scores(scored)
     return {
-        str(name): estimate_slice(scored.iloc[rows], balanced)
+        str(name): Slice(facts=count_facts(scored.iloc[rows]), metrics=estimate_scores(scores.iloc[rows], balanced))
         for name, rows in sorted(table.groupby(by).indices.items())
     }
 

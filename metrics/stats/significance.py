@@ -185,7 +185,8 @@ def _compare(tables: Mapping[str, pd.DataFrame], names: tuple[str, str], balance
 
     every, none = np.ones((1, size)), np.zeros((1, size))
     values = metrics(np.block([[every, none], [none, every]]))
-    swapped = simulate(exchanged, lambda random: np.rint(random.random(size)), PERMUTATIONS, max(size, metrics.width))
+    width = max(size, metrics.width)
+    swapped = simulate(exchanged, lambda random, count: np.rint(random.random((count, size))), PERMUTATIONS, width)
     tests = []
     for name in COMPARED:
         one, other = (None if np.isnan(value) else value for value in values[name])

@@ -141,7 +141,12 @@ def _spearman_test(points: Floats) -> tuple[float | None, float | None]:
     if is_exact := factorial(len(points)) <= PERMUTATIONS:
         null = np.array(list(permutations(ours))) @ theirs
     else:
-        drawn = simulate(lambda rows: {"rho": rows @ theirs}, lambda r: r.permutation(ours), PERMUTATIONS, len(ours))
+        drawn = simulate(
+            lambda rows: {"rho": rows @ theirs},
+            lambda random, count: [random.permutation(ours) for _ in range(count)],
+            PERMUTATIONS,
+            len(ours),
+        )
         null = drawn["rho"]
     as_large = np.round(np.abs(null) - abs(rho), _DECIMALS) >= 0
     return float(rho), float(as_large.mean() if is_exact else (as_large.sum() + 1) / (len(null) + 1))

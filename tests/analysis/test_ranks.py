@@ -79,6 +79,7 @@ def ranks(found):
     return [(row["model"], row["rank"]) for row in found["leaderboard"]]
 
 
+@pytest.mark.slow
 def test_crashing_or_mumbling_wins_no_rank(sgeval, suite, monkeypatch):
     Path("abstainers.py").write_text(MODELS)
     monkeypatch.syspath_prepend(Path.cwd())
@@ -114,6 +115,7 @@ def test_a_lead_on_shared_facts_that_the_crashes_chose_is_no_verdict():
     assert (test.difference.value, test.p < 0.05, test.verdict) == (1, True, HANGS_ON_MISSING)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("balanced", [False, True])
 def test_dropping_facts_never_improves_a_rank(balanced):
     random = np.random.default_rng(0)
@@ -156,6 +158,7 @@ def test_a_few_wrong_facts_say_little_of_agreement_beyond_chance():
     assert found.value < 0 < 0.5 < found.high
 
 
+@pytest.mark.slow
 def test_five_scenes_are_too_few_whatever_the_difference(sgeval):
     answering("a", [1, 1, 1, 0] * 5, size=4)
     answering("b", [1, 0, 0, 0] * 5, size=4)
@@ -169,6 +172,7 @@ def test_five_scenes_are_too_few_whatever_the_difference(sgeval):
         )
 
 
+@pytest.mark.slow
 def test_the_interval_the_p_value_and_the_verdict_agree():
     random, verdicts = np.random.default_rng(1), set()
     for scenes in (4, 6, 8, 12, 20) * 3:
@@ -190,6 +194,7 @@ def test_eight_facts_earn_no_rank_and_the_leaderboard_repeats_the_test(sgeval):
     assert found["verdicts"] == {"table": "On U, b is higher than a."}
 
 
+@pytest.mark.slow
 def test_unisons_leaderboard_is_not_won_on_six_facts_nor_upset_by_box_scales(sgeval):
     case, models = CASES / "unison", ("Toy-NoEdit-1B", "OmniGen2", "Toy-Edit-7B")
     for model in models:
@@ -202,6 +207,7 @@ def test_unisons_leaderboard_is_not_won_on_six_facts_nor_upset_by_box_scales(sge
     assert [row["comparable"] for row in found["leaderboard"]] == [True] * 3
 
 
+@pytest.mark.slow
 def test_strict_notices_the_length_limit(sgeval, suite, monkeypatch):
     monkeypatch.setitem(
         LOADERS,

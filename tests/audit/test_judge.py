@@ -114,6 +114,7 @@ def test_bad_data_is_named(sgeval, name, text, message):
     assert message in " ".join(sgeval("audit", "judge", data, "--judge", "rules", status=2).output.split())
 
 
+@pytest.mark.slow
 def test_nq301_as_published_and_its_halves(sgeval, shared_data):
     folder = shared_data / "answer-judgments-nq301"
     whole, _ = audited(sgeval, folder / "NQ301_human.tsv")

@@ -168,6 +168,7 @@ def test_what_cannot_be_audited_is_refused(sgeval):
     assert "vocabulary" in sgeval("audit", "relations", "gqa.json", status=2).stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "data", ["vrd-graphs", "gqa-photos/scene-graph-annotations.json", "gqa-graphs/debug_sceneGraphs.json"]
 )

@@ -138,6 +138,7 @@ def test_drawings_that_are_gone_are_not_asked_about(sgeval, evaluated):
     assert "the drawing of 5 facts cannot be labelled" in sgeval("review", "run", "-o", "sheet.html").stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("score", [runs.score_realunify, runs.score_unison])
 def test_other_benchmarks_can_be_reviewed(sgeval, score):
     score(sgeval)

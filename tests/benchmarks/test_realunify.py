@@ -231,6 +231,7 @@ def write_full(protocol, ueg, geu):
     write(f"GEU_{protocol}.json", [puzzle(n, "AB"[n >= geu], CATEGORIES["GEU"][n % 4]) for n in range(400)])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("direct", "step", "published", "diagnoses"),
     [

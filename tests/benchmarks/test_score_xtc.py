@@ -116,8 +116,8 @@ def test_two_candidate_score_files_are_named_and_one_can_be_picked(score):
         (lambda text: text.replace('"score":1.0', '"score":NaN', 1), "line 1: score is nan"),
         (lambda text: text.replace('"question":', '"q":'), "line 1: question is missing"),
         (lambda text: text.replace("000000000", "9"), "none of its rows"),
-        (lambda text: "", "holds no mark"),
-        (lambda text: text.replace('"score":', '"other":'), "holds no mark"),
+        (lambda text: "", "holds no score"),
+        (lambda text: text.replace('"score":', '"other":'), "holds no score"),
     ],
 )
 def test_a_bad_score_file_is_refused(score, spoil, message):
@@ -173,6 +173,7 @@ def test_every_model_gets_a_run_and_runs_can_be_compared(score, sgeval):
     assert "different run" in sgeval("score", "xtc", "coco", "--model", "showo", "-o", "run", status=2).stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [(), RESCORE])
 def test_directories_pool_although_their_ids_collide(score, options):
     status = 3 if options else 0

@@ -113,6 +113,7 @@ def test_illusion_labels_come_from_data_where_the_log_lacks_them(sgeval):
     assert score(sgeval, "--base", BASE, "--data", CASE / "gold.json")["corrected"][key] == 0
 
 
+@pytest.mark.slow
 def test_python_api_and_one_tree_for_the_whole_study():
     logs = str(CASE / "logs")
     with pytest.warns(UserWarning, match="."):
@@ -133,6 +134,7 @@ def rival(logs, stamp, change=lambda report: None):
     edit_json(folder / f"{stamp}_results.json", change)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("stamp", "change", "expected", "text"),
     [

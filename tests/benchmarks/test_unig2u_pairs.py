@@ -41,6 +41,7 @@ def column(task, name):
     return values.where(values.notna(), None).tolist()
 
 
+@pytest.mark.slow
 def test_read_backs_pair_with_the_direct_answers(sgeval, logs):
     speeds = "car is moving up with speed 9.0; car is moving left with speed 2.0; person is moving up with speed 0.5."
     edit_rows(samples_of(logs[1], "vsp_collision"), lambda rows: rows[0].update(input=speeds))
@@ -103,6 +104,7 @@ class Judge:
         return np.eye(5)[3 if "Rate the drawing" in choice.question else 1]
 
 
+@pytest.mark.slow
 def test_an_outage_leaves_gaps_that_a_rerun_fills(sgeval, logs, monkeypatch):
     judge = as_judge(monkeypatch, Judge())
     arguments, judge.is_down = [*logs, "--judge", "fake", "-o", "run"], True
@@ -135,6 +137,7 @@ def test_a_wrong_root_is_not_taken_for_failed_drawings(sgeval, logs):
     assert warned(summary, "--root")
 
 
+@pytest.mark.slow
 def test_the_jigsaw_is_drawn_anew_through_the_suite(sgeval):
     inputs = {"images": [picture("gap.png", "green", "white"), picture("0.png", "red"), picture("1.png", "blue")]}
     arguments = ["--direct", DIRECT, "--data", write("gold.json", {"uni_mmmu_jigsaw100": [inputs] * 4}), "-o", "run"]
@@ -147,6 +150,7 @@ def test_the_jigsaw_is_drawn_anew_through_the_suite(sgeval):
     assert summary["metrics"]["ccta"]["value"] == 0.5
 
 
+@pytest.mark.slow
 def test_lost_gta_rows_and_files_score_0_and_say_so(sgeval, logs):
     edit_rows(samples_of(logs[3], "chartqa100_visual_cot"), lambda rows: rows.pop(1))
     (logs[3] / "chartqa100_visual_cot/3_metadata.json").write_text('{"doc_id": 3, "gen')
@@ -156,6 +160,7 @@ def test_lost_gta_rows_and_files_score_0_and_say_so(sgeval, logs):
     assert warned(summary, "2 items whose recorded image file is lost", "scores 0")
 
 
+@pytest.mark.slow
 def test_failed_drawings_alone_are_no_g_for_a_maze_drawn_in_one_picture(sgeval, logs):
     task = "uni_mmmu_maze100_visual_cot"
     edit_rows(samples_of(logs[3], task), lambda rows: [row.update(filtered_resps="up") for row in rows])
@@ -165,6 +170,7 @@ def test_failed_drawings_alone_are_no_g_for_a_maze_drawn_in_one_picture(sgeval, 
     assert set(column("uni_mmmu_maze100", "g")) == {None}
 
 
+@pytest.mark.slow
 def test_the_judge_never_sees_the_steps_of_a_tracking_question(sgeval, logs):
     task, stems = "realunify_mental_tracking", ("Swap the cups. Which cup is leftmost?", "Which would move if swapped?")
     edit_rows(
@@ -177,6 +183,7 @@ def test_the_judge_never_sees_the_steps_of_a_tracking_question(sgeval, logs):
     assert column(task, "g_status")[:2] == ["scored", "not_measured"]
 
 
+@pytest.mark.slow
 def test_replies_that_serve_no_query_are_named(sgeval, logs):
     recorded = write("answer_judge.jsonl", {"gold": "10", "candidate": "10", "reply": "True"})
     assert warned(score(sgeval, *logs, "--replies", recorded), "answer_judge.jsonl: none of its replies")

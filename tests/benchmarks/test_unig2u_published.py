@@ -117,6 +117,7 @@ def test_bad_tables(sgeval, content, text):
     assert text in sgeval("correlate", "t.csv", status=2).stderr
 
 
+@pytest.mark.slow
 def test_runs_need_a_base_and_may_be_corrected(sgeval):
     score(sgeval, "--direct", DIRECT, "-o", "alone")
     assert "--base" in sgeval("correlate", "alone", status=2).stderr

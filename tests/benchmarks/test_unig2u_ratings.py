@@ -15,6 +15,7 @@ def write_ratings(rating, *scores):
     return path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rating", "other", "flags"),
     [("ra", "al", ()), ("al", "ra", ("--ra-al", "gta")), ("al", "ra", ("--ra-al", "gta/al.csv"))],

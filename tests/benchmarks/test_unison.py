@@ -90,6 +90,7 @@ def only_task(model, task):
     return RESULTS / model / task / f"{task}_{model}_results.csv"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", EXPECTED["eval"])
 def test_native_figures_eval_file_and_facts_are_the_references(score, model):
     native = score(model)["native"]
@@ -226,6 +227,7 @@ def test_a_rerun_after_an_outage_asks_only_for_what_is_lacking(score, judge):
     assert len(judge.prompts) == 4
 
 
+@pytest.mark.slow
 def test_extra_queries_pair_ggu_ugg_and_the_controls(score, judge):
     flags = {"judge": ("--judge", "fake", "--controls"), "status": 0}
     first = score(TOY, **flags)

@@ -39,6 +39,7 @@ def with_stub(folder, package, source):
     return run
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("source", "message"),
     [
@@ -147,6 +148,7 @@ def test_each_gpu_is_listed_with_its_dtype(sgeval, monkeypatch):
     assert found["devices"][2] == {"device": "cuda:1", "hardware": "Card, 80 GiB", "dtype": "float16"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("source", "flags"), [(ABSENT, ()), (BROKEN, ("--no-plots",))], ids=["absent", "broken"])
 def test_reports_need_no_torch(tmp_path, source, flags):
     """Rules out that nothing works without torch; or that a broken package goes unnamed."""

@@ -10,6 +10,7 @@ def run_in(folder, *arguments):
     return subprocess.run([sys.executable, "-m", "sgeval", *arguments], cwd=folder, capture_output=True, text=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "arguments", [["--help"], ["eval", "--help"], ["match", "g.jsonl", "g.jsonl"], ["build", "g.jsonl", "-o", "suite"]]
 )

@@ -58,6 +58,7 @@ def test_the_example_model(sgeval, segmenter, tmp_path):
     assert [name for name in Endpoint.model_fields if f"`{name}`" not in page] == ["model", "url"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
 def test_every_python_example_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

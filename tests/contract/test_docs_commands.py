@@ -78,6 +78,7 @@ def run(tmp_path, monkeypatch, segmenter):
         yield invoke
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES_THAT_RUN)
 def test_commands_run(run, page):
     commands = [command for command in commands_of(f"{page}.md") if not ONLY_PARSED.intersection(command)]

@@ -72,6 +72,7 @@ def strings_in_the_source():
     return "\0".join(strings)
 
 
+@pytest.mark.slow
 def test_the_messages_of_troubleshooting_are_in_the_source():
     ours = text_of("troubleshooting.md").partition("## Other symptoms")[0]
     tables = re.findall(r"^\| Message \|.*\n\|[-|]+\n((?:\|.*\n)+)", ours, re.MULTILINE)

@@ -13,7 +13,7 @@ from tests.support.forked import ROOT
 
 INNER = ("benchmarks", "extractors", "matching", "metrics")
 BUILT_FROM = "pyproject.toml README.md LICENSE MANIFEST.in build_backend.py _sgeval_old_names.py sgeval-old-names.pth"
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="assumes bin/python")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.name != "posix", reason="assumes bin/python")]
 
 
 def call(*command, **options):

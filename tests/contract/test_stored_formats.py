@@ -1,5 +1,6 @@
 """The files in tests/stored were written by sgeval 0.1, and must keep opening. Add to them; never write them anew."""
 
+import pickle
 import re
 import shutil
 from pathlib import Path
@@ -101,3 +102,7 @@ def test_a_newer_cache_is_neither_read_nor_changed(monkeypatch):
     before = contents("cache")
     assert ReplyCache("sample", 1).get(vars(REQUEST)) is None
     assert before.items() <= contents("cache").items()
+
+
+def test_a_pickled_run_finds_its_class():
+    assert pickle.loads(b"csgeval.results\nRun\n.") is type(load_run(ROOT / "tests/stored/run"))

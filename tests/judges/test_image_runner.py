@@ -12,10 +12,11 @@ from sgeval.benchmarks.verdicts import judged_side, score_yes_no, yes_no_query
 from sgeval.extractors.settings import Settings
 from sgeval.judges.image import GraphJudge, VlmJudge
 from sgeval.judges.runner import ImageJudgeRunner
-from sgeval.models.load import LOADERS, as_vlm
+from sgeval.models.load import LOADERS, as_vlm, load_model
 from sgeval.models.loaded import LoadedModel
 from sgeval.pipeline.context import load_context
 from tests.support.fakes import BlockSegmenter, loaded_extractor, paint
+from tests.support.scenes import TOY
 
 
 class ScriptedModel:
@@ -126,3 +127,11 @@ def test_a_renamed_folder_keeps_its_own_images(tmp_path):
     assert ImageFinder(tmp_path / "results/old", [], tmp_path, names).find(names[0]) == tmp_path / names[0]
     in_place = ImageFinder(tmp_path / "results/mine", [tmp_path], names=names)
     assert (in_place.find(names[0]), in_place.moved) == (tmp_path / names[0], 0)
+
+
+def test_a_python_model_serves_every_role_but_extraction(tmp_path):
+    [answer] = load_context(TOY).judge.ask(queries(tmp_path, "a?"))
+    assert (answer.text, answer.judge.startswith(TOY)) == ("red", True)
+    assert load_model(TOY, "draw").model.draw("A cup.", 1).image.size == (200, 140)
+    with pytest.raises(InputError, match="needs a model's probabilities"):
+        load_model(TOY, "vlm")

@@ -48,6 +48,7 @@ def test_duplicated_nodes_and_edges_never_raise_a_score(reference, generated, ra
     assert all(after[name] <= before[name] for name in before)
 
 
+@pytest.mark.slow
 @given(graphs(), graphs())
 def test_deleting_a_generated_fact_never_raises_recall(reference, generated):
     nodes, edges = generated.nodes, generated.edges
@@ -62,6 +63,7 @@ def test_deleting_a_generated_fact_never_raises_recall(reference, generated):
         assert match(reference, part).scores["overall"].recall <= whole
 
 
+@pytest.mark.slow
 @given(graphs(8), graphs(8), randoms)
 def test_the_result_is_the_exact_optimum_with_or_without_boxes(reference, generated, random):
     results = match(reference, generated), match(boxed(reference, random), boxed(generated, random))
@@ -78,6 +80,7 @@ def test_ambiguous_scenes_reach_the_exact_optimum(seed):
     assert match(reference, generated).scores["overall"].matched == most_facts(reference, generated)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("predicate", ["behind", "beside"])
 @pytest.mark.parametrize(("size", "noise"), [(72, 0), (24, 1)])
@@ -107,11 +110,13 @@ def test_boxes_break_ties_and_nothing_else():
     assert match(cars(a=("red", 0), b=("blue", 50)), cars(x=("blue", 0), y=("red", 50))).nodes == {"a": "y", "b": "x"}
 
 
+@pytest.mark.slow
 def test_planted_pairs(shared_data):
     families = planted_cases(shared_data.parent / "cases" / "matching" / "pairs.json")
     assert {name: sum(map(shortfall, cases)) for name, cases in families.items()} == dict.fromkeys(families, 0)
 
 
+@pytest.mark.slow
 def test_perturbed_real_graphs_reach_the_exact_optimum(shared_data):
     for pairs in perturbed_pairs(shared_data, seed=1).values():
         for pair in (next(pairs) for _ in range(25)):

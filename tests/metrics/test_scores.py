@@ -117,6 +117,7 @@ def test_a_shared_failure_is_split_between_its_causes():
     assert np.ravel(list(costs.values())) == pytest.approx([2, 0.5, 1.5 / 4, 1, 0.25, 0.5 / 4, 1, 0.05, 0.28 / 4])
 
 
+@pytest.mark.slow
 @few_resamples
 @given(rows, st.booleans())
 def test_bounds_and_identities(facts, balanced):
@@ -130,6 +131,7 @@ def test_bounds_and_identities(facts, balanced):
     assert found["aw_sa"] == found["quadrant/AC"] <= found["sa"]
 
 
+@pytest.mark.slow
 @few_resamples
 @given(rows)
 def test_consistency_is_symmetric_in_g_and_u(facts):
@@ -138,6 +140,7 @@ def test_consistency_is_symmetric_in_g_and_u(facts):
     assert values(mirrored, *names, "quadrant/UD") == pytest.approx(values(of(facts), *names, "quadrant/GD"))
 
 
+@pytest.mark.slow
 @few_resamples
 @given(rows, st.data(), st.booleans())
 def test_removing_an_output_never_raises_a_score(facts, data, balanced):
@@ -147,6 +150,7 @@ def test_removing_an_output_never_raises_a_score(facts, data, balanced):
     assert all(later <= earlier + 1e-9 for earlier, later in zip(before, after, strict=True))
 
 
+@pytest.mark.slow
 @few_resamples
 @given(rows)
 def test_chance_agreement_is_the_mean_over_all_pairings(facts):
@@ -156,6 +160,7 @@ def test_chance_agreement_is_the_mean_over_all_pairings(facts):
     assert values(found, "expected_ccta") == pytest.approx([expected])
 
 
+@pytest.mark.slow
 @few_resamples
 @given(rows)
 def test_costs_are_never_negative_and_add_up(facts):

@@ -35,6 +35,7 @@ def test_continuous_scores_get_the_same_chance_level_as_graded_ones():
     assert jittered.model_dump() == pytest.approx(plain.model_dump(), abs=1e-5)
 
 
+@pytest.mark.slow
 def test_intervals_cover_the_truth():
     """A quick look; perf.interval_coverage has the precise figures."""
     random, names = np.random.default_rng(1), ("g", "ccta", "aw_ccta", "sa", "chance_corrected")

@@ -63,6 +63,7 @@ class Hub(BaseHTTPRequestHandler):
         pass
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("model", "reason"), [("org/absent", "404"), ("org/cut", "complete message body")])
 @needs_posix
 def test_a_failed_download(sgeval, model, reason):

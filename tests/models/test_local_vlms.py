@@ -52,6 +52,7 @@ def with_template(folder, copy, edit):
     return copy
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", FAMILIES)
 def test_sharing_an_image_changes_no_score(tiny_vlm, family):
     fast, plain = opened(tiny_vlm(family)), opened(tiny_vlm(family), packed=False)
@@ -62,6 +63,7 @@ def test_sharing_an_image_changes_no_score(tiny_vlm, family):
     assert gap(*(fast.score([View(image, [COLOR])]) for image in IMAGES[:2])) > 0.01, "the image must matter"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", FAMILIES)
 def test_any_number_of_images_gives_the_librarys_own_numbers(tiny_vlm, family):
     vlm, yardstick = opened(tiny_vlm(family), tiling=True), Yardstick(tiny_vlm(family))

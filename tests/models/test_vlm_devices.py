@@ -83,6 +83,7 @@ def test_prefetching_keeps_the_order_and_raises_in_turn():
         next(steps)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 @pytest.mark.parametrize("family", FAMILIES)
 def test_bfloat16_stays_near_float32(tiny_vlm, capsys, family, device):

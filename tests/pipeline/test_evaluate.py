@@ -9,8 +9,10 @@ import pytest
 
 from sgcore.fact_table import as_rows
 from sgcore.run import RunFolder
+from sgeval import load_run
 from tests.support.fakes import paint
 from tests.support.graphs import graph, read_lines, write_lines
+from tests.support.scenes import TOY, build_suite
 
 ANSWERS = Path("outputs/answers.jsonl")
 EVAL = ("eval", "suite", "outputs", "-o", "run", "--judge", "rules")
@@ -197,3 +199,17 @@ def test_a_users_lexicon_serves_the_judge_too(sgeval):
 def test_attributes_without_keys_are_scored_one_by_one(sgeval):
     rebuilt(sgeval, {"c": ("cup", {"attribute": ["red", "blue", "shiny"]})}, [])
     assert {row["gold"]: row["g"] for row in facts(kind="attribute")} == {"red": 1, "blue": 0, "shiny": None}
+
+
+def test_the_size_of_a_batch_of_scenes_changes_no_fact(sgeval, monkeypatch):
+    Path("study").mkdir()
+    monkeypatch.chdir("study")
+    build_suite(sgeval, 5)
+    sgeval("run", "suite", "--model", TOY, "-o", "outputs")
+    sgeval("eval", "suite", "outputs", "--judge", "rules", "-o", "whole", status=3)
+    monkeypatch.setattr("sgeval.benchmarks.scenegraph.scoring._FACTS_AT_ONCE", 1)
+    write_lines(Path("suite/questions.jsonl"), read_lines(Path("suite/questions.jsonl"))[::-1])
+    sgeval("eval", "suite", "outputs", "--judge", "rules", "-o", "each", status=3)
+    whole, each = (load_run(name).facts.sort_values("fact", ignore_index=True) for name in ("whole", "each"))
+    assert whole["item"].nunique() == 5
+    assert whole.equals(each)

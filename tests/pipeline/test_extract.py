@@ -26,6 +26,7 @@ def photos(sgeval, segmenter):
         paint(Path(f"photos/{name}.png"))
 
 
+@pytest.mark.slow
 def test_graphs_find_their_images_and_overlays_are_drawn(sgeval):
     sgeval(*EXTRACT, "--overlay", "photos/drawn")
     assert [image_path(graph, GRAPHS.parent).resolve() for graph in read_graphs(GRAPHS)] == [

@@ -161,6 +161,7 @@ def test_another_run_of_the_same_pixels_calls_no_model(sgeval, segmenter):
     assert segmenter.seen == seen + 1
 
 
+@pytest.mark.slow
 def test_a_changed_prompt_or_judge_changes_the_signature_and_compare_objects(sgeval):
     """Rules out that runs with other prompts or judges look comparable."""
     sgeval(*RUN, "--model", TOY)

@@ -24,6 +24,7 @@ def shards(sgeval, count, *command, name="part", status=0):
     return [f"{name}{number}" for number in range(count)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [1, 2, 3, 8])
 def test_shards_give_the_facts_of_one_process(sgeval, count):
     """Rules out that scores depend on the number of workers."""
@@ -38,6 +39,7 @@ def test_shards_give_the_facts_of_one_process(sgeval, count):
     assert len(read_lines(Path("merged/generated.jsonl"))) == 14
 
 
+@pytest.mark.slow
 def test_shards_of_one_outputs_folder_and_a_shard_given_twice(sgeval):
     """Rules out that a lost or doubled shard goes unnoticed."""
     parts = shards(sgeval, 2, "eval", "suite", "outputs", *JUDGE, status=3)

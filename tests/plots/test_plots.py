@@ -94,6 +94,7 @@ def test_outcomes_fill_the_bar_even_when_wrong_answers_cannot_be_compared():
     }
 
 
+@pytest.mark.slow
 def test_breakdown_and_causes_show_the_summary(runs):
     panel = plots.breakdown(runs, metric="u").child_axes[2]
     dots = [line.get_xdata()[0] for line in panel.lines if line.get_marker() == "o"]
@@ -132,6 +133,7 @@ def test_correlations_are_spearmans(runs):
     assert shown[0, 2] == pytest.approx(spearmanr(scores[0], scores[2]).statistic)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [kind for kind in catalogue.CAPTIONS if kind != "synergy"])
 def test_names_stay_text_and_settings_stay_the_users(kind, runs, tmp_path):
     with mpl.rc_context({"text.usetex": False, "font.size": 17}):
@@ -145,6 +147,7 @@ def test_names_stay_text_and_settings_stay_the_users(kind, runs, tmp_path):
     assert ODD in "".join(ElementTree.parse(tmp_path / "plot.svg").getroot().itertext())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["consistency", "tradeoff", "hallucination"])
 def test_names_of_equal_scores_do_not_collide_or_leave_the_plot(kind, runs):
     names = [f"model-{number}" for number in range(12)]
@@ -177,6 +180,7 @@ def test_what_runs_cannot_support_is_refused(runs):
             catalogue.figure(kind, given_runs, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("suffix", "start"), [("PNG", b"\x89PNG"), ("pdf", b"%PDF"), ("svg", b"<?xml")])
 def test_the_command_writes_the_same_bytes_twice(sgeval, runs, suffix, start):
     for name in "ab":
@@ -194,11 +198,13 @@ def test_a_refusal_keeps_the_old_file(sgeval, runs):
     assert Path("old.png").read_text() == "old"
 
 
+@pytest.mark.slow
 def test_no_back_end_is_chosen():
     code = "import sys, sgeval.plots as p; p.outcomes(published=True); sys.exit('matplotlib.pyplot' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True, cwd=Path(__file__).parents[2])
 
 
+@pytest.mark.slow
 def test_the_manuals_example(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shown = words(runpy.run_path(example("plots.md", "python", tmp_path))["figure"])

@@ -27,6 +27,7 @@ def notes(panel):
     return " ".join(panel.figure.axes[0].texts[-1].get_text().split())
 
 
+@pytest.mark.slow
 def test_realunify_shows_corrected_scores_unless_beside_published_ones(sgeval):
     case = CASES / "realunify"
     sgeval("score", "realunify", case / "results/toy", "--replies", case / "judge_replies.json", "-o", "run", status=3)
@@ -47,6 +48,7 @@ def test_realunify_shows_corrected_scores_unless_beside_published_ones(sgeval):
     assert intervals(panels[2]) == []
 
 
+@pytest.mark.slow
 def test_unig2u_shows_deltas_and_correlates_gains(sgeval):
     logs = CASES / "unig2u/logs"
     with patch("sgeval.metrics.bootstrap.RESAMPLES", 50):

@@ -70,6 +70,7 @@ def test_a_photo_is_turned_upright(tmp_path):
     assert Image.open(stored).size == (20, 60)
 
 
+@pytest.mark.slow
 def test_the_demo_ends_by_writing_the_report(sgeval, monkeypatch):
     def segment(images):
         places = {"dining table": (0, 200, 400, 400), "spoon": (300, 160, 320, 200)}

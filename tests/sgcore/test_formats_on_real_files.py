@@ -12,6 +12,7 @@ def facts(graph):
     return graph.id, [(node.label, node.box) for node in graph.nodes], edges
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "sizes"),
     [

@@ -14,6 +14,7 @@ documents = st.recursive(
 )
 
 
+@pytest.mark.slow
 @given(documents, st.lists(documents, max_size=4), st.integers(1, 9), st.sampled_from([None, 1]))
 def test_any_chunk_size_reads_what_json_loads_does(tmp_path_factory, other, members, chunk, indent):
     path = tmp_path_factory.getbasetemp() / "streamed.json"

@@ -52,6 +52,7 @@ TOO_LARGE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's caps")
 @pytest.mark.parametrize("limit", TOO_LARGE)
 def test_a_refusal_fits_under_a_cap_on_memory_and_time(tmp_path, monkeypatch, limit):

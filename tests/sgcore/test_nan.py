@@ -109,6 +109,7 @@ def test_benchmark_items():
     assert puzzle.options == {"A": "nan", "B": "", "C": "3"}
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize(
     ("benchmark", "source", "pattern", "fields"),

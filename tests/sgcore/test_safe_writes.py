@@ -62,6 +62,7 @@ def test_a_pipe_is_not_replaced_by_a_file(tmp_path):
     assert pipe.is_fifo()
 
 
+@pytest.mark.slow
 @needs_posix
 def test_a_full_disk_leaves_the_earlier_run_whole(sgeval):
     Path("old.csv").write_text("g,u\n1,1\n")
@@ -73,6 +74,7 @@ def test_a_full_disk_leaves_the_earlier_run_whole(sgeval):
     assert contents("run") == before
 
 
+@pytest.mark.slow
 @needs_posix
 def test_a_full_disk_leaves_whole_records_and_the_job_resumes(sgeval, segmenter):
     for number in range(3):

@@ -147,6 +147,7 @@ def test_outputs_from_another_machine(sgeval, segmenter):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("benchmark", "arguments", "status"),
     [
