@@ -71,11 +71,15 @@ def text_in(reply: str, name: str) -> str | None:
 _MONOCHROME_SATURATION = 2  # of 255
 
 
+def is_monochrome(image: Image) -> bool:
+    return bool(np.asarray(image.convert("HSV"))[..., 1].mean() < _MONOCHROME_SATURATION)
+
+
 def color_shares(image: Image, mask: Mask) -> Floats:
     """For each of `COLORS`, the share of pixels that could be called so. The ranges overlap, as the words do."""
     pixels = np.asarray(image.convert("HSV"))
     hue, saturation, value = (pixels[mask] / 255).T
-    monochrome = pixels[..., 1].mean() < _MONOCHROME_SATURATION
+    monochrome = is_monochrome(image)
     # In a dim room, white is dim too.
     highlight = 1 if monochrome else max(float(np.percentile(pixels[..., 2], 95)) / 255, 0.6)
     tinted = (saturation > 0.15) & (value > 0.15)

@@ -8,10 +8,10 @@ import pandas as pd
 
 from sgcore.fact_table import SIDES
 from sgcore.facts import PASS_SCORE
-from sgcore.run import Cost, Slice, Summary
+from sgcore.run import Cost, Estimate, Slice, Summary
 from sgcore.wording import count_of, some_of
 from sgeval.metrics.bootstrap import METHOD, SceneMeans, Weighting, estimate, resample
-from sgeval.metrics.estimates import break_down, estimate_all_views
+from sgeval.metrics.estimates import break_down, estimate_all_views, estimate_mean
 from sgeval.metrics.scores import UNCOMPARED, count_facts, fact_scores, is_proxy, outcomes, weighted_agreement
 
 # What each cause of failure costs. The costs of all causes add up to what a score lacks of 1.
@@ -70,6 +70,7 @@ SETTINGS = {"unscored": "left-out", "pass": str(PASS_SCORE), "bootstrap": METHOD
 def summarise(table: pd.DataFrame, benchmark: str, model: str, signature: str, warnings: Sequence[str]) -> Summary:
     counts, metrics = count_facts(table), estimate_all_views(table)
     whole = Slice(facts=counts, metrics={name: value for name, value in metrics.items() if _is_pooled(name)})
+    metrics |= estimate_floors(table)
     by = {
         column: {table[column].iloc[0]: whole} if table[column].nunique() == 1 else break_down(table, column)
         for column in ("kind", "task")
@@ -93,6 +94,18 @@ def summarise(table: pd.DataFrame, benchmark: str, model: str, signature: str, w
         },
         warnings=[*warnings, *_cautions(table)],
     )
+
+
+def estimate_floors(table: pd.DataFrame) -> dict[str, Estimate]:
+    """What U would be by guessing, and with no image; each on the facts that have both it and a u."""
+    floors, answered = {}, table[table["u"].notna()]
+    if answered["u_chance"].notna().any():
+        floors["floor/chance"] = Estimate(value=answered["u_chance"].fillna(0).mean())
+    if len(both := answered[answered["u_no_image"].notna()]):
+        u, blind, scenes = both["u"].to_numpy(), both["u_no_image"].to_numpy(), both["scene"].tolist()
+        floors["floor/no_image"] = estimate_mean(blind, None, scenes)
+        floors["floor/gain"] = estimate_mean(u - blind, None, scenes, (-1, 1))
+    return floors
 
 
 def _why_unpaired(facts: pd.DataFrame) -> str:

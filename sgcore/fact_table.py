@@ -26,9 +26,9 @@ _SIDE_COLUMNS = {
     side if field == "score" else f"{side}_{field}": (side, field) for side in SIDES for field in Side.model_fields
 }
 # A stored table may lack these columns, which then read as null.
-_OPTIONAL = ("g_confidence", "u_reply")
+_OPTIONAL = ("g_confidence", "u_reply", "u_chance", "u_no_image")
 _SHARED_COLUMNS = [name for name in Fact.model_fields if name not in (*SIDES, *_OPTIONAL)]
-_TYPES = {"g": pa.float64(), "u": pa.float64(), "same_answer": pa.bool_(), "g_confidence": pa.float64()}
+_TYPES = dict.fromkeys(("g", "u", "g_confidence", "u_chance", "u_no_image"), pa.float64()) | {"same_answer": pa.bool_()}
 _SCHEMA = pa.schema(
     [(name, _TYPES.get(name, pa.string())) for name in (*_SHARED_COLUMNS, *_SIDE_COLUMNS, "cause", *_OPTIONAL)],
     metadata={"format": FORMAT},
@@ -39,7 +39,7 @@ COLUMNS: list[str] = _SCHEMA.names
 def as_table(facts: Iterable[Fact]) -> pd.DataFrame:
     listed = list(facts)
     return from_columns(
-        {name: [getattr(fact, name) for fact in listed] for name in (*_SHARED_COLUMNS, "g_confidence")}
+        {name: [getattr(fact, name) for fact in listed] for name in (*_SHARED_COLUMNS, "g_confidence", "u_chance")}
         | side_columns("g", [fact.g for fact in listed])
         | side_columns("u", [fact.u for fact in listed])
     )

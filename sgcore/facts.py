@@ -67,6 +67,7 @@ class Fact(Record):
 
     `scene` is the unit of resampling, by default the item. `same_answer` says whether two wrong answers mean the same.
     `flag` names a doubt about the fact, such as `copy_passes`. `g_confidence` is guided extraction's, in its verdict.
+    `u_chance` is the score of guessing among a question's options.
     """
 
     benchmark: Text
@@ -88,3 +89,4 @@ class Fact(Record):
     g: Side
     u: Side
     g_confidence: Score | None = None
+    u_chance: Score | None = None

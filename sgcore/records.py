@@ -61,7 +61,9 @@ def check_format(found: object, expected: str) -> None:
         return
     name, _, version = str(found).partition("/")
     expected_name, _, expected_version = expected.partition("/")
-    if name == expected_name and version.isdecimal() and int(version) > int(expected_version):
+    if name == expected_name and version.isdecimal() and int(version) > 0:
+        if int(version) < int(expected_version):
+            return
         raise ValueError(f"its format, {found}, is newer than this sgeval reads ({expected}). Upgrade sgeval")
     raise ValueError(f"its format is {found!r}, where {expected} is needed. Check that this is the right file")
 
@@ -90,6 +92,8 @@ class Record(Row):
 
     # Other tools' names for our fields. Passed over as unknown fields, they would silently empty a record.
     foreign_names: ClassVar[dict[str, str]] = {}
+    # Where a format has grown. The default of `format` stays the first version, which stored digests leave out.
+    newest_format: ClassVar[str] = ""
 
     @model_validator(mode="before")
     @classmethod
@@ -98,7 +102,7 @@ class Record(Row):
             return data
         fields = cls.__pydantic_fields__
         if "format" in fields and "format" in data:
-            check_format(data["format"], fields["format"].default)
+            check_format(data["format"], cls.newest_format or fields["format"].default)
         for name in data.keys() - fields.keys():
             absent = [field for field in fields if field not in data]
             spelling = cls.foreign_names.get(name.strip().lower(), name.strip().lower())

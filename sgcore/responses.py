@@ -41,9 +41,9 @@ def differences(makers: Iterable[Settings]) -> list[str]:
     return sorted(name for name in names if any(other.get(name) != first.get(name) for other in others))
 
 
-# What the model under test gave: its answers, and the records of its drawings.
-
 ANY_MODEL = "*"
+# The setting of answers for which the model was shown grey.
+NO_IMAGE = "no_image"
 
 
 def check_ask_about(image: str | None) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, NonNegativeInt
 
@@ -22,7 +22,8 @@ from sgcore.packed import Packed
 from sgcore.protocols import Kind, ModelQuery
 from sgcore.records import Record, Text, Words
 
-Unasked = Literal["ambiguous", "gives_answer_away"]
+Unasked = Literal["ambiguous", "gives_answer_away", "obvious", "too_small", "no_wrong_option", "needs_reference_image"]
+QuestionForm = Literal["open", "choice", "mixed"]
 OWN_BENCHMARK = "scenegraph"
 
 
@@ -33,7 +34,13 @@ class Prompt(Record):
 
 
 class SuiteFact(Record):
-    """`gold` lists the accepted answers. A fact with no `question` is still drawn and scored for generation."""
+    """`gold` lists the fact's values. A fact with no `question` is still drawn and scored for generation.
+
+    `accepted` are right answers too. `options` are lettered in the question, unless it names them `in_words`.
+    A question `needs_reference` if it goes by the layout of the reference image.
+    """
+
+    newest_format: ClassVar = "sgeval-question/2"
 
     format: str = "sgeval-question/1"
     item: Text
@@ -46,9 +53,24 @@ class SuiteFact(Record):
     question: Text | None = None
     options: dict[Text, Text] = {}
     unasked: Unasked | None = None
+    accepted: list[Text] = []
+    in_words: bool = False
+    needs_reference: bool = False
+
+    @property
+    def is_lettered(self) -> bool:
+        return bool(self.options) and not self.in_words
+
+    @property
+    def chance(self) -> float | None:
+        """The score of guessing among the options."""
+        right = [text for text in self.options.values() if text in (*self.gold, *self.accepted)]
+        return len(right) / len(self.options) if self.options else None
 
 
 class SuiteRecord(Record):
+    newest_format: ClassVar = "sgeval-suite/2"
+
     format: str = "sgeval-suite/1"
     benchmark: Text = OWN_BENCHMARK
     items: NonNegativeInt
@@ -56,6 +78,8 @@ class SuiteRecord(Record):
     questions: NonNegativeInt
     unasked: dict[str, NonNegativeInt]
     images: dict[str, str] = {}
+    left_out: NonNegativeInt = 0
+    rewritten_by: str | None = None
 
 
 def scene_of(name: str, items: Collection[str]) -> str:
@@ -76,6 +100,8 @@ class Suite:
     source: "Suite | None" = None
     samples: int = 1
     scenes: dict[str, str] = field(default_factory=dict)
+    left_out: int = 0
+    rewritten_by: str | None = None
 
     @property
     def whole(self) -> "Suite":
@@ -127,16 +153,26 @@ class Suite:
             scenes=scenes,
         )
 
+    def about_generated(self) -> "Suite":
+        """Without the questions that only the reference image can answer."""
+        unasked: dict[str, object] = {"question": None, "options": {}, "unasked": "needs_reference_image"}
+        facts = Packed(fact.model_copy(update=unasked) if fact.needs_reference else fact for fact in self.facts)
+        return replace(self, facts=facts, source=self.whole)
+
     @cached_property
     def record(self) -> SuiteRecord:
         reasons = Counter(fact.unasked for fact in self.facts if fact.unasked)
+        is_new = any(fact.format == SuiteFact.newest_format for fact in self.facts[:1])
         return SuiteRecord(
+            format=SuiteRecord.newest_format if is_new else "sgeval-suite/1",
             benchmark=self.benchmark,
             items=len(self.graphs),
             facts=len(self.facts),
             questions=sum(fact.question is not None for fact in self.facts),
             unasked=dict(sorted(reasons.items())),
             images=self.image_digests,
+            left_out=self.left_out,
+            rewritten_by=self.rewritten_by,
         )
 
     @cached_property
@@ -166,6 +202,8 @@ def read_suite(folder: Path) -> Suite:
         Packed(iter_records(locate(folder, "questions.jsonl"), SuiteFact)),
         record.images,
         record.benchmark,
+        left_out=record.left_out,
+        rewritten_by=record.rewritten_by,
     )
     nodes = {graph.id: {node.id for node in graph.nodes} for graph in suite.graphs}
     distinct, stray = set[str](), None

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Sequence
 
+from sgcore.english import indefinite
 from sgcore.ids import fact_id
 from sgcore.lexicon import Lexicon, default_lexicon
 from sgcore.lexicon.words import Phrase, words
 from sgcore.wording import plural
 from sgeval.benchmarks.claims.reading import Claim, read_claim
-from sgeval.benchmarks.scenegraph.prompts import indefinite
 
 # Far apart on the colour wheel, and seldom a second colour of the same thing.
 _COLORS = ("purple", "green", "orange", "blue", "red", "yellow")

@@ -1,81 +1,148 @@
 """From reference graphs to a suite."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from random import Random
+from string import ascii_uppercase
+from typing import Any
 
-from sgcore.graph import Graph, Node
-from sgcore.ids import fact_id
+from sgcore.graph import Graph
 from sgcore.lexicon import Lexicon
-from sgcore.suite import Prompt, Suite, SuiteFact
-from sgeval.benchmarks.scenegraph.prompts import PromptBuilder, list_statements, noun
-from sgeval.benchmarks.scenegraph.questions import QuestionBuilder
-from sgeval.matching.scene import read_scene
+from sgcore.packed import Packed
+from sgcore.suite import Prompt, QuestionForm, Suite, SuiteFact, Unasked
+from sgeval.benchmarks.scenegraph.prompts import PromptBuilder, Sentences
+from sgeval.benchmarks.scenegraph.questions import Question, QuestionBuilder
+from sgeval.benchmarks.scenegraph.references import graph_of, most_salient
+from sgeval.benchmarks.scenegraph.statements import Statement, gold_of, id_of, list_statements
+from sgeval.benchmarks.scenegraph.things import things_of
+from sgeval.matching.scene import Scene, read_scene
+
+LETTER_INSTRUCTION = "Answer with the letter of the right option."
+_MOST_OPTIONS = 4
 
 
-def build_suite(graphs: Sequence[Graph], lexicon: Lexicon) -> Suite:
-    """Every graph must have a node."""
-    prompts, facts = [], []
+@dataclass(frozen=True)
+class BuildOptions:
+    """The `seed` chooses and orders wrong answers. No prompt depends on it, or on the form of the questions."""
+
+    questions: QuestionForm = "open"
+    max_facts: int | None = None
+    seed: int = 0
+
+
+def facts_of(graph: Graph, lexicon: Lexicon) -> list[SuiteFact]:
+    """All of a graph's facts, with no questions."""
+    scene = read_scene(graph, lexicon)
+    statements = list_statements(scene, lexicon)
+    sentences = Sentences(scene, statements, things_of(lexicon))
+    return [SuiteFact(**_fields(statement, scene, graph, sentences)) for statement in statements]
+
+
+def _fields(statement: Statement, scene: Scene, graph: Graph, sentences: Sentences) -> dict[str, Any]:
+    return {
+        "item": graph.id,
+        "fact": id_of(statement, scene, graph),
+        "kind": statement.kind,
+        "statement": sentences.of(statement),
+        "nodes": sentences.nodes(statement),
+        "key": statement.key,
+        "gold": gold_of(statement, scene),
+    }
+
+
+def build_suite(
+    graphs: Sequence[Graph],
+    lexicon: Lexicon,
+    options: BuildOptions | None = None,
+    unsure: Mapping[str, Graph] | None = None,
+) -> Suite:
+    """Every graph must have a node. `unsure` has the objects that an item's image may hold besides."""
+    options, things = options or BuildOptions(), things_of(lexicon)
+    asker, kept, prompts, facts, left_out = _Asker(options, lexicon), [], [], Packed[SuiteFact](), 0
     for graph in graphs:
         scene = read_scene(graph, lexicon)
-        statements = list_statements(scene, lexicon)
-        prompt_builder, question_builder = PromptBuilder(scene), QuestionBuilder(scene, statements, lexicon)
-        prompts.append(Prompt(item=graph.id, prompt=prompt_builder.prompt(statements)))
+        every = list_statements(scene, lexicon)
+        statements = most_salient(scene, every, options.max_facts or len(every), things)
+        left_out += len(every) - len(statements)
+        kept.append(graph if len(statements) == len(every) else graph_of(graph, scene, statements))
+        prompts.append(Prompt(item=graph.id, prompt=PromptBuilder(scene, statements, things).prompt()))
+        others = read_scene(unsure[graph.id], lexicon).objects if unsure and graph.id in unsure else ()
+        builder, sentences = QuestionBuilder(scene, statements, others, things), Sentences(scene, statements, things)
+        asked = set[object]()
         for statement in statements:
-            objects = [scene.objects[position] for position in statement.about]
-            nodes = [item.node.id for item in objects]
-            gold = [noun(objects[0])] if statement.kind == "object" else list(statement.values)
-            content = [
-                graph.id,
-                statement.kind,
-                *nodes,
-                *(item.node.label for item in objects),
-                statement.key or "",
-                *gold,
-            ]
-            question, unasked = question_builder.ask(statement)
-            facts.append(
-                SuiteFact(
-                    item=graph.id,
-                    fact=fact_id(*content),
-                    kind=statement.kind,
-                    statement=prompt_builder.sentence(statement),
-                    nodes=nodes,
-                    key=statement.key,
-                    gold=gold,
-                    question=question,
-                    unasked=unasked,
+            fields = _fields(statement, scene, graph, sentences)
+            random = Random(repr((options.seed, graph.id, fields["nodes"], statement.concepts)))
+            fields |= asker.ask(builder, statement, random, sentences, asked)
+            facts.extend([SuiteFact(format=SuiteFact.newest_format, **fields)])
+    return Suite(kept, prompts, facts, left_out=left_out)
+
+
+class _Asker:
+    """Gives each fact its best question in the wanted form, and keeps answers balanced over the whole suite."""
+
+    def __init__(self, options: BuildOptions, lexicon: Lexicon) -> None:
+        self._options, self._lexicon = options, lexicon
+        self._answers, self._places = Counter[str](), Counter[tuple[bool, int, int]]()
+
+    def ask(
+        self, builder: QuestionBuilder, statement: Statement, random: Random, sentences: Sentences, asked: set[object]
+    ) -> dict[str, Any]:
+        form = self._options.questions
+        prefers_letters = form == "choice" or (form == "mixed" and random.random() < 0.5)
+        reason: Unasked = "ambiguous"
+        for question in builder.ask(statement, random):
+            if not isinstance(question, Question):
+                reason = question
+            elif form == "choice" and not question.wrong:
+                reason = "no_wrong_option"
+            # Two facts never share a question: one answer would be counted twice.
+            elif (identity := (question.stem, None if question.open else question.right)) not in asked:
+                asked.update(
+                    [
+                        identity,
+                        *([(question.opposite[0].stem, question.opposite[0].right)] if question.opposite else []),
+                    ]
                 )
+                question, turned = self._balanced(question, statement, sentences)
+                return turned | self._worded(question, prefers_letters and bool(question.wrong), random)
+        return {"unasked": reason}
+
+    def _balanced(
+        self, question: Question, statement: Statement, sentences: Sentences
+    ) -> tuple[Question, dict[str, Any]]:
+        """Data sets tell "left of" more often than "right of", so some facts are told from their other end."""
+        fields = {}
+        if question.opposite and self._answers[question.right] > self._answers[question.opposite[0].right]:
+            question, predicate = question.opposite
+            concept = self._lexicon.predicates.concept(predicate)
+            turned = replace(
+                statement,
+                subject=statement.about[1],
+                target=statement.subject,
+                values=(predicate,),
+                concepts=(concept,),
             )
-    return Suite(list(graphs), prompts, facts)
+            fields = {"statement": sentences.of(turned), "nodes": sentences.nodes(turned), "gold": [predicate]}
+        self._answers[question.right] += 1
+        return question, fields
 
-
-# The part of an extracted graph that is sure enough to be a reference.
-#
-# A fact that barely passed in a photo fails in half of its copies. So a reference must clear a higher bar.
-
-
-def confident_part(graph: Graph, min_confidence: float) -> Graph:
-    """A fact with no score, such as one that a person added, stays."""
-
-    def holds(score: float | None) -> bool:
-        return score is None or score >= min_confidence
-
-    def trimmed(node: Node) -> Node:
-        scores = node.attribute_scores
-        attributes = {
-            key: kept
-            for key, values in node.attributes.items()
-            if (kept := [value for value in values if holds(scores.get(key, {}).get(value))])
-        }
-        scores = {key: scores[key] for key in scores if key in attributes}
-        return node.model_copy(update={"attributes": attributes, "attribute_scores": scores})
-
-    nodes = {node.id: trimmed(node) for node in graph.nodes if holds(node.score)}
-    edges = [edge for edge in graph.edges if holds(edge.score) and {edge.source, edge.target} <= nodes.keys()]
-    groups = [group.model_copy(update={"members": [m for m in group.members if m in nodes]}) for group in graph.groups]
-    return graph.model_copy(
-        update={"nodes": list(nodes.values()), "edges": edges, "groups": [group for group in groups if group.members]}
-    )
-
-
-def count_claims(graph: Graph) -> int:
-    return sum(1 + sum(map(len, node.attributes.values())) for node in graph.nodes) + len(graph.edges)
+    def _worded(self, question: Question, in_letters: bool, random: Random) -> dict[str, Any]:
+        fields = {"needs_reference": question.needs_reference or any(name.needs_reference for name in question.names)}
+        if question.open and not in_letters:
+            return fields | {"question": question.open, "accepted": list(question.accepted)}
+        texts = list(question.wrong[: _MOST_OPTIONS - 1 if in_letters else question.named])
+        size = len(texts) + 1
+        place = min(random.sample(range(size), size), key=lambda place: self._places[in_letters, size, place])
+        self._places[in_letters, size, place] += 1
+        texts.insert(place, question.right)
+        options = dict(zip(ascii_uppercase, texts, strict=False))
+        if in_letters:
+            text = "\n".join(
+                [question.stem, *(f"{letter}. {each}" for letter, each in options.items()), LETTER_INSTRUCTION]
+            )
+        else:
+            assert question.either
+            text = question.either(texts)
+        accepted = list(dict.fromkeys([question.right, *question.accepted]))
+        return fields | {"question": text, "options": options, "in_words": not in_letters, "accepted": accepted}

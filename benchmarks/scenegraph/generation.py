@@ -21,6 +21,7 @@ from sgeval.extractors.guided.plan import (
     object_identity,
     relation_identity,
 )
+from sgeval.extractors.settings import Settings
 from sgeval.matching.grading import Grader
 from sgeval.matching.outcomes import reference_facts
 from sgeval.matching.refined import RefinedMatcher
@@ -198,6 +199,17 @@ def beyond_coverage(fact: SuiteFact, labels: Mapping[str, str], coverage: Extrac
     if fact.kind == "object":
         return None
     return next(filter(None, (coverage.relating(labels[node]) for node in fact.nodes)), coverage.relation(fact.gold))
+
+
+def count_scorable(suite: Suite, lexicon: Lexicon, settings: Settings | None) -> int:
+    """How many facts an extractor can give a g. Guided, it takes any fact but the relation of a thing to itself."""
+    if settings is None or settings.is_guided:
+        return sum(fact.kind != "relation" or len(set(fact.nodes)) > 1 for fact in suite.facts)
+    coverage, count = ExtractorCoverage(lexicon, settings.vocabulary), 0
+    for graph, facts in suite.by_scene():
+        labels = {node.id: node.label for node in graph.nodes}
+        count += sum(not beyond_coverage(fact, labels, coverage) for fact in facts)
+    return count
 
 
 def plans_of(suite: Suite, lexicon: Lexicon) -> dict[str, Plan]:

@@ -16,6 +16,7 @@ from sgcore.io.paths import first_file, listed, locate
 from sgcore.io.text_files import passing_over
 from sgcore.responses import (
     ANY_MODEL,
+    NO_IMAGE,
     OBJECT_SETTINGS,
     PYTHON_OBJECT,
     DrawingRecord,
@@ -38,7 +39,9 @@ def read_answers(
     asked = _questions(suite if is_whole else suite.whole.with_samples(suite.samples))
     answers = _joined(path, suite, asked, drawn, warnings)
     asked = asked if is_whole else _questions(suite)
-    if ask_about != "generated" and not any(a.settings.get("ask_about") == "generated" for a in makers_of(answers)):
+    if ask_about == "generated" or any(a.settings.get("ask_about") == "generated" for a in makers_of(answers)):
+        asked = _questions(suite.about_generated())
+    else:
         # One answer about the reference image serves every sample of its prompt.
         answers = {name: answers[first] for name in asked if (first := name.partition("~")[0]) in answers} | answers
     answers = {name: answer for name, answer in answers.items() if name in asked}
@@ -49,7 +52,7 @@ def read_answers(
     if cut := sum(answer.truncated for answer in answers.values()):
         warnings.append(
             f"{cut} of {len(answers)} answers were cut off at the token limit (--max-tokens), "
-            "and are judged as they stand"
+            "and what they hold is judged"
         )
     return answers
 
@@ -174,6 +177,10 @@ class Outputs:
     warnings: list[str]
 
     @property
+    def saw_no_image(self) -> bool:
+        return any(maker.settings.get(NO_IMAGE) for maker in makers_of(self.answers))
+
+    @property
     def model(self) -> str:
         return model_name(makers_of(self.answers), self.drawings.values())
 
@@ -205,6 +212,8 @@ def read_outputs(folder: Path, suite: Suite, ask_about: str | None = None) -> Ou
     recorded = {str(a.settings["ask_about"]) for a in makers_of(answers) if a.settings.get("ask_about")}
     if len(recorded) > 1:
         raise InputError(f"{answered}: mixes answers about reference and generated images. Keep one sort.")
+    if len({bool(a.settings.get(NO_IMAGE)) for a in makers_of(answers)}) > 1:
+        raise InputError(f"{answered}: mixes answers that were given with and without the image. Keep one sort.")
     if ask_about and recorded - {ask_about}:
         raise InputError(
             f"{answered}: its answers are about the {min(recorded)} images. Leave out --ask-about, "

@@ -24,6 +24,7 @@ from sgeval.benchmarks.scenegraph.generation import GenerationScorer
 from sgeval.extractors.coverage import ExtractorCoverage
 from sgeval.metrics.judging.judge import compare_wrong_answers, means_the_same
 from sgeval.metrics.judging.rules.claims import by_rule
+from sgeval.metrics.judging.rules.options import judge_options
 from sgeval.metrics.parsers.choice import read_choice
 from sgeval.metrics.parsers.reply import read_reply
 
@@ -32,21 +33,25 @@ from sgeval.metrics.parsers.reply import read_reply
 
 def request_for(fact: SuiteFact, labels: Mapping[str, str], answer: str) -> JudgeRequest:
     names = [plain_name(labels[node]) for node in fact.nodes]
-    return JudgeRequest(fact.kind, fact.question or "", tuple(fact.gold), answer, *names)
+    return JudgeRequest(
+        fact.kind, fact.question or "", tuple(dict.fromkeys([*fact.gold, *fact.accepted])), answer, *names
+    )
 
 
-def requests_of(suite: Suite, answers: Mapping[str, GivenAnswer] | None) -> Iterator[JudgeRequest]:
+def requests_of(suite: Suite, answers: Mapping[str, GivenAnswer] | None, lexicon: Lexicon) -> Iterator[JudgeRequest]:
     """All that `judge_answer` will put to the judge."""
     for graph, facts in suite.by_scene() if answers else ():
         labels = {node.id: node.label for node in graph.nodes}
         for fact in facts:
-            given = (answers or {}).get(fact.fact) if fact.question and not fact.options else None
+            given = (answers or {}).get(fact.fact) if fact.question and not fact.is_lettered else None
             if given and given.answer and _has_answer(given.answer, fact):
-                yield request_for(fact, labels, given.answer)
+                request = request_for(fact, labels, given.answer)
+                if not (fact.options and judge_options(request, fact.options, lexicon)):
+                    yield request
 
 
 def judge_answer(
-    fact: SuiteFact, labels: Mapping[str, str], answer: GivenAnswer | None, judge: Judge
+    fact: SuiteFact, labels: Mapping[str, str], answer: GivenAnswer | None, judge: Judge, lexicon: Lexicon
 ) -> tuple[Side, JudgeReply | None]:
     if fact.question is None:
         return Side.not_measured(f"no question: {(fact.unasked or 'none').replace('_', ' ')}"), None
@@ -57,16 +62,23 @@ def judge_answer(
     text = answer.answer or ""
     if not _has_answer(text, fact):
         return Side(status="no_output", score=0, answer=text, cause="no_answer"), None
-    if fact.options:
-        letter = read_choice(text, fact.options)
-        verdict = by_rule(TOP_GRADE * (fact.options.get(letter or "") in fact.gold), f"chooses {letter or 'no option'}")
+    request = request_for(fact, labels, text)
+    if fact.is_lettered:
+        letter = read_choice(_without_echo(text, fact), fact.options)
+        verdict = by_rule(
+            TOP_GRADE * (fact.options.get(letter or "") in request.gold), f"chooses {letter or 'no option'}"
+        )
     else:
-        verdict = judge.judge(request_for(fact, labels, text))
+        verdict = (judge_options(request, fact.options, lexicon) if fact.options else None) or judge.judge(request)
     reply = JudgeReply(fact=fact.fact, answer=text, judge=verdict.judge, grade=verdict.grade, reply=verdict.reply)
     if verdict.grade is None:
         return Side(status="unscored", answer=text, reason=verdict.reply), reply
     cause = OVERLONG_ANSWER if verdict.reply.startswith(TOO_LONG) else "wrong_answer"
     return Side.graded(verdict.grade, text, cause, verdict.judge), reply
+
+
+def _without_echo(reply: str, fact: SuiteFact) -> str:
+    return reply if len(reply) > ANSWER.value else read_reply(reply, fact.question or "").text
 
 
 def _has_answer(reply: str, fact: SuiteFact) -> bool:
@@ -107,7 +119,9 @@ def score_suite(
             nodes = shared(tuple(fact.nodes))
             result.traces[fact.fact] = Trace(graph=reference.id, nodes=nodes, partners=partners, check=check)
             u, reply = (
-                (_NOT_MEASURED, None) if answers is None else judge_answer(fact, labels, answers.get(fact.fact), judge)
+                (_NOT_MEASURED, None)
+                if answers is None
+                else judge_answer(fact, labels, answers.get(fact.fact), judge, lexicon)
             )
             waiting.append((_fact(fact, suite, model, task, labels[fact.nodes[0]], g, u, confidence), fact, labels))
             replies.extend([reply] if reply else [])
@@ -156,4 +170,15 @@ def _fact(
         g=g,
         u=u,
         g_confidence=confidence,
+        u_chance=None if u.score is None else fact.chance,
     )
+
+
+def scores_of(suite: Suite, answers: Mapping[str, GivenAnswer], judge: Judge, lexicon: Lexicon) -> dict[str, float]:
+    """u alone, of the facts that get one."""
+    scores = dict[str, float]()
+    for graph, facts in suite.by_scene():
+        labels = {node.id: node.label for node in graph.nodes}
+        sides = {fact.fact: judge_answer(fact, labels, answers.get(fact.fact), judge, lexicon)[0] for fact in facts}
+        scores |= {fact: side.score for fact, side in sides.items() if side.score is not None}
+    return scores

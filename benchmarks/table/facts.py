@@ -205,11 +205,13 @@ _DESCRIPTIONS = ["statement", "question", "gold", "label", "predicate"]
 _NAMES = ["model", "task", "item", "scene", "fact", "kind"]
 _SUMMARY = re.compile(
     r"(?:(?:grand|sub|overall|macro|micro|weighted)[ _-]?)?"
-    r"(?:mean|average|avg|median|total|sum|summary|overall|all|std|stdev)\.?:?",
+    r"(?:mean|average|avg|median|total|sum|summary|overall|all|std(?:[ ._]?dev)?|stdev)\.?:?"
+    r"(?: ?\(.*\)| (?:models|items|tasks|scores?))?",
     re.IGNORECASE,
 )
 # Half of the last digit of a mean that is shown to two decimals.
 _ROUNDING = 0.00501
+_MOST_COPIES = 10
 
 
 def doubtful_rows(facts: TableFacts, model: str) -> list[str]:
@@ -241,9 +243,11 @@ def _repeats(given: pd.DataFrame) -> pd.Series:
         repeats = cells.duplicated(identity) & is_described
         if not cells.drop_duplicates().duplicated(identity).any():  # but for the copies, a row for each item
             return repeats | cells.duplicated()
-    half = len(cells) // 2
-    if half > 1 and cells[:half].reset_index(drop=True).equals(cells[half:].reset_index(drop=True)):
-        repeats.iloc[half:] = True
+    # A table that was pasted several times.
+    for size in (len(cells) // copies for copies in range(_MOST_COPIES, 1, -1) if len(cells) % copies == 0):
+        if size > 1 and cells[size:].reset_index(drop=True).equals(cells[:-size].reset_index(drop=True)):
+            repeats.iloc[size:] = True
+            break
     return repeats
 
 

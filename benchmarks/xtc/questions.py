@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from pydantic import AliasChoices, AliasPath, Field
 
+from sgcore.english import indefinite
 from sgcore.errors import InputError
 from sgcore.ids import digest_json, fact_id
 from sgcore.io.json_files import read_entries
@@ -18,7 +19,6 @@ from sgcore.io.json_stream import read_members
 from sgcore.lexicon.vocabulary import plain_name
 from sgcore.protocols import Kind
 from sgcore.records import Id, Row, Words, collection_paused, shared
-from sgeval.benchmarks.scenegraph.prompts import indefinite
 from sgeval.benchmarks.xtc.directory import image_key
 
 

@@ -65,7 +65,7 @@ def rescore(
     else:
         warnings.append("there are no predicted graphs with attributes, so G is not measured")
     answers = _read_answers(directory, model, questions, warnings)
-    judge.judge_batch(requests_of(suite, answers))
+    judge.judge_batch(requests_of(suite, answers, lexicon))
     scored = score_suite(suite, model, drawings, answers, judge, lexicon, coverage=None, task=directory.task)
     scored.warnings[:0] = warnings
     views = views_of(directory, model)

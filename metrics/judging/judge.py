@@ -9,6 +9,7 @@ import pandas as pd
 from sgcore.facts import PASS_GRADE
 from sgcore.lexicon import Lexicon
 from sgcore.lexicon.vocabulary import plain_name
+from sgcore.lexicon.words import words
 from sgcore.limits import ANSWER, TOO_LONG
 from sgcore.match import REVERSED
 from sgcore.protocols import BatchJudge, Judge, JudgeRequest, Verdict
@@ -80,6 +81,8 @@ def means_the_same(
     """The model's answer, judged with what it drew in the place of the gold answers. None if the judge failed."""
     values = tuple(filter(None, (_as_answer(value, lexicon) for value in drawn.split(", "))))
     answer = options.get(read_choice(request.answer, options) or "") if options else request.answer
+    if options and answer and lexicon.predicates.is_listed(words(f"{answer} of")):
+        answer += " of"  # the option "left"
     if not values or not answer:
         return False
     verdict = judge.judge(replace(request, gold=values, answer=answer))

@@ -70,18 +70,23 @@ def read_choice(reply: str, options: Mapping[str, str]) -> str | None:
 
 
 def _by_text(text: str, options: Mapping[str, str]) -> str | None:
-    """The one option whose words are asserted. The longest wins, so "left front" hides "left"."""
+    named = options_named(text, options)
+    return named[0] if len(named) == 1 else None
+
+
+def options_named(text: str, options: Mapping[str, str]) -> list[str]:
+    """The letters of the options whose words are asserted. The longest wins, so "left front" hides "left"."""
     answer = read_answer(text)
     phrases = sorted(((words(option), letter) for letter, option in options.items()), key=lambda p: -len(p[0]))
     if exact := [letter for phrase, letter in phrases if phrase and phrase == words(text)]:
-        return exact[0] if len(exact) == 1 else None
+        return exact
     chosen, start = set(), 0
     while start < len(answer.words):
         fitting = [(p, letter) for p, letter in phrases if p and answer.words[start : start + len(p)] == p]
         if fitting and not answer.denied[start]:
             chosen |= {letter for phrase, letter in fitting if phrase == fitting[0][0]}
         start += len(fitting[0][0]) if fitting else 1
-    return chosen.pop() if len(chosen) == 1 and not answer.shrugs else None
+    return [] if answer.shrugs else sorted(chosen)
 
 
 # Yes or no.

@@ -22,6 +22,8 @@ _IN_PASSING = re.compile(
 _ALTERNATIVES = re.compile(r"\d%?,? (?:or|maybe|perhaps)(?: [a-z]+)? -?\d")
 _CONCLUDING = re.compile(r"[=\u2248]|\b(?:so|therefore|thus|hence)\b", re.IGNORECASE)
 _BOLD = re.compile(r"\*\*(?!Step)([^*\n]{1,80})\*\*")
+_ASKS_A_YEAR = re.compile(r"\b(?:(?:which|what) year|^when)\b", re.IGNORECASE)
+_QUANTITY = re.compile(r"\b(?:difference|sum|total|average|mean|median|ratio|product|gap)\b", re.IGNORECASE)
 _WINDOW = 12
 _LONGEST_SPELLED = 100
 
@@ -41,7 +43,7 @@ def stated_answer(reply: str, question: str = "") -> str:
 
 def read_number(reply: str, question: str = "") -> Number | None:
     """The number of the stated answer. A number in words counts only where it stands alone."""
-    text = stated_answer(reply, question).replace("\u2212", "-")
+    text = stated_answer(reply, question).replace("\u2212", "-").replace("{,}", ",")
     if found := _asserted(text):
         if len(found) > 1 and not _ALTERNATIVES.search(text):
             found = _singled_out(found, text, reply, question)
@@ -65,14 +67,33 @@ def _singled_out(found: dict[Number, int], text: str, reply: str, question: str)
     """The one that is in bold, ends the working, or is all that is said beyond the question and the circumstances."""
     # A question that offers a choice holds the answer too.
     asked = set() if " or " in question else {number.value for number in _asserted(question)}
+    if _ASKS_A_YEAR.search(question):
+        found = {number: place for number, place in found.items() if _is_year(number)} or found
     *working, conclusion = _CONCLUDING.split(text)
-    for part in (" and ".join(_BOLD.findall(read_reply(reply).text)), conclusion if working else "", text):
+    bold = " and ".join(_BOLD.findall(read_reply(reply).text))
+    for part in (bold, _sought(text, question), conclusion if working else "", text):
         new = {number: found[number] for number in _asserted(part) if number in found and number.value not in asked}
         if len(new) > 1:
             new = {number: new[number] for number in _asserted(part, _IN_PASSING) if number in new}
         if len(new) == 1:
             return new
     return found
+
+
+def _is_year(number: Number) -> bool:
+    return not number.is_percent and number.value.is_integer() and 1000 <= number.value < 2200
+
+
+def _sought(text: str, question: str) -> str:
+    """The number in "the difference between 52 and 35 is 17", where the question asks for a difference."""
+    quantity = _QUANTITY.search(question)
+    stated = (
+        rf"\b{quantity[0]}\b[^.;]{{0,120}}? (?:is|was|equals) (?:about |approximately )?({NUMBER} ?%?)"
+        if quantity
+        else None
+    )
+    results = re.findall(rf"{stated}(?! ?[-+*/x\u00d7\u00f7] ?\d)(?![\d.]*\d)", text, re.IGNORECASE) if stated else []
+    return str(results[-1]) if results else ""
 
 
 def read_labelled_number(reply: str, label: str) -> float | None:

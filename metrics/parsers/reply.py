@@ -83,11 +83,20 @@ _QUESTION, _ANSWER = re.compile(r"(?m:^)(?:Question|Q): "), re.compile(r"\b(?:Sh
 _OPENING = re.compile(
     r"(?:\s|</?s>|<bos>|<pad>|<image>|<[|\uff5c](?:begin.of.(?:text|sentence)|startoftext)[|\uff5c]>)*+"
 )
-_INSTRUCTION = re.compile(r"\s*(?:(?:Answer|Reply) (?:briefly|with)[^.\n]{0,60}\.)?")
+_INSTRUCTION = re.compile(
+    r"\s*(?:(?:(?:Answer|Reply) (?:briefly|with|the question)|Use three words|Name the relations)[^.\n]{0,60}\.)?"
+)
+_LABEL = re.compile(r"\w+:")
 _BOX = re.compile(r"\\(?:boxed|fbox) ?\{")
 _BRACE = re.compile(r"[{}]")
 _STYLE = re.compile(r"\\(?:text|textbf|textit|textrm|mathbf|mathrm|mathit|mathsf|boldsymbol) ?\{([^{}]{0,200})\}")
 _MATH = re.compile(r"\\[()\[\]]")
+_STATES = re.compile(r"(?i)\banswer(?: is|:)|\\boxed")
+_PREAMBLE = re.compile(
+    r"Let|First|To |I need|I will|I'll|We |Sure|Okay|OK\b|Certainly|Of course|Hmm|Well|Alright|.*:\Z"
+)
+_SETTING = re.compile(r"(?:The|This) (?:image|picture|figure|chart|puzzle) (?:shows|contains|depicts)")
+_BARE_WORDS = 3
 _SHORT_ANSWER = 120
 _BOXES_TRIED = 8
 
@@ -141,8 +150,12 @@ def read_reply(reply: str, question: str = "") -> FinalAnswer:
     """With the `question`, an echo is known even where it has no headers. Takes time linear in the reply."""
     patterns = _patterns(_added)
     text = _as_thoughts(_without_echo(reply, question.strip()))
-    pieces, is_open = _outside_thoughts(patterns.end.split(text, maxsplit=1)[0], patterns.thought)
-    turn = next((piece for piece in reversed(pieces) if _SPECIAL.sub("", piece).strip()), "")
+    pieces, is_open = _outside_thoughts(patterns.end.split(text, maxsplit=1)[0], patterns.thought, question.strip())
+    said = [piece for piece in pieces if _SPECIAL.sub("", piece).strip()]
+    tagged = [piece for piece in said if patterns.answer.search(piece) or _BOX.search(piece)]
+    # What comes before a thought that never ends is a preamble, unless it states an answer.
+    said = [piece for piece in said if _STATES.search(piece) or _is_bare(piece)] if is_open else said
+    turn = (tagged or said or [""])[-1]
     stated = _tagged(turn, patterns.answer)
     return FinalAnswer(_plain(_boxed(stated) or stated), _plain(patterns.answer.sub(" ", turn)), is_open and not turn)
 
@@ -150,13 +163,17 @@ def read_reply(reply: str, question: str = "") -> FinalAnswer:
 def without_thoughts(reply: str) -> str:
     """What a server that splits off the thoughts would have sent."""
     return next(
-        filter(str.strip, reversed(_outside_thoughts(_as_thoughts(reply), _patterns(_added).thought, False)[0])), ""
+        filter(str.strip, reversed(_outside_thoughts(_as_thoughts(reply), _patterns(_added).thought, None)[0])), ""
     )
 
 
 def is_marker(token: str) -> bool:
     patterns = _patterns(_added)
     return bool(patterns.thought.fullmatch(token) or patterns.answer.fullmatch(token))
+
+
+def _is_bare(text: str) -> bool:
+    return len(text.split()) <= _BARE_WORDS and not _PREAMBLE.match(text.strip())
 
 
 def _as_thoughts(text: str) -> str:
@@ -170,7 +187,9 @@ def _without_echo(reply: str, question: str) -> str:
     if (user := _USER.search(text)) and (user.start() == 0 or _SYSTEM.match(text)):
         # Earlier turns of the prompt, such as examples, have replies too.
         header = _ASSISTANT.search(text, max(user.end(), text.find(question)))
-        return text[header.end() :] if header else ""
+        # "Human" can be an answer too. An echo with no reply holds the question, or a chat template's tokens.
+        is_echo = (question and question in text) or "?" in text or user.start() or user[0].startswith(("<", "["))
+        return text[header.end() :] if header else "" if is_echo else text[_match_end(_LABEL, text) :] or text
     if asked := _QUESTION.match(text):
         label = _ANSWER.search(text)
         if label and "\n\n" not in text[: label.start()]:
@@ -187,8 +206,8 @@ def _match_end(pattern: re.Pattern[str], text: str, start: int = 0) -> int:
     return found.end() if found else start
 
 
-def _outside_thoughts(text: str, markers: re.Pattern[str], one_turn: bool = True) -> tuple[list[str], bool]:
-    """The pieces between thoughts, up to an invented turn, and whether the last thought is still open."""
+def _outside_thoughts(text: str, markers: re.Pattern[str], question: str | None) -> tuple[list[str], bool]:
+    """The pieces between thoughts, and whether the last is still open. Given a `question`, up to an invented turn."""
     pieces, start, is_open = list[str](), 0, False
     for marker in (*markers.finditer(text), None):
         closes = bool(marker and marker[1])
@@ -196,7 +215,7 @@ def _outside_thoughts(text: str, markers: re.Pattern[str], one_turn: bool = True
             pieces.clear()
         elif not is_open:
             piece = text[start : marker.start() if marker else None]
-            if one_turn and (end := _next_turn(piece)) is not None:
+            if question is not None and (end := _next_turn(piece, question, not pieces)) is not None:
                 return [*pieces, piece[:end]], False
             pieces.append(piece)
         if marker:
@@ -204,13 +223,15 @@ def _outside_thoughts(text: str, markers: re.Pattern[str], one_turn: bool = True
     return pieces, is_open
 
 
-def _next_turn(text: str) -> int | None:
-    starts = [user.start()] if (user := _USER.search(text)) else []
+def _next_turn(text: str, question: str, is_first: bool) -> int | None:
+    user = _USER.search(text)
+    starts = [user.start()] if user and not (is_first and user[0] == text.strip()) else []
     # Working may restate the question. A further one comes after an answer, or after a short statement.
     if asked := _QUESTION.search(text):
         before = text[: asked.start()].strip()
-        is_short = 0 < len(before) <= _SHORT_ANSWER and not re.match(r"Let|First|To |I need|We |.*:\Z", before)
-        if is_short or re.search(r"(?i)\banswer(?: is|:)|\\boxed", before):
+        is_restated = bool(question) and text.startswith(question.partition("\n")[0], asked.end())
+        is_answer = 0 < len(before) <= _SHORT_ANSWER and not _PREAMBLE.match(before) and not _SETTING.match(before)
+        if _STATES.search(before) or (is_answer and (not is_restated or _is_bare(before))):
             starts.append(asked.start())
     return min(starts, default=None)
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from sgcore.english import is_plural, read_predicate
 from sgcore.errors import InputError
 from sgcore.formats.reading import Drafts, Fields, FormatSource
 from sgcore.io.csv_files import read_id, read_rows
@@ -12,6 +13,10 @@ SUFFIXES = (".csv", ".tsv")
 _COLUMN = "scene_graph"
 _TUPLE = re.compile(r"\(([^()]*)\)")
 _INSTANCE = re.compile(r"(?<=\D):\d+$")  # man:1 is a second man, and 10:30 is a time
+_VERB_MARK = re.compile(r"(v|pv|p):\s*(?=\w)")
+_UNITS = {"pr": "pair of", "gr": "group of", "pc": "piece of", "sl": "slice of", "pa": "part of"}
+_QUANTIFIER = re.compile(rf"\d{{1,3}}(?:{'|'.join(_UNITS)})?|many|several|few")
+_LONGEST = 4  # a subject, a verb, its preposition and an object
 
 
 def read(source: FormatSource) -> Drafts:
@@ -37,17 +42,46 @@ def _graph(text: str, place: str) -> Fields:
     nodes: dict[str, Fields] = {}
     edges = []
 
-    def node(name: str) -> Fields:
-        return nodes.setdefault(name, {"id": name, "label": _INSTANCE.sub("", name), "attributes": []})
+    def node(name: str, *values: str) -> Fields:
+        found = nodes.setdefault(name, {"id": name, "label": _INSTANCE.sub("", name), "attributes": []})
+        found["attributes"] += [value for value in values if value not in found["attributes"]]
+        return found
 
     for inside in _TUPLE.findall(text):
-        match [" ".join(part.split()) for part in inside.split(",")]:
-            case [name] if name:
-                node(name)
-            case [name, value] | [name, "is" | "Is" | "IS", value] if name and value:
-                node(name)["attributes"].append(value)
-            case [subject, predicate, target] if subject and predicate and target:
-                edges.append({"source": node(subject)["id"], "target": node(target)["id"], "relation": predicate})
+        parts = [" ".join(part.split()) for part in inside.split(",")]
+        # FACTUAL-MR puts a quantifier before its noun, at either end.
+        own = (
+            [_quantity(parts.pop(0))]
+            if parts[1:] and _QUANTIFIER.fullmatch(parts[0]) and parts[1].lower() != "is"
+            else []
+        )
+        theirs = [_quantity(parts.pop(-2))] if parts[3:] and _QUANTIFIER.fullmatch(parts[-2]) else []
+        match parts if all(parts) and len(parts) <= _LONGEST else None:
+            case [name]:
+                node(name, *own)
+            case [name, value] | [name, "is" | "Is" | "IS", value]:
+                node(name, *own, _unmarked(value))
+            case [subject, *verb, target]:
+                # The edition without numbers gives two goats one name. Ducks can be next to each other.
+                other = f"{target}:1" if target == subject and not is_plural(target) and ":" not in target else target
+                ends = node(subject, *own)["id"], node(other, *theirs)["id"]
+                edges.append({"source": ends[0], "target": ends[1], "relation": _unmarked(" ".join(verb))})
             case _:
-                raise InputError(f"{place}: ({inside}) is not a tuple of one to three words or phrases. Mend it.")
+                raise InputError(f"{place}: ({inside}) is no object, attribute or relation. Mend it.")
     return {"nodes": list(nodes.values()), "edges": edges}
+
+
+def _quantity(text: str) -> str:
+    """FACTUAL-MR's 1pr is a pair. Of more, only the number is kept, as in FACTUAL's graphs."""
+    if text[-2:] not in _UNITS:
+        return text
+    return _UNITS[text[-2:]] if text[:-2] == "1" else text[:-2]
+
+
+def _unmarked(text: str) -> str:
+    """A verb keeps its bare form, which both editions share, wherever its voice would be guessed rightly."""
+    if not (marked := _VERB_MARK.match(text)):
+        return text
+    bare = text[marked.end() :]
+    spoken = read_predicate(bare, marked[1] != "v")
+    return bare if spoken == read_predicate(bare) else spoken.text

@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import re
 import tomllib
 from collections.abc import Callable, Iterator
@@ -15,8 +16,6 @@ from charset_normalizer import from_bytes
 
 from sgcore.errors import InputError
 from sgcore.limits import JSON_FILE, LINE, NESTING, OverLimitError
-
-# Text and JSON readers that keep to the limits.
 
 # Is told of an over-long line, and gives the text that stands for it. The line's start is its second argument.
 OnLongLine = Callable[[str, str], str]
@@ -103,10 +102,21 @@ _NOT_TEXT = {
     b"{\\rtf": "rich text. Save it as plain text",
     b"version https://git-lfs": "a Git LFS pointer. Fetch the file itself with git lfs pull",
 }
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_NARROW, _WIDE, _WIDE_BYTES = ["utf_8", "cp1252"], ["utf_16", "utf_16_le", "utf_16_be", "utf_32"], 256
 # The encoding must fit this much of a file. More would let memory grow with the file.
 _HEAD_BYTES = 1 << 24
 _NOT_ASCII = bytes(range(128, 256))
+
+
+def _encoding(head: bytes, is_cut: bool) -> str:
+    """UTF-8 wherever it fits: left to choose by how much a text looks like a language, the library misreads replies."""
+    if b"\0" in head[:_WIDE_BYTES]:
+        sample, tried = head[: min(_WIDE_BYTES, len(head) // 4 * 4)] if is_cut else head, _WIDE
+    else:
+        sample, tried = head.rstrip(_NOT_ASCII) if is_cut else head, _NARROW
+    found = from_bytes(sample, threshold=math.inf, cp_isolation=tried, preemptive_behaviour=False)
+    best = found.best()
+    return "utf_8_sig" if not best or any("utf_8" in fit.could_be_from_charset for fit in found) else best.encoding
 
 
 def read_bytes(path: Path) -> bytes:
@@ -130,11 +140,8 @@ def open_text(
             head = file.peek()
             if kind := next((kind for start, kind in _NOT_TEXT.items() if head.startswith(start)), None):
                 raise InputError(f"{path}: is {kind}.")
-            head = head.rstrip(_NOT_ASCII) if may_be_cut or len(head) == _HEAD_BYTES else head
-            # Given more to weigh than the first bytes, it takes some valid UTF-8, such as a model's replies, for noise.
-            found = from_bytes(head, 1, 16, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-            encoding = found.encoding if found and found.encoding != "utf_8" else "utf_8_sig"
-            del head, found
+            encoding = _encoding(head, may_be_cut or len(head) == _HEAD_BYTES)
+            del head
             yield BoundedText(file, path, encoding, "replace" if may_be_cut else "strict", newline, on_long_line)
     except UnicodeError:
         raise InputError(f"{path}: not UTF-8 text. Save the file as UTF-8.") from None

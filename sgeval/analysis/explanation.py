@@ -20,9 +20,9 @@ from sgcore.match import Match
 from sgcore.protocols import Box, Mask
 from sgcore.run import JudgeReply, RunFolder, StoredReply
 from sgcore.traces import REGION_SCALE, Keys, SideImages, Trace, read_traces
-from sgeval.benchmarks.scenegraph.build import build_suite
+from sgeval.benchmarks.scenegraph.build import facts_of
 
-# An image of a run, and what one fact marks on it. Files are opened only when they are asked for.
+# An image of a run, and what one fact points at in it. Files are opened only when they are asked for.
 
 
 class Annotation(NamedTuple):
@@ -34,7 +34,7 @@ class Annotation(NamedTuple):
 
 
 class Arrow(NamedTuple):
-    """Between two of the marks, by position."""
+    """Between two of the annotations, by position."""
 
     source: int
     target: int
@@ -154,9 +154,9 @@ def _about(keys: Keys) -> str:
 def recover_traces(
     folder: RunFolder, rows: Sequence[Mapping[str, Any]], references: Mapping[str, Graph]
 ) -> dict[str, Trace]:
-    """A fact's id comes from its nodes, so a suite built anew gives them wherever the id recurs."""
+    """A fact's id comes from its nodes, so listing the facts anew gives them wherever the id recurs."""
     graphs = [references[item] for item in dict.fromkeys(row["item"] for row in rows) if item in references]
-    nodes = {fact.fact: (*fact.nodes,) for fact in build_suite(graphs, default_lexicon()).facts} if graphs else {}
+    nodes = {fact.fact: (*fact.nodes,) for graph in graphs for fact in facts_of(graph, default_lexicon())}
     matches = {match.id: match.nodes for match in read_records(folder.matches, Match)} if graphs else {}
     traces = {}
     for row in rows:
@@ -178,7 +178,7 @@ def _queries(row: Mapping[str, Any]) -> tuple[Keys, ...]:
     )
 
 
-# From a run and a fact to the images, marks and replies behind it, whatever the benchmark.
+# From a run and a fact to the images, annotations and replies behind it, whatever the benchmark.
 
 Row = Mapping[str, Any]
 
@@ -200,7 +200,7 @@ class Explanation:
 
 
 def explain_facts(path: Path | None, rows: Sequence[Row]) -> list[Explanation]:
-    """The stories of some rows of a run's fact table. A run that was never written has only its rows to tell."""
+    """The explanations of some rows of a run's fact table. A run that was never written has only its rows."""
     folder = RunFolder(path) if path else None
     facts = [row["fact"] for row in rows]
     traces = read_traces(folder.traces, facts) if folder and folder.traces.exists() else None

@@ -61,6 +61,11 @@ def notes(summary: Summary, with_shares: bool = True) -> list[str]:
     ]
     if counts.scenes < FEW_SCENES:
         lines.append("On so few scenes, intervals are rough." if counts.scenes > 1 else "One scene gives no interval.")
+    if chance := summary.metrics.get("floor/chance"):
+        lines.append(f"Guessing among the options that questions name would give a U of {as_score(chance.value)}.")
+    if blind := summary.metrics.get("floor/no_image"):
+        gain = with_interval(summary.metrics["floor/gain"])
+        lines.append(f"With no image, U is {with_interval(blind)}. Seeing the image adds {gain}.")
     if counts.paired and with_shares:
         quadrants = {f"quadrant/{name}": words for name, words in QUADRANT_TITLES.items()}
         outcomes = {f"outcome/{name}": name.replace("_", "-") for name in OUTCOMES}

@@ -19,7 +19,7 @@ from sgcore.protocols import KINDS
 from sgcore.suite import SuiteFact
 from sgeval.audit.findings import Findings, Sample, sign, warn_of_few
 from sgeval.audit.images import audit_images, photos_by_path
-from sgeval.benchmarks.scenegraph.build import build_suite
+from sgeval.benchmarks.scenegraph.build import facts_of
 from sgeval.benchmarks.scenegraph.generation import GenerationScorer, is_about_sides
 from sgeval.extractors import views
 from sgeval.extractors.attributes import COLORS
@@ -190,10 +190,11 @@ class FactsAudit:
         def outcomes(use: str, reference: Graph | None = None) -> list[Outcome]:
             if use not in stored and use != "own":
                 return []
-            suite = build_suite([reference or references[use]], self._lexicon)
+            graph = reference or references[use]
+            facts = facts_of(graph, self._lexicon)
             drawing = Graph.model_validate(stored[use]) if stored else Side.no_output("unreadable_image")
-            findings, _ = drawn.find(suite.graphs[0], suite.facts, drawing)
-            return [(fact, found.side, found.confidence) for fact, found in zip(suite.facts, findings, strict=True)]
+            findings, _ = drawn.find(graph, facts, drawing)
+            return [(fact, found.side, found.confidence) for fact, found in zip(facts, findings, strict=True)]
 
         def is_color(fact: SuiteFact) -> bool:
             return fact.kind == "attribute" and bool(colors_in(fact.gold, self._lexicon))

@@ -19,7 +19,8 @@ from sgcore.suite import Suite
 from sgcore.wording import some_of
 from sgeval.audit.findings import Findings, sign, warn_of_few
 from sgeval.audit.images import AuditedImages, audit_images
-from sgeval.benchmarks.scenegraph.build import build_suite, confident_part
+from sgeval.benchmarks.scenegraph.build import build_suite
+from sgeval.benchmarks.scenegraph.references import confident_part
 from sgeval.benchmarks.scenegraph.scoring import score_suite
 from sgeval.matching.refined import RefinedMatcher
 from sgeval.metrics.estimates import estimate_mean

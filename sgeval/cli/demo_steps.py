@@ -100,8 +100,9 @@ def run_demo(folder: Path, flags: dict[str, object], force: bool) -> Summary:
     _extract_references(photos, graphs, loaded, folder / "overlays" / "reference", force)
 
     say(f"\n2. Build prompts and questions, from the facts with a confidence of {_MIN_CONFIDENCE} or more", "bold")
-    suite = build_folder(graphs, folder / "suite", None, force, default_lexicon(), None, _MIN_CONFIDENCE).suite
-    say(describe_suite(suite))
+    built = build_folder(graphs, folder / "suite", None, force, default_lexicon(), None, _MIN_CONFIDENCE)
+    suite = built.suite
+    say(describe_suite(built))
     for prompt in suite.prompts:
         say(f"  {prompt.item}: {prompt.prompt}")
 

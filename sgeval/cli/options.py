@@ -66,12 +66,14 @@ extraction = click.option(
     help="guided (the default for cpu and gpu) looks for the reference's facts; blind describes the whole image.",
 )
 
+preset = click.option(
+    "--preset",
+    type=click.Choice(["auto", "cpu", "gpu", "xtc"]),
+    help="The set of models. auto (the default) is gpu on CUDA, and otherwise cpu.",
+)
+
 _EXTRACTOR_OPTIONS = (
-    click.option(
-        "--preset",
-        type=click.Choice(["auto", "cpu", "gpu", "xtc"]),
-        help="The set of models. auto (the default) is gpu on CUDA, and otherwise cpu.",
-    ),
+    preset,
     click.option("--config", type=FILE, help="A TOML file of settings that replace the preset's."),
     click.option("--detector", metavar="MODEL", help="An object detector trained on COCO, by name or folder."),
     click.option("--masker", metavar="MODEL", help="A SAM model, by name or folder."),

@@ -10,6 +10,7 @@ from sgeval.benchmarks.spec import EXISTING, EXISTING_FOLDER, IMAGE_ROLES
 from sgeval.cli import options
 
 if TYPE_CHECKING:
+    from sgcore.suite import QuestionForm
     from sgeval.pipeline.shards import Shard
 
 
@@ -23,6 +24,19 @@ if TYPE_CHECKING:
     type=click.FloatRange(0, 1),
     help="Leave out facts with a lower score. By default 0.8 for graphs of the cpu preset, and otherwise 0.",
 )
+@click.option(
+    "--questions",
+    type=click.Choice(["open", "choice", "mixed"]),
+    default="open",
+    show_default=True,
+    help="open questions are answered in words; choice has lettered options, and needs no judge model.",
+)
+@click.option("--max-facts", type=click.IntRange(min=1), metavar="N", help="Keep each graph's N most salient facts.")
+@click.option("--seed", type=int, default=0, show_default=True, help="Chooses and orders the wrong options.")
+@click.option("--rewrite", metavar="MODEL", help="A language model or MODEL@URL, to polish prompts and questions.")
+@options.device
+@options.preset
+@options.extraction
 @options.lexicon
 @options.force
 @options.as_json
@@ -32,28 +46,51 @@ def build_command(
     form: str | None,
     root: Path | None,
     min_confidence: float | None,
+    questions: "QuestionForm",
+    max_facts: int | None,
+    seed: int,
+    rewrite: str | None,
+    device: str | None,
+    preset: str | None,
+    extraction: str | None,
     lexicon_files: tuple[Path, ...],
     force: bool,
     as_json: bool,
 ) -> None:
     """Make prompts and questions from reference graphs.
 
-    Each graph gets a prompt that states its facts, and each fact one question where a fair one exists.
+    Each graph gets a prompt that states its facts, and each fact one question where a fair one exists. --preset and
+    --extraction only say which extractor's scorable facts to count.
 
     \b
-    Example:
-      sgeval build graphs.jsonl -o suite/
+    Examples:
+      sgeval build graphs.jsonl -o suite/ --max-facts 12
+      sgeval build graphs.jsonl -o suite/ --questions choice
     """
     from sgcore.lexicon import load_lexicon
+    from sgeval.benchmarks.scenegraph.build import BuildOptions
+    from sgeval.models.load import load_model
+    from sgeval.models.settings import read_settings
     from sgeval.pipeline.build import build_folder, describe_suite
     from sgeval.support.console import say, warn
 
-    built = build_folder(graphs, output, root, force, load_lexicon(lexicon_files), form, min_confidence)
+    built = build_folder(
+        graphs,
+        output,
+        root,
+        force,
+        load_lexicon(lexicon_files),
+        form,
+        min_confidence,
+        BuildOptions(questions, max_facts, seed),
+        (lambda: load_model(rewrite, "write", device=device or "auto")) if rewrite else None,
+        read_settings(None, {"preset": preset, "extraction": extraction}, None),
+    )
     warn(*built.warnings)
     if as_json:
-        options.print_json(built.suite.record.model_dump() | {"warnings": built.warnings})
+        options.print_json(built.as_json())
     else:
-        say(f"{output}: {describe_suite(built.suite)}")
+        say(f"{output}: {describe_suite(built)}")
 
 
 @click.command("run")
@@ -63,13 +100,14 @@ def build_command(
     metavar="MODEL",
     help="A transformers image-text model or MODEL@URL, which answer; or python:MODULE:OBJECT, which may draw too.",
 )
-@click.option("--draw", metavar="MODEL@URL", help="An images endpoint that draws the prompts.")
+@click.option("--draw", metavar="MODEL", help="An images endpoint (MODEL@URL) or a Python object, to draw.")
 @click.option("-o", "--output", required=True, type=options.FOLDER, help="The folder for images/ and answers.jsonl.")
 @click.option(
     "--ask-about",
     type=IMAGE_ROLES,
     help="Question the model on the reference image (the default), or on its own image in OUTPUT/images.",
 )
+@click.option("--no-image", is_flag=True, help="Show grey in place of each image, to measure the floor of U.")
 @click.option("--samples", type=click.IntRange(min=1), help="Images to draw for each prompt (default: 1).")
 @click.option(
     "--seed",
@@ -98,6 +136,7 @@ def run_command(
     seed: int,
     max_tokens: int,
     no_tiling: bool,
+    no_image: bool,
     device: str | None,
     dtype: str | None,
     shard: "Shard | None",
@@ -120,7 +159,7 @@ def run_command(
     from sgeval.pipeline.run import InferenceJob
     from sgeval.support.console import say, warn
 
-    job = InferenceJob(suite, output, ask_about, samples, seed, shard)
+    job = InferenceJob(suite, output, ask_about, samples, seed, shard, no_image)
     tested = load_under_test(
         model, draw, max_tokens, device=device or "auto", dtype=dtype or "auto", tiling=not no_tiling, seed=seed
     )
@@ -146,6 +185,9 @@ def run_command(
 @click.option("--model", metavar="NAME", help="The model's name; by default the recorded one, or else the folder's.")
 @options.answer_judge
 @options.stated_ask_about
+@click.option(
+    "--floor", type=EXISTING_FOLDER, help="The outputs of sgeval run --no-image, to show U beside that floor."
+)
 @click.option("--samples", type=click.IntRange(min=1), help="Images of each prompt, if sgeval run did not make them.")
 @options.lexicon
 @options.overlay
@@ -165,6 +207,7 @@ def evaluate_command(
     ask_about: str | None,
     samples: int | None,
     lexicon_files: tuple[Path, ...],
+    floor: Path | None,
     overlay: Path | None,
     config: Path | None,
     ray: str | None,
@@ -207,6 +250,7 @@ def evaluate_command(
             samples=samples,
             overlays=graph_overlays(overlay),
             shard=shard,
+            floor=floor,
         )
         if extractor := evaluation.extractor:
             announce(settings, extractor.settings, extractor.models.values())

@@ -18,7 +18,7 @@ from platformdirs import user_cache_path
 from sgcore.errors import SgevalError
 from sgcore.ids import digest_json
 from sgcore.images import digest_pixels
-from sgcore.protocols import Choice, Floats, Judge, JudgeRequest, Reply, Verdict, View, Vlm
+from sgcore.protocols import Choice, Floats, Judge, JudgeRequest, Reply, TextGenerator, Verdict, View, Vlm
 
 OFF = "off"
 # The version is in the name, so that releases with different layouts can share a cache folder.
@@ -107,19 +107,15 @@ class ReplyCache:
 _KEPT_FIELDS = ("text", "truncated", "withheld", "error")
 
 
-class CachedVlm:
-    def __init__(self, vlm: Vlm, cache: ReplyCache) -> None:
-        self._vlm, self._cache = vlm, cache
-
-    def score(self, views: Sequence[View]) -> list[list[Floats]]:
-        """Not kept: only extraction asks this, and its whole graphs are."""
-        return self._vlm.score(views)
+class CachedChat:
+    def __init__(self, model: TextGenerator, cache: ReplyCache) -> None:
+        self._model, self._cache = model, cache
 
     def chat(self, images: Sequence[Image], prompts: Sequence[str], max_tokens: int) -> list[Reply]:
         shared = [*map(digest_pixels, images), max_tokens]
         known = {prompt: reply for prompt in prompts if (reply := self._recall([shared, prompt]))}
         if lacking := [prompt for prompt in dict.fromkeys(prompts) if prompt not in known]:
-            for prompt, reply in zip(lacking, self._vlm.chat(images, lacking, max_tokens), strict=True):
+            for prompt, reply in zip(lacking, self._model.chat(images, lacking, max_tokens), strict=True):
                 known[prompt] = reply
                 self._keep([shared, prompt], reply)
         return [known[prompt] for prompt in prompts]
@@ -132,6 +128,16 @@ class CachedVlm:
         if reply.raw:
             self._cache.put([*key, "raw"], reply.raw)
         self._cache.put(key, {name: getattr(reply, name) for name in _KEPT_FIELDS})
+
+
+class CachedVlm(CachedChat):
+    def __init__(self, vlm: Vlm, cache: ReplyCache) -> None:
+        super().__init__(vlm, cache)
+        self._vlm = vlm
+
+    def score(self, views: Sequence[View]) -> list[list[Floats]]:
+        """Not kept: only extraction asks this, and its whole graphs are."""
+        return self._vlm.score(views)
 
     def choose(self, images: Sequence[Image], choice: Choice) -> Floats:
         key = [*map(digest_pixels, images), asdict(choice)]

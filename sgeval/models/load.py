@@ -16,7 +16,7 @@ from sgeval.extractors.guided.pipeline import GuidedExtractor
 from sgeval.extractors.pipeline import Extractor
 from sgeval.extractors.settings import Settings, check_parts
 from sgeval.metrics.judging.judge import REVISION
-from sgeval.models.cache import CachedJudge, CachedVlm, ReplyCache
+from sgeval.models.cache import CachedChat, CachedJudge, CachedVlm, ReplyCache
 from sgeval.models.extractor import LoadedExtractor, as_loaded
 from sgeval.models.loaded import Loaded, LoadedModel, on_cluster
 from sgeval.models.python import PYTHON, PythonModel
@@ -27,7 +27,7 @@ from sgeval.models.settings import announce, place
 @overload
 def load_model(spec: str, role: Literal["vlm"], **options: Any) -> Loaded[Vlm]: ...
 @overload
-def load_model(spec: str, role: Literal["chat", "answer"], **options: Any) -> Loaded[TextGenerator]: ...
+def load_model(spec: str, role: Literal["chat", "answer", "write"], **options: Any) -> Loaded[TextGenerator]: ...
 @overload
 def load_model(spec: str, role: Literal["draw"]) -> Loaded[ImageGenerator]: ...
 @overload
@@ -112,6 +112,21 @@ def _chat(name: str, **options: Any) -> Loaded[TextGenerator]:
     return as_vlm(own, name, str(own.settings["revision"]), own.settings)
 
 
+def _writing(name: str, device: str = "auto", dtype: str = "auto") -> Loaded[TextGenerator]:
+    """Any model that writes text, whether or not it can see."""
+    if is_local(name):
+        from sgeval.models.local.checkpoints import find_checkpoint
+        from sgeval.models.local.devices import choose_placement
+        from sgeval.models.local.language import LanguageModel, sees_images
+
+        if not sees_images(checkpoint := find_checkpoint(name)):
+            placement = choose_placement(device, dtype)
+            settings: dict[str, JsonValue] = {"dtype": placement.dtype_name}
+            cached = CachedChat(LanguageModel(checkpoint, placement), ReplyCache(checkpoint.revision, settings))
+            return as_vlm(cached, checkpoint.name, checkpoint.revision, settings)
+    return load_model(name, "chat", device=device, dtype=dtype)
+
+
 def _answering(name: str, max_tokens: int, **options: Any) -> Loaded[TextGenerator]:
     """Its name and settings are those that each answer records."""
     if name.startswith(PYTHON):
@@ -183,6 +198,7 @@ LOADERS: dict[str, Callable[..., LoadedModel[Any, Any]]] = {
     "vlm": _vlm,
     "chat": _chat,
     "answer": _answering,
+    "write": _writing,
     "draw": _drawing,
     "judge": _judge,
     "extract": _extractor,

@@ -17,13 +17,13 @@ from sgcore.errors import InputError, ModelError
 from sgcore.ids import digest_file
 from sgcore.images import as_rgb
 from sgcore.protocols import ImageOutput, Reply
-from sgcore.responses import OBJECT_SETTINGS, PYTHON_OBJECT
+from sgcore.responses import NO_IMAGE, OBJECT_SETTINGS, PYTHON_OBJECT
 from sgeval.support.console import warn
 
 PYTHON = "python:"
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 # In a record, these hide the user's settings of the same names.
-_OUR_NAMES = {"revision", "instructions", "ask_about", PYTHON_OBJECT}
+_OUR_NAMES = {"revision", "instructions", "ask_about", NO_IMAGE, PYTHON_OBJECT}
 
 
 class PythonModel:

@@ -1,27 +1,50 @@
 """Writing a suite folder, with copies of the reference images so that it can be moved."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
-from sgcore.errors import InputError
+from sgcore.errors import ImageError, InputError
 from sgcore.graph import Graph
 from sgcore.graph_files import folder_of, image_path, iter_with_formats
 from sgcore.ids import digest_file
+from sgcore.images import load_image
 from sgcore.io.atomic import atomic_write, written_together
 from sgcore.io.paths import can_name_a_file, listed
 from sgcore.io.text_files import read_bytes
 from sgcore.lexicon import Lexicon
+from sgcore.protocols import TextGenerator
 from sgcore.suite import Suite, is_query_suite, read_suite, write_suite
-from sgcore.wording import Notes, count_of, some_of
+from sgcore.wording import Notes, as_score, count_of, some_of
 from sgeval.benchmarks.registry import find_bundle
-from sgeval.benchmarks.scenegraph.build import build_suite, confident_part, count_claims
+from sgeval.benchmarks.scenegraph.build import BuildOptions, build_suite
+from sgeval.benchmarks.scenegraph.generation import count_scorable
+from sgeval.benchmarks.scenegraph.references import confident_part, count_claims, visible_part
+from sgeval.extractors.attributes import is_monochrome
+from sgeval.extractors.settings import Settings
+from sgeval.models.loaded import Loaded
+from sgeval.pipeline.rewrite import rewrite
+
+# CLIP's text encoder, which most image generators use, reads 77 tokens, of which two are its own.
+_MOST_TOKENS = 75
+_TOKEN = re.compile(r"\w+|[^\w\s]")
 
 
 @dataclass(frozen=True)
 class Built:
+    """`scorable` is how many facts the extractor could give a g, and `rewrites` what became of a model's wording."""
+
     suite: Suite
     warnings: list[str]
+    scorable: int = 0
+    rewrites: dict[str, int] = field(default_factory=dict)
+
+    def as_json(self) -> dict[str, Any]:
+        counts = {"scorable": self.scorable, "chance": _chance(self.suite), "rewrites": self.rewrites}
+        return self.suite.record.model_dump() | counts | {"warnings": self.warnings}
 
 
 def build_folder(
@@ -32,17 +55,44 @@ def build_folder(
     lexicon: Lexicon,
     form: str | None = None,
     min_confidence: float | None = None,
+    options: BuildOptions | None = None,
+    rewriter: Callable[[], Loaded[TextGenerator]] | None = None,
+    extraction: Settings | None = None,
 ) -> Built:
-    """Image paths are relative to `root`, or else to the graph file. A benchmark's bundle keeps its own wording."""
+    """Image paths are relative to `root`, or else to the graph file. `extraction` will score the suite."""
     if found := find_bundle(source):
+        if rewriter or options not in (None, BuildOptions()):
+            raise InputError(
+                f"{source}: a benchmark's own prompts and questions are never reworded. "
+                "Leave out --questions, --max-facts, --seed and --rewrite."
+            )
         bundle = found.read(source)
         images = {graph.id: path for graph in bundle.graphs if (path := image_path(graph, source))}
         suite = replace(bundle, graphs=[_with_own_image(graph, images.get(graph.id)) for graph in bundle.graphs])
-        _write(folder, source, suite, images, force)
-        return Built(suite, bundle.warnings)
+        built = Built(suite, bundle.warnings)
+    else:
+        suite, images, warnings = _from_graphs(source, root, lexicon, form, min_confidence, options)
+        built = Built(suite, warnings)
+        if rewriter:
+            _check_place(folder, source, force)  # before any call is paid for
+            rewritten = rewrite(suite, rewriter(), lexicon)
+            built = replace(built, suite=rewritten.suite, rewrites=dict(sorted(rewritten.counts.items())))
+        built = replace(built, warnings=built.warnings + _too_long(built.suite))
+    _write(folder, source, built.suite, images, force)
+    return replace(built, scorable=count_scorable(built.suite, lexicon, extraction))
+
+
+def _from_graphs(
+    source: Path,
+    root: Path | None,
+    lexicon: Lexicon,
+    form: str | None,
+    min_confidence: float | None,
+    options: BuildOptions | None,
+) -> tuple[Suite, dict[str, Path], list[str]]:
     notes = Notes()
     whole = [graph for _, graph in iter_with_formats(source, form, notes, seeks_images=root is None)]
-    graphs = [_as_reference(graph, min_confidence) for graph in whole]
+    graphs, root = [_as_reference(graph, min_confidence) for graph in whole], root or folder_of(source)
     doubted = sum(map(count_claims, whole)) - sum(map(count_claims, graphs))
     doubts = [f"left out {count_of(doubted, 'fact')} of low confidence; --min-confidence 0 keeps all"] * bool(doubted)
     usable = [graph for graph in graphs if graph.nodes]
@@ -54,18 +104,46 @@ def build_folder(
             f"{source}: graph id {unfit[0]!r} cannot be the name of its generated image. "
             "Use ids with no slash and no leading dot."
         )
-    root = root or folder_of(source)
     images = {graph.id: path for graph in usable if (path := image_path(graph, root)) and path.is_file()}
-    suite = build_suite([_with_own_image(graph, images.get(graph.id)) for graph in usable], lexicon)
+    visible = [
+        visible_part(graph, _is_monochrome(images.get(graph.id)), lexicon) if graph.provenance else graph
+        for graph in usable
+    ]
+    if unseen := sum(map(count_claims, usable)) - sum(map(count_claims, visible)):
+        doubts.append(
+            f"left out {count_of(unseen, 'extracted fact')} that a photo cannot show: "
+            "the weather, and colours in black-and-white images"
+        )
+    unsure = {
+        every.id: Graph(id=every.id, nodes=[node for node in every.nodes if node.id not in sure])
+        for every, graph in zip(whole, graphs, strict=True)
+        if len(sure := {node.id for node in graph.nodes}) < len(every.nodes)
+    }
+    suite = build_suite([_with_own_image(graph, images.get(graph.id)) for graph in visible], lexicon, options, unsure)
     suite = replace(suite, image_digests={item: digest_file(path) for item, path in images.items()})
-    _write(folder, source, suite, images, force)
-    return Built(suite, notes.messages() + doubts + _warnings(graphs, images, root))
+    return suite, images, notes.messages() + doubts + _warnings(graphs, images, root)
 
 
 def _as_reference(graph: Graph, min_confidence: float | None) -> Graph:
     if min_confidence is None and graph.provenance:
         min_confidence = graph.provenance.min_confidence
     return confident_part(graph, min_confidence) if min_confidence else graph
+
+
+def _is_monochrome(image: Path | None) -> bool:
+    """An image that cannot be read is reported by the command that needs it."""
+    with suppress(ImageError):
+        return image is not None and is_monochrome(load_image(image))
+    return False
+
+
+def _too_long(suite: Suite) -> list[str]:
+    long = [prompt.item for prompt in suite.prompts if len(_TOKEN.findall(prompt.prompt)) > _MOST_TOKENS]
+    warning = (
+        f"{len(long)} of {len(suite.prompts)} prompts are longer than the 77 tokens that CLIP's text encoder reads, so "
+        f"many generators never see their last facts: {some_of(long)}. Shorten them with --max-facts 12"
+    )
+    return [warning] if long else []
 
 
 @written_together()
@@ -83,16 +161,17 @@ def _with_own_image(graph: Graph, image: Path | None) -> Graph:
 
 
 def _check_free(folder: Path, source: Path, suite: Suite, force: bool) -> None:
+    _check_place(folder, source, force)
+    if not force and (folder / "suite.json").exists() and read_suite(folder).digest != suite.digest:
+        raise InputError(f"{folder}: holds a different suite. Choose another folder, or pass --force to replace it.")
+
+
+def _check_place(folder: Path, source: Path, force: bool) -> None:
     if folder.resolve() in (source.resolve(), source.resolve().parent):
         raise InputError(f"{folder}: holds the graphs, which the suite's files could overwrite. Choose another folder.")
-    if force or not folder.exists():
+    if force or not folder.exists() or (folder / "suite.json").exists():
         return
-    if (folder / "suite.json").exists():
-        if read_suite(folder).digest != suite.digest:
-            raise InputError(
-                f"{folder}: holds a different suite. Choose another folder, or pass --force to replace it."
-            )
-    elif not folder.is_dir() or any(map(_is_in_the_way, listed(folder))):
+    if not folder.is_dir() or any(map(_is_in_the_way, listed(folder))):
         raise InputError(f"{folder}: is not an empty folder. Choose another, or pass --force to write into it.")
 
 
@@ -113,14 +192,27 @@ def _warnings(graphs: Sequence[Graph], images: dict[str, Path], root: Path) -> l
     return warnings
 
 
-def describe_suite(suite: Suite) -> str:
-    record = suite.record
+def _chance(suite: Suite) -> float | None:
+    chances = [fact.chance for fact in suite.facts if fact.question]
+    return sum(filter(None, chances)) / len(chances) if any(chances) else None
+
+
+def describe_suite(built: Built) -> str:
+    record = built.suite.record
     sizes = {"prompt": record.items, "fact": record.facts, "question": record.questions}
-    text = ", ".join(count_of(size, noun) for noun, size in sizes.items()) + "."
+    lines = [", ".join(count_of(size, noun) for noun, size in sizes.items()) + "."]
     if record.unasked:
         reasons = ", ".join(f"{count} {reason.replace('_', ' ')}" for reason, count in record.unasked.items())
-        text += f" Scored for generation only, having no fair question: {reasons}."
-    return text
+        lines[0] += f" Scored for generation only, having no fair question: {reasons}."
+    if record.left_out:
+        lines.append(f"Left out by --max-facts, and not scored: {count_of(record.left_out, 'fact')}.")
+    lines.append(f"The extractor will be able to score {built.scorable} of the {count_of(record.facts, 'fact')}.")
+    if chance := _chance(built.suite):
+        lines.append(f"Guessing among the options that questions name would give a U of {as_score(chance)}.")
+    if built.rewrites:
+        outcomes = ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in built.rewrites.items())
+        lines.append(f"Rewriting: {outcomes}. A rewrite is dropped if it may have lost, added or given away a fact.")
+    return "\n".join(lines)
 
 
 # Opening a SUITE, whoever made it.

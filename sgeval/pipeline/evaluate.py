@@ -1,5 +1,6 @@
 """`sgeval eval`: a suite with one model's outputs, as a benchmark. Scoring it extracts, matches and judges."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -13,13 +14,15 @@ from sgcore.ids import digest_json
 from sgcore.io.journal import read_journal
 from sgcore.lexicon import Lexicon
 from sgcore.packed import Packed
+from sgcore.protocols import JudgeRequest
 from sgcore.run import RunFolder, Summary
+from sgcore.suite import OWN_BENCHMARK
 from sgcore.traces import SideImages
 from sgeval.benchmarks.protocol import BenchmarkResult, RunIdentity
 from sgeval.benchmarks.registry import bundle_format
 from sgeval.benchmarks.scenegraph.generation import plans_of
-from sgeval.benchmarks.scenegraph.outputs import digests_of, makers_of, read_outputs, samples_in
-from sgeval.benchmarks.scenegraph.scoring import requests_of, score_suite
+from sgeval.benchmarks.scenegraph.outputs import IMAGES, Outputs, digests_of, makers_of, read_outputs, samples_in
+from sgeval.benchmarks.scenegraph.scoring import requests_of, score_suite, scores_of
 from sgeval.extractors.coverage import ExtractorCoverage
 from sgeval.extractors.guided.plan import Plan
 from sgeval.extractors.settings import Settings
@@ -52,6 +55,7 @@ class Evaluation:
         samples: int | None = None,
         overlays: Overlays | None = None,
         shard: Shard | None = None,
+        floor: Path | None = None,
     ) -> None:
         self._suite_folder, self._folder, self._overlays, self._shard = suite_folder, RunFolder(output), overlays, shard
         whole = load_suite(suite_folder)
@@ -64,9 +68,28 @@ class Evaluation:
         )
         self.outputs = read_outputs(outputs, self.suite, ask_about)
         self._model = (model or "").strip() or self.outputs.model or outputs.resolve().name
-        judge = RULES_ONLY if self.outputs.answers is None else judge or DEFAULT_JUDGE
+        if self.outputs.ask_about == "generated":
+            self.suite = self.suite.about_generated()
+        self._floor = self._read_floor(floor) if floor else None
+        is_choice = whole.benchmark == OWN_BENCHMARK and all(f.is_lettered for f in self.suite.facts if f.question)
+        usual = RULES_ONLY if is_choice and any(fact.question for fact in self.suite.facts) else DEFAULT_JUDGE
+        judge = RULES_ONLY if self.outputs.answers is None else judge or usual
         self.judge = load_text_judge(judge, settings.device, lexicon)
         self.extractor = None if self.outputs.images is None else load_model(settings, "extract")
+
+    def _read_floor(self, folder: Path) -> Outputs:
+        _check_shard(folder, self._shard)
+        floor = read_outputs(folder, self.suite)
+        if not floor.saw_no_image:
+            raise InputError(
+                f"{folder}: holds no answers of sgeval run --no-image. Pass that command's folder as --floor."
+            )
+        if self.outputs.answers is None or self.outputs.saw_no_image:
+            raise InputError("--floor goes beside answers that were given with the image. Pass those as OUTPUTS.")
+        ours, theirs = ({maker.model for maker in makers_of(each.answers)} - {None} for each in (self.outputs, floor))
+        if ours and ours != theirs:
+            raise InputError(f"{folder}: holds the answers of {floor.model}. Run the model under test with --no-image.")
+        return floor
 
     def run(self, force: bool) -> Summary:
         models = (self.extractor.models if self.extractor else {}) | self.judge.models
@@ -75,9 +98,13 @@ class Evaluation:
         return finished.summary
 
     def count_calls(self) -> dict[str, int]:
-        unsettled = self.judge.model.beyond_rules(requests_of(self.suite, self.outputs.answers))
+        unsettled = self.judge.model.beyond_rules(self._requests())
         waiting = self._extraction(self.extractor).count_waiting() if self.extractor else 0
         return {"images_to_extract": waiting, "answers_to_judge": len(unsettled)}
+
+    def _requests(self) -> Iterator[JudgeRequest]:
+        for outputs in filter(None, (self.outputs, self._floor)):
+            yield from requests_of(self.suite, outputs.answers, self.lexicon)
 
     def models(self) -> list[str]:
         return [self._model]
@@ -98,6 +125,8 @@ class Evaluation:
             parts["extraction"] = method
         if answers is not None:
             parts["replies"] = reader_signature()
+        if self.outputs.saw_no_image:
+            parts["image"] = "none"
         if self.suite.samples > 1:
             parts["samples"] = str(self.suite.samples)
         asking = {digest_json(a.settings): a.settings for a in makers_of(answers) if a.settings}
@@ -112,6 +141,8 @@ class Evaluation:
         inputs = {"suite": suite} | {f"images/{item}": digest for item, digest in images.items()}
         if answers is not None:
             inputs["answers"] = digest_json({fact: answer.answer for fact, answer in answers.items()})
+        if self._floor:
+            inputs["floor"] = digest_json({fact: given.answer for fact, given in (self._floor.answers or {}).items()})
         return RunIdentity(parts, inputs, settings, reads_replies=answers is not None)
 
     def score(self, model: str) -> BenchmarkResult:
@@ -119,11 +150,19 @@ class Evaluation:
         vocabulary = self.extractor.settings.vocabulary if self.extractor else []
         coverage = ExtractorCoverage(self.lexicon, vocabulary) if self._plans is None else None
         # First, since a judge that refuses our key should say so before hours of extraction.
-        judge.judge_batch(requests_of(suite, answers))
+        judge.judge_batch(self._requests())
         warnings, failures = suite.warnings + self.outputs.warnings, dict[str, str]()
         generated = self._generated_graphs(warnings, failures)
         result = score_suite(suite, model, generated, answers, judge, self.lexicon, coverage, self.name)
         result.warnings, result.failures = warnings + result.warnings, failures | result.failures
+        if self.outputs.saw_no_image:
+            result.warnings.append("the model was shown grey (--no-image), so this U is a floor. See eval --floor")
+        if self._floor:
+            blind = scores_of(suite, self._floor.answers or {}, judge, self.lexicon)
+            result.table["u_no_image"] = result.table["fact"].map(blind).astype(float)
+            result.warnings += [
+                f"--floor: {warning}" for warning in self._floor.warnings if IMAGES + "/" not in warning
+            ]
         result.references = Packed(relinked(graph, self._suite_folder, self._folder.path) for graph in suite.graphs)
         # An image that gave no graph is still worth a look.
         views = {item: SideImages.of(path) for item, path in (self.outputs.images or {}).items()}

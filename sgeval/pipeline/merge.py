@@ -150,8 +150,8 @@ def join_runs(shards: Shards, output: Path) -> None:
     if bundle := bundle_format(records[0].benchmark):
         bundle.add_native(scored)
     inputs = {name: digest for record in records for name, digest in record.inputs.items()}
-    if "answers" in inputs:
-        inputs["answers"] = digest_json([record.inputs.get("answers") for record in records])
+    for name in inputs.keys() & {"answers", "floor"}:
+        inputs[name] = digest_json([record.inputs.get(name) for record in records])
     record = records[0].model_copy(update={"state": "running", "settings": settings, "inputs": inputs})
     write_run(RunFolder(output), record, scored, summary_of(record, scored))
 

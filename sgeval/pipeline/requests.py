@@ -10,7 +10,8 @@ from pydantic import JsonValue
 from sgcore.errors import InputError
 from sgcore.graph_files import image_path
 from sgcore.ids import digest_file, digest_json
-from sgcore.suite import OWN_BENCHMARK, Suite, read_query_suite
+from sgcore.responses import NO_IMAGE
+from sgcore.suite import OWN_BENCHMARK, Suite, SuiteFact, read_query_suite
 from sgcore.wording import count_of
 from sgeval.benchmarks.registry import bundle_format
 from sgeval.benchmarks.scenegraph.outputs import IMAGES, digests_of, images_folder, read_drawings, read_images
@@ -41,6 +42,10 @@ class RequestSet:
     undrawn: dict[str, str] = field(default_factory=dict)
 
     @property
+    def shows_grey(self) -> bool:
+        return bool(self.settings.get(NO_IMAGE))
+
+    @property
     def is_about_drawings(self) -> bool:
         return self.settings.get("ask_about") == "generated"
 
@@ -58,10 +63,11 @@ def requests_of_queries(folder: Path, items: Collection[str]) -> RequestSet:
     return RequestSet(questions, warnings=[skipped] if drawings else [])
 
 
-def requests_of_suite(suite: Suite, folder: Path, outputs: Path, ask_about: str) -> RequestSet:
+def requests_of_suite(suite: Suite, folder: Path, outputs: Path, ask_about: str, no_image: bool = False) -> RequestSet:
     bundle = bundle_format(suite.benchmark)
     warnings, instructions = list(suite.warnings), bundle.instructions if bundle else _INSTRUCTIONS
     if ask_about == "generated":
+        suite = suite.about_generated()
         images = read_images(images_folder(outputs), suite, warnings) if images_folder(outputs).is_dir() else {}
         digests = digests_of(images)
         records = read_drawings(outputs)
@@ -76,19 +82,25 @@ def requests_of_suite(suite: Suite, folder: Path, outputs: Path, ask_about: str)
         for item, path in images.items():
             if item in digests and path.is_file() and digest_file(path) != digests[item]:
                 raise InputError(f"{path}: is not the image that the suite was built from. Restore it, or build again.")
-        if not any(graph.image for graph in suite.whole.graphs):
+        if not no_image and not any(graph.image for graph in suite.whole.graphs):
             remedy = "Add images/" if suite.benchmark != OWN_BENCHMARK else 'Build it from graphs whose "image" exists'
             raise InputError(f"{folder}: has no reference images to ask about. {remedy}.")
+
+    def instruction(fact: SuiteFact) -> str:
+        """Our lettered questions end in their own."""
+        return "" if fact.is_lettered and not bundle else instructions[fact.kind != "relation"]
+
     questions = [
         AnswerRequest(
             fact.fact,
             fact.item,
             fact.question,
-            f"{fact.question} {instructions[fact.kind != 'relation']}".strip(),
-            (images[fact.item],) if fact.item in images else None,
+            f"{fact.question} {instruction(fact)}".strip(),
+            (images[fact.item],) if fact.item in images else () if no_image else None,
             digests.get(fact.item),
         )
         for fact in suite.facts
         if fact.question
     ]
-    return RequestSet(questions, {"instructions": list(instructions), "ask_about": ask_about}, warnings, undrawn)
+    settings: dict[str, JsonValue] = {"instructions": list(instructions), "ask_about": ask_about}
+    return RequestSet(questions, settings | ({NO_IMAGE: True} if no_image else {}), warnings, undrawn)

@@ -12,10 +12,11 @@ from sgcore.io.atomic import atomic_write, exclusive
 from sgcore.io.journal import Journal, read_journal
 from sgcore.io.json_files import write_records
 from sgcore.protocols import ImageGenerator, ImageOutput, Reply, TextGenerator
-from sgcore.responses import DrawingRecord, ModelAnswer, differences, fits, required_part
+from sgcore.responses import NO_IMAGE, DrawingRecord, ModelAnswer, differences, fits, required_part
 from sgcore.suite import Suite, is_query_suite, read_query_suite
 from sgcore.wording import count_of, some_of
 from sgeval.benchmarks.scenegraph.outputs import ANSWERS, DRAWINGS, images_folder, mixtures, read_drawings, samples_in
+from sgeval.extractors.views import blank
 from sgeval.models.load import ModelUnderTest
 from sgeval.models.loaded import Loaded
 from sgeval.models.workers.pool import WorkerFailure, resumable_map
@@ -121,6 +122,10 @@ def _generate(generator: Loaded[ImageGenerator], orders: Sequence[DrawingRecord]
     return generator.model.draw(orders[0].prompt, orders[0].seed)
 
 
+# For an item that has no reference image.
+_GREY_SIZE = 512, 512
+
+
 class AnsweringJob:
     def __init__(self, requests: RequestSet, model: ModelUnderTest, outputs: Path, force: bool) -> None:
         assert model.answers
@@ -158,7 +163,10 @@ class AnsweringJob:
         try:
             if images is None:
                 raise ImageError(f"item {item!r} has no reference image. Add it, or build the suite with --root DIR.")
-            return loaded.model.chat(list(map(load_image, images)), [q.prompt for q in questions], self._max_tokens)
+            shown = list(map(load_image, images))
+            if self._requests.shows_grey:
+                shown = [blank(image.size) for image in shown] or [blank(_GREY_SIZE)]
+            return loaded.model.chat(shown, [q.prompt for q in questions], self._max_tokens)
         except ImageError as error:
             return [Reply("", error=None if self._requests.is_about_drawings else str(error))] * len(questions)
 
@@ -194,8 +202,21 @@ class AnsweringJob:
 
 class InferenceJob:
     def __init__(
-        self, folder: Path, outputs: Path, ask_about: str | None, samples: int | None, seed: int, shard: Shard | None
+        self,
+        folder: Path,
+        outputs: Path,
+        ask_about: str | None,
+        samples: int | None,
+        seed: int,
+        shard: Shard | None,
+        no_image: bool = False,
     ) -> None:
+        if no_image and (ask_about == "generated" or samples or is_query_suite(folder)):
+            raise InputError(
+                "--no-image shows grey in place of a suite's reference images, and draws nothing. "
+                "Leave it out, or pass only a suite and --model."
+            )
+        self._no_image = no_image
         self._folder, self._outputs, self._seed, self._shard = folder, outputs, seed, shard
         self._ask_about, self._samples = ask_about or "reference", samples or samples_in(outputs)
         self._suite: Suite | None = None
@@ -222,7 +243,7 @@ class InferenceJob:
         generation = self._generation(model, force)
         calls = {"drawings": generation.count_waiting() if generation else 0, "questions": 0}
         if model.answers and self._suite and calls["drawings"] and self._ask_about == "generated":
-            calls["questions"] = self._suite.with_samples(self._samples).record.questions
+            calls["questions"] = self._suite.with_samples(self._samples).about_generated().record.questions
         elif model.answers:
             calls["questions"] = AnsweringJob(self._requests(), model, self._outputs, force).count_waiting()
         return calls
@@ -230,7 +251,9 @@ class InferenceJob:
     def run(self, model: ModelUnderTest, force: bool) -> InferenceReport:
         # Shards that were stored without the optional settings must still merge. Their records tell the rest.
         roles = [role and (role.name, required_part(role.settings)) for role in (model.answers, model.draws)]
-        job = digest_json([self._digest, roles, self._ask_about, self._samples, self._seed])
+        job = digest_json(
+            [self._digest, roles, self._ask_about, self._samples, self._seed, *[NO_IMAGE] * self._no_image]
+        )
         report, requests = InferenceReport(), RequestSet([])
         with exclusive(self._outputs, note):
             status = ShardStatus(self._outputs, "outputs", self._shard, self._items, job, force)
@@ -272,7 +295,9 @@ class InferenceJob:
     def _generation(self, model: ModelUnderTest, force: bool) -> GenerationJob | None:
         if model.draws is None and self._needs_generator:
             raise InputError("--samples needs a model that draws.")
-        if model.draws is None or self._suite is None:
+        if self._no_image and model.answers is None:
+            raise InputError("--no-image needs a model that answers.")
+        if model.draws is None or self._suite is None or self._no_image:
             return None
         return GenerationJob(self._suite.with_samples(self._samples), model, self._outputs, self._seed, force)
 
@@ -280,4 +305,4 @@ class InferenceJob:
         if self._suite is None:
             return requests_of_queries(self._folder, self._own_items)
         suite = self._suite.with_samples(self._samples) if self._ask_about == "generated" else self._suite
-        return requests_of_suite(suite, self._folder, self._outputs, self._ask_about)
+        return requests_of_suite(suite, self._folder, self._outputs, self._ask_about, self._no_image)

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Bbox
 
 from sgcore.protocols import Floats
 from sgcore.run import Estimate
@@ -22,6 +23,9 @@ Limits = tuple[float, float]
 WHOLE = (-0.02, 1.02)
 
 _LEAST_SPAN = 0.08
+# In points: half a marker, and the gaps from its centre to its name that are tried.
+_MARKER, _GAPS = 3, (5, 12, 22)
+_WAYS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (1, -1), (-1, 1), (-1, -1)])
 # In points: the widest name, and all names together, that a column has room for.
 _WIDEST_NAME, _ALL_NAMES = 105, 800
 
@@ -50,20 +54,44 @@ class PointLabels(Artist):
 
         for leader in self._leaders:
             leader.remove()
-        for label, point in zip(self._labels, self._points, strict=True):
-            label.set_position(point)
-        markers = [line for line in self._ax.lines if len(np.atleast_1d(line.get_xdata())) == 1]
+        unit = self._ax.figure.dpi / 72
+        spots = self._ax.transData.transform(self._points)
+        markers = [Bbox([spot - _MARKER * unit, spot + _MARKER * unit]) for spot in spots]
+        self._start_apart(spots, [*markers, *(text.get_window_extent() for text in self._fixed)], unit)
         _, self._leaders = adjust_text(
             self._labels,
-            objects=[*self._fixed, *markers],
+            objects=[*(text.get_window_extent() for text in self._fixed), *markers],
+            target_x=self._points[:, 0],
+            target_y=self._points[:, 1],
+            avoid_self=False,
+            prevent_crossings=False,
             ax=self._ax,
             iter_lim=200,
-            expand=(1.1, 1.4),
+            expand=(1, 1),
             force_static=(0.4, 0.6),
             force_text=(0.4, 0.6),
-            min_arrow_len=10,
+            force_explode=(0, 0),
+            force_pull=(0, 0),
+            min_arrow_len=8 * unit,
             arrowprops=_LEADER | {"in_layout": False},
         )
+
+    def _start_apart(self, spots: Floats, taken: list[Bbox], unit: float) -> None:
+        """The library only nudges, so each name starts at the nearest free place around its point."""
+        ax, nearness = self._ax, np.linalg.norm(spots[:, None] - spots, axis=2).sum(axis=1)
+        lines = [line.get_path().transformed(ax.transData) for line in ax.lines if np.size(line.get_xdata()) > 1]
+        for at in np.argsort(nearness):
+            half = self._labels[at].get_window_extent().size / 2
+            places = [spots[at] + way * (half + gap * unit) for gap in _GAPS for way in _WAYS]
+
+            def cost(box: Bbox) -> float:
+                is_inside = ax.bbox.contains(*box.min) and ax.bbox.contains(*box.max)
+                return 9 * (box.count_overlaps(taken) + (not is_inside)) + sum(
+                    line.intersects_bbox(box, False) for line in lines
+                )
+
+            taken.append(min((Bbox([place - half, place + half]) for place in places), key=cost))
+            self._labels[at].set_position(ax.transData.inverted().transform(taken[-1].min + half))
 
 
 def place_labels(figure: Figure) -> None:

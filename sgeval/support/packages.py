@@ -9,7 +9,10 @@ from typing import Literal
 # A package comes after those that it imports.
 CORE = {
     **{name: name for name in ("numpy", "pydantic", "pyarrow", "pandas", "networkx", "httpx2")},
-    **{name: name for name in ("click", "filelock", "inflection", "jinja2", "platformdirs", "rich", "tenacity")},
+    **{
+        name: name
+        for name in ("click", "filelock", "inflection", "jinja2", "lemminflect", "platformdirs", "rich", "tenacity")
+    },
     "charset-normalizer": "charset_normalizer",
     "huggingface-hub": "huggingface_hub",
     "pillow": "PIL.Image",

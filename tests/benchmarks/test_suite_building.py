@@ -1,111 +1,94 @@
+"""`sgeval build`: the suite's folder, and which of a graph's facts it holds."""
+
 import json
-import re
 from pathlib import Path
 
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 
+from sgcore.graph_files import read_graphs
+from sgcore.images import load_image
 from sgcore.lexicon import default_lexicon
-from sgcore.lexicon.words import contains, words
-from sgcore.protocols import JudgeRequest
 from sgcore.suite import read_suite
-from sgeval.benchmarks.scenegraph.build import build_suite
-from sgeval.metrics.judging.rules.settle import settle
+from sgeval.benchmarks.scenegraph.build import BuildOptions, build_suite, facts_of
 from tests.support.fakes import paint
+from tests.support.forked import ROOT
 from tests.support.graphs import graph, graphs, write_lines
 
-
-def built(*arguments):
-    return build_suite([graph(*arguments)], default_lexicon())
-
-
-def questions(*arguments):
-    return {fact.statement: fact.question or fact.unasked for fact in built(*arguments).facts}
-
-
+LEXICON = default_lexicon()
 TABLE = {"c": ("cup", "red"), "t": "table-merged"}, [("c", "on", "t")]
-
-
-def test_the_prompt_states_the_facts_and_no_more():
-    nodes = {
-        "a": (
-            "sheep",
-            {"primary_color": ["black", "white"], "body_position": ["unknown"], "visual_reasoning": "Sharp."},
-        ),
-        "b": "sheep",
-        "g": ("grass-merged", "green"),
-        "s": ("skis", {"brand_text_visible": "Acme"}),
-    }
-    [prompt] = built(nodes, [("a", "standing on", "g"), ("b", "beside", "a"), ("a", "next to", "b")]).prompts
-    assert prompt.prompt == (
-        "An image of two sheep, grass and skis. The first sheep is black and white and is standing on the grass. "
-        'The second sheep is beside the first sheep. The grass is green. The skis are branded "Acme".'
-    )
-
-
-def test_one_question_for_each_fact():
-    assert questions(*TABLE) == {
-        "There is a cup.": "What is on the table?",
-        "There is a table.": "What is the object that the cup is on?",
-        "The cup is red.": "What color is the cup?",
-        "The cup is on the table.": "What is the cup doing or where is it, relative to the table?",
-    }
-
-
-def test_twins_are_told_apart_by_something_other_than_the_answer():
-    dogs = {
-        "a": ("dog", {"primary_color": "black", "body_position": "sitting"}),
-        "b": ("dog", {"primary_color": "white", "body_position": "running"}),
-    }
-    asked = questions(dogs)
-    assert asked["The first dog is black."] == "What color is the dog that is sitting?"
-    assert asked["The second dog is running."] == "What is the posture of the white dog?"
-
-
-@pytest.mark.parametrize("rival", ["grey", "silver", "dark gray", ["white", "gray"], "unknown"])
-def test_a_rival_that_may_look_the_same_makes_a_question_ambiguous(rival):
-    cats = {"a": ("cat", {"primary_color": "gray", "body_position": "lying"}), "b": ("cat", rival)}
-    assert questions(cats)["The first cat is lying."] == "ambiguous"
-
-
-def test_a_man_is_a_rival_of_a_person():
-    asked = questions({"a": "person", "b": "man", "h": "horse"}, [("a", "riding", "h")])
-    assert asked["The person is riding the horse."] == "ambiguous"
-
-
-def test_a_name_that_holds_the_answer_is_counted_not_asked():
-    suite = built({"o": ("orange", "orange"), "s": ("sand", {"surface_material": "sand"})})
-    assert [fact.unasked for fact in suite.facts if fact.kind == "attribute"] == ["gives_answer_away"] * 2
-    assert suite.record.questions + sum(suite.record.unasked.values()) == suite.record.facts == 4
 
 
 def test_fact_ids_come_from_content_not_position():
     nodes, edges = TABLE
-    ids = {fact.statement: fact.fact for fact in built(nodes, edges).facts}
-    grown = {fact.statement: fact.fact for fact in built({"d": "dog", **dict(reversed(nodes.items()))}, edges).facts}
-    assert ids.items() < grown.items()
+    ids = {fact.statement: fact.fact for fact in facts_of(graph(nodes, edges), LEXICON)}
+    grown = facts_of(graph({"d": "dog", **dict(reversed(nodes.items()))}, edges), LEXICON)
+    assert ids.items() < {fact.statement: fact.fact for fact in grown}.items()
 
 
-@given(graphs())
-def test_questions_are_distinct_and_never_hold_their_answer(scene):
-    suite = build_suite([scene], default_lexicon())
-    asked = [fact for fact in suite.facts if fact.question]
-    assert len({fact.question for fact in asked}) == len(asked)
-    assert len({fact.fact for fact in suite.facts}) == len(suite.facts)
-    assert all((fact.question is None) == (fact.unasked is not None) for fact in suite.facts)
-    for fact in asked:
-        assert not any(contains(words(fact.question), words(gold)) for gold in fact.gold)
-        echo = settle(JudgeRequest(fact.kind, fact.question, tuple(fact.gold), fact.question), default_lexicon())
-        assert echo is None or echo.grade == 0
+@pytest.mark.parametrize("form", ["open", "choice"])
+def test_a_fact_has_the_id_that_it_had_in_a_stored_suite(form):
+    stored = read_suite(ROOT / "tests/stored/suite")
+    built = build_suite(stored.graphs, LEXICON, BuildOptions(form))
+    assert [fact.fact for fact in built.facts] == [fact.fact for fact in stored.facts]
+    assert [fact.question for fact in built.facts] != [fact.question for fact in stored.facts]
 
 
-@given(graphs())
-def test_the_prompt_has_every_gold_answer_and_no_other_colour(scene):
-    suite = build_suite([scene], default_lexicon())
-    said = words(suite.prompts[0].prompt)
-    golds = [gold for fact in suite.facts for gold in fact.gold]
-    assert all(contains(said, words(gold)) for gold in golds)
-    assert set(re.findall("red|crimson|blue", suite.prompts[0].prompt)) <= set(golds)
+@given(graphs(), st.integers(1, 12))
+def test_max_facts_keeps_whole_facts_and_a_graph_of_just_those(scene, most):
+    every = {fact.fact for fact in facts_of(scene, LEXICON)}
+    suite = build_suite([scene], LEXICON, BuildOptions(max_facts=most))
+    kept = {fact.fact for fact in suite.facts}
+    assert (kept <= every, len(kept), suite.left_out) == (True, min(most, len(every)), len(every) - len(kept))
+    assert {fact.fact for fact in facts_of(suite.graphs[0], LEXICON)} == kept
+
+
+def test_max_facts_prefers_what_the_main_object_does_to_left_and_right(sgeval):
+    nodes = {"t": "tree", "p": "pole", "m": "man", "h": ("horse", "brown"), "f": "fence"}
+    edges = [("t", "to the left of", "p"), ("p", "to the left of", "m"), ("m", "riding", "h")]
+    source = write_lines(Path("g.jsonl"), [graph(nodes, edges)])
+    assert "not scored: 5 facts" in sgeval("build", source, "-o", "suite", "--max-facts", 4).stdout
+    assert read_suite(Path("suite")).prompts[0].prompt == "A man is riding a brown horse."
+
+
+def test_a_prompt_too_long_for_clip_names_the_flag(sgeval):
+    crowd = graph({str(n): f"gadget{'x' * n}" for n in range(50)})
+    source = write_lines(Path("g.jsonl"), [crowd])
+    assert "--max-facts" in sgeval("build", source, "-o", "long").stderr
+    assert sgeval("build", source, "-o", "short", "--max-facts", 12).stderr == ""
+
+
+def test_what_a_photo_cannot_show_is_left_out_of_extracted_graphs_alone(sgeval):
+    load_image(paint(Path("colour.png"))).convert("L").save("grey.png")
+    attributes = {"primary_color": ["white"], "weather_type": ["sunny"]}
+    scores = {key: dict.fromkeys(values, 0.9) for key, values in attributes.items()}
+    nodes = [{"id": "s", "label": "sky", "attributes": attributes, "attribute_scores": scores}]
+    made = {"provenance": {"image_sha256": "0", "extractor": "0"}}
+    scenes = [{"id": name, "image": f"{name}.png", "nodes": nodes, **made} for name in ("colour", "grey")]
+    source = write_lines(Path("g.jsonl"), [*scenes, {"id": "human", "image": "grey.png", "nodes": nodes}])
+    assert "left out 3 extracted facts that a photo cannot show" in sgeval("build", source, "-o", "suite").stderr
+    assert [list(scene.nodes[0].attributes) for scene in read_suite(Path("suite")).graphs] == [
+        ["primary_color"],
+        [],
+        ["primary_color", "weather_type"],
+    ]
+
+
+@pytest.mark.parametrize(("flags", "scorable"), [((), 3), (("--preset", "xtc"), 1), (("--extraction", "blind"), 1)])
+def test_it_says_what_the_extractor_will_score(sgeval, flags, scorable):
+    source = write_lines(Path("g.jsonl"), [graph({"c": "cup", "g": "gizmo"}, [("c", "on", "g")])])
+    assert json.loads(sgeval("build", source, "-o", "suite", "--json", *flags).stdout)["scorable"] == scorable
+
+
+def test_a_bundle_is_never_reworded(sgeval):
+    bundle = ROOT / "tests/cases/xtc"
+    assert "never reworded" in sgeval("build", bundle, "-o", "suite", "--questions", "choice", status=2).stderr
+
+
+def test_more_of_gqas_facts_have_a_question_than_not(shared_data):
+    record = build_suite(read_graphs(shared_data / "gqa-photos/scene-graph-annotations.json"), LEXICON).record
+    assert record.questions > record.facts / 2
 
 
 def test_a_suite_holds_its_images_and_can_move(sgeval):
@@ -129,17 +112,6 @@ def test_another_suite_is_not_overwritten(sgeval):
 def test_an_id_cannot_lead_out_of_the_suite(sgeval):
     source = write_lines(Path("a.jsonl"), [graph(*TABLE, graph_id="../escape")])
     assert "cannot be the name" in sgeval("build", source, "-o", "suite", status=2).stderr
-
-
-def test_data_set_wording_becomes_english():
-    nodes = {"p": ("people", {"headwear_eyewear": "none"}), "b": ("bench", {"attribute": ["small", "green"]})}
-    suite = built(nodes, [("p", "sit on", "b"), ("b", "near", "p")])
-    assert suite.prompts[0].prompt == (
-        "An image of people and a bench. The people have no headwear eyewear and are near and sitting on the bench. "
-        "The bench is green and is small."
-    )
-    asked = {fact.gold[0]: fact.question for fact in suite.facts if fact.key == "attribute"}
-    assert asked == {"green": "What color is the bench?", "small": None}
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The files in tests/stored were written by sgeval 0.1, and must keep opening. Add to them; never write them anew."""
+"""The files in tests/stored were written by releases, and must keep opening. Add to them; never write them anew."""
 
 import pickle
 import re
@@ -24,6 +24,8 @@ READ = [
     ("suite", "suite/suite.json", EVAL),
     ("prompt", "suite/prompts.jsonl", EVAL),
     ("question", "suite/questions.jsonl", EVAL),
+    ("suite", "suite-2/suite.json", "run suite-2 --model python:tests.support.toy_model:Reader -o asked"),
+    ("question", "suite-2/questions.jsonl", "run suite-2 --model python:tests.support.toy_model:Reader -o asked"),
     ("answer", "outputs/answers.jsonl", EVAL),
     ("drawing", "outputs/drawings.jsonl", EVAL),
     ("run", "run/run.json", "facts run"),
@@ -83,7 +85,7 @@ def test_a_newer_version_is_refused_by_name(sgeval, name, file, command):
     if path.suffix == ".parquet":
         pq.write_table(pq.read_table(path).replace_schema_metadata({"format": newer}), path)
     else:
-        path.write_text(path.read_text().replace(f"sgeval-{name}/1", newer))
+        path.write_text(re.sub(rf"sgeval-{name}/\d", newer, path.read_text()))
     message = sgeval(*words, status=2).stderr
     assert (path.name in message, f"{newer}, is newer" in message) == (True, True), message
 

@@ -265,3 +265,18 @@ def test_hedges_and_lists_of_unlisted_words_bind_the_model_too(kind, gold, answe
 
     request = JudgeRequest(kind, "What is it?", tuple(gold.split("|")), answer)
     assert RulesThenModel(default_lexicon(), Lenient()).judge(request).grade == expected
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("Answer: red", 5),
+        ("**Final answer:** Red", 5),
+        ('{"answer": "blue"}', 0),
+        ("Red. No.", None),
+        ("Is it red", None),
+    ],
+)
+def test_a_label_is_passed_over_and_what_is_no_claim_is_left_to_the_model(answer, expected):
+    request = JudgeRequest("attribute", "What color is the cup?", ("red",), answer, "cup")
+    assert RulesThenModel(default_lexicon(), None).judge(request).grade == expected

@@ -10,7 +10,7 @@ import pytest
 from sgeval import load_run, score
 from sgeval.benchmarks.unig2u.scoring import score_value
 from sgeval.metrics.parsers.choice import read_choice
-from sgeval.metrics.parsers.number import read_labelled_number
+from sgeval.metrics.parsers.number import read_labelled_number, read_number
 from sgeval.metrics.parsers.reply import read_reply
 from tests.support.fakes import paint
 from tests.support.graphs import graph, read_lines, write_lines
@@ -188,3 +188,36 @@ def test_a_benchmark_reads_the_final_answer_and_native_does_not(tmp_path):
     run = score("realunify", tmp_path, judge="none", config=tmp_path / "markers.toml")
     assert run.facts[["u", "u_answer"]].to_numpy().tolist() == [[1, "B"]]
     assert run.summary["native"] != run.summary["corrected"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("human", "human"),
+        ("Human: a person in red", "a person in red"),
+        ("USER: What is it?", ""),
+        ("Sure!\nQuestion: What is it?\nAnswer: red", "Sure!\nQuestion: What is it?\nAnswer: red"),
+        ("Red.\nQuestion: What is it?\nAnswer: blue", "Red."),
+        ("Let me think.\n<think>Hmm, maybe red", ""),
+        ("Shape B seems likely.\n<think>Let me check", ""),
+        ("Red.\n<think>Let me check", "Red."),
+        ("<answer>red</answer><think>x</think>Hope that helps!", "red"),
+        ("What is it? Use three words at most. Red", "Red"),
+    ],
+)
+def test_a_preamble_is_no_answer_and_an_answer_no_header(reply, expected):
+    assert read_reply(reply, "What is it?").text == expected
+
+
+@pytest.mark.parametrize(
+    ("reply", "question", "expected"),
+    [
+        ("The difference between 52 and 35 is 17.", "What is the difference between the bars?", 17),
+        ("The average is 20, so 2 bars exceed it.", "What is the average?", 20),
+        ("The sum is 10 + 20 = 30.", "What is the sum?", 30),
+        ("The peak was 45 in 2019.", "In which year was the peak?", 2019),
+        (r"\boxed{1{,}200}", "", 1200),
+    ],
+)
+def test_the_question_tells_which_number_is_the_answer(reply, question, expected):
+    assert read_number(reply, question).value == expected

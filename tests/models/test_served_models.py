@@ -8,7 +8,7 @@ from sgcore.errors import InputError, ModelError
 from sgcore.protocols import Choice, JudgeAnswer, JudgeRequest, View
 from sgeval.benchmarks.verdicts import judged_side, score_yes_no
 from sgeval.models.load import load_model
-from sgeval.models.served.chat import ChatJudge
+from sgeval.models.served.chat import ChatJudge, read_completion
 from sgeval.models.served.client import CallError
 from sgeval.models.served.endpoint import Endpoint
 from tests.support.mock_server import completion, images_of, prompt_of, serving
@@ -197,3 +197,20 @@ def test_neither_yes_nor_no_is_no_score():
         vlm = vlm_of(server).model
         with pytest.raises(CallError, match="names none"):
             vlm.choose([RED], Choice("Is it red?", ("Yes", "No")))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"choices": [{"text": "red", "finish_reason": "stop"}]},
+        {"choices": [{"delta": {"content": "red"}, "finish_reason": "stop"}]},
+        {"choices": [], "usage": {"prompt_tokens": 0}},
+    ],
+)
+def test_a_reply_of_another_shape_is_our_failure(body):
+    assert read_completion(body)[0].error
+
+
+def test_a_part_that_is_reasoning_is_not_the_answer():
+    parts = [{"type": "reasoning", "text": "Maybe blue. "}, {"type": "text", "text": "red"}]
+    assert read_completion({"choices": [{"message": {"content": parts}}]})[0].text == "red"

@@ -137,7 +137,7 @@ def test_a_rerun_calls_no_model_and_another_run_needs_force(sgeval, segmenter):
     seen = segmenter.seen
     assert evaluated(sgeval)[0] == first
     prompts = Path("suite/prompts.jsonl")
-    prompts.write_text(prompts.read_text().replace("An image", "A photo"))
+    prompts.write_text(prompts.read_text().replace("red", "bright red"))
     assert "different run" in sgeval(*EVAL, status=2).stderr
     assert evaluated(sgeval, "--force")[0]["signature"] != first["signature"]
     assert segmenter.seen == seen

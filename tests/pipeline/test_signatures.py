@@ -34,7 +34,20 @@ SIGNED = {
     "controls": ("--controls",),
 }
 # These say where the inputs are, whose hashes the run records, or how the job is run.
-INPUTS = {"model", "base_model", "root", "data", "use", "base", "direct", "gta", "ra_al", "drawings", "answers"}
+INPUTS = {
+    "floor",
+    "model",
+    "base_model",
+    "root",
+    "data",
+    "use",
+    "base",
+    "direct",
+    "gta",
+    "ra_al",
+    "drawings",
+    "answers",
+}
 RECORDINGS = {"replies", "judge_log"}
 RUNNING = {"output", "overlay", "force", "as_json", "dry_run", "ray", "config"}
 OPTIONS = {

@@ -126,7 +126,7 @@ def test_factual_tuples(tmp_path, header):
     [
         ("5,( a , on , b )", "4 cells"),
         ('5,"( a , on , b"', "outside any tuple"),
-        ('5,"( a , , b )"', "not a tuple"),
+        ('5,"( a , , b )"', "no object, attribute or relation"),
         ('5,"( a , on', "not valid CSV"),
         ("2.4E+06,( a )", "reformatted"),
     ],
@@ -209,3 +209,24 @@ def test_late_faults_keep_their_line(tmp_path):
     path.write_bytes('{"nodes": []}\n"Ѓ"'.encode("cp1251"))
     with pytest.raises(InputError, match="not UTF-8"):
         read_graphs(path)
+
+
+@pytest.mark.parametrize(
+    ("tuples", "edges", "attributes"),
+    [
+        ("( cat , v:sleep on , bed )", [("cat", "sleep on", "bed")], {}),
+        ("( kite , pv:tie to , pole )", [("kite", "tie to", "pole")], {}),
+        ("( kite , pv:lift above , pole )", [("kite", "lifted above", "pole")], {}),
+        ("( man , v:paint on , wall )", [("man", "painting on", "wall")], {}),
+        ("( cow , lick , cow )", [("cow", "lick", "cow:1")], {}),
+        ("( cows , near , cows )", [("cows", "near", "cows")], {}),
+        ("( ladder , p:prop , against , wall )", [("ladder", "prop against", "wall")], {}),
+        ("( 3 , kids , sit , on , 2 , benches )", [("kids", "sit on", "benches")], {"kids": ["3"], "benches": ["2"]}),
+        ("( 1pr , skis ) , ( 2 , ears , is , long )", [], {"skis": ["pair of"], "ears": ["2", "long"]}),
+        ("( 42 , is , red )", [], {"42": ["red"]}),
+    ],
+)
+def test_factuals_three_editions(tmp_path, tuples, edges, attributes):
+    [graph] = read_graphs(store(tmp_path, f'region_id,scene_graph\n5,"{tuples}"', "in.csv"))
+    assert triples(graph) == edges
+    assert {node.id: node.attributes["attribute"] for node in graph.nodes if node.attributes} == attributes

@@ -16,6 +16,7 @@ from sgcore.ids import item_finder
 from sgcore.images import find_images
 from sgcore.io.csv_files import read_id, read_rows
 from sgcore.io.journal import Journal, read_journal
+from sgcore.io.text_files import read_text
 from sgeval.pipeline.match import pair_by_id
 from tests.support.fakes import paint
 from tests.support.graphs import read_lines, write_lines
@@ -194,3 +195,11 @@ def test_twelve_thousand_is_not_twelve(grouped):
 def test_attribute_keys_that_differ_by_a_space_keep_their_values():
     [node] = Graph(id=1, nodes=[{"id": 1, "label": "cup", "attributes": {"color": "red", "color ": "blue"}}]).nodes
     assert node.attributes == {"color": ["red", "blue"]}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("start", ['[\n    {\n        "id": "1"', "# " + "-" * 30 + "\n", "#" * 25])
+def test_a_start_that_looks_like_no_language(tmp_path, encoding, start):
+    text = start + "café,1,0\n" * 41
+    (tmp_path / "in.txt").write_bytes(text.encode(encoding))
+    assert read_text(tmp_path / "in.txt") == read_text(tmp_path / "in.txt", may_be_cut=True) == text

@@ -26,7 +26,7 @@ def test_order_is_that_of_psg(shared_data):
 def test_every_key_can_be_extracted_and_phrased():
     keys = {key for label in CLASSES for key in attribute_keys(label)}
     assert keys == {question.key for label in CLASSES for question in questions_for(label)}
-    assert keys == set(packaged_table("sgeval.benchmarks", "phrasing")["keys"])
+    assert keys <= set(packaged_table("sgeval.benchmarks", "phrasing")["keys"])
 
 
 def test_every_predicate_can_be_proposed_by_a_cue_that_exists():

@@ -167,7 +167,8 @@ class Form:
         if self._is_name and not all(word[0].isdecimal() for word in said):
             # A name may have many words, and a date a day beside its year, but neither has many years.
             digits = {len(word) for word in self._right if word[0].isdecimal()}
-            said = {word for word in said if word[0].isdecimal() and len(word) in digits}
+            numbers = {word for word in said if word[0].isdecimal()}
+            said = numbers if len(numbers) > _SHORTEST_RUN else {word for word in numbers if len(word) in digits}
         return sum(self._is_other((word,)) for word in said)
 
 

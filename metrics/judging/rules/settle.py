@@ -1,5 +1,6 @@
 """Judging by rule. A rule settles only what is certain, and passes the rest on."""
 
+import re
 from dataclasses import replace
 
 from sgcore.facts import PASS_GRADE, TOP_GRADE
@@ -13,9 +14,14 @@ from sgeval.metrics.judging.rules.relations import judge_relation
 from sgeval.metrics.parsers.free_text import read_answer
 
 _RULES = {"object": judge_object, "attribute": judge_attribute, "relation": judge_relation}
+# A question without its mark, or an answer that is taken back.
+_IS_NO_CLAIM = re.compile(r"(?i)\A(?:is|are) (?:it|they|he|she)\b[^.?!]*\Z|\w[.!,] no[.!]?\Z")
+_LABELLED = re.compile(r"""(?i)[\s*{"']{0,6}(?:final |short )?answer[*"']{0,2} ?:[\s*"']{0,6}([^\n]+?)[\s*"'}]{0,6}""")
 
 
 def asserted(request: JudgeRequest) -> JudgeRequest:
+    if labelled := _LABELLED.fullmatch(request.answer):
+        request = replace(request, answer=labelled[1])
     return request if _is_gold(request) else replace(request, answer=without_questions(request.answer).strip())
 
 
@@ -28,6 +34,8 @@ def settle(request: JudgeRequest, lexicon: Lexicon) -> Verdict | None:
         return None  # the rules go by words, and a blank gold answer has none
     if words(request.answer) in (("yes",), ("no",)) and _wants_a_word(request):
         return by_rule(0, "says only yes or no")
+    if _IS_NO_CLAIM.search(request.answer) and _wants_a_word(request):
+        return None
     answer, form = read_answer(request.answer, request.question), Form(request, lexicon)
     verdict, most = _RULES[request.kind](request, answer, lexicon), form.ceiling()
     if answer.shrugs and (verdict is None or verdict.grade):

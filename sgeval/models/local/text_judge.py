@@ -1,18 +1,13 @@
 """A local language model as judge. Its grade is read from the logits, so there is no verdict to misparse."""
 
-from functools import cached_property
-from typing import Any
-
 import torch
-from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
 from sgcore.facts import PASS_GRADE, PASS_SCORE, TOP_GRADE
 from sgcore.lexicon.words import words
 from sgcore.limits import TOO_LONG
 from sgcore.protocols import JudgeRequest, Verdict
 from sgeval.models.local.chat import as_plain_text
-from sgeval.models.local.checkpoints import Checkpoint
-from sgeval.models.local.devices import Placement
+from sgeval.models.local.language import LanguageModel
 
 # Under this much probability on yes and no together, the model is not answering the question that it was put.
 _MIN_MASS = 0.2
@@ -42,21 +37,7 @@ def _entailment(premise: str, hypothesis: str) -> str:
     return f"Premise: {premise}\nHypothesis: {hypothesis}\nDoes the premise entail the hypothesis? Answer yes or no."
 
 
-class TextJudge:
-    def __init__(self, checkpoint: Checkpoint, placement: Placement) -> None:
-        self._checkpoint = checkpoint
-        self._placement = placement
-
-    @cached_property
-    def _tokenizer(self) -> Any:
-        return self._checkpoint.load_processor(AutoTokenizer)
-
-    @cached_property
-    def _model(self) -> Any:
-        two_parts = self._checkpoint.load_processor(AutoConfig).is_encoder_decoder
-        loader = AutoModelForSeq2SeqLM if two_parts else AutoModelForCausalLM
-        return self._checkpoint.load_model(loader, self._placement.device, self._placement.dtype)
-
+class TextJudge(LanguageModel):
     def judge(self, request: JudgeRequest) -> Verdict:
         name = str(self._checkpoint)
         chances = []

@@ -98,6 +98,7 @@ class _Token(_Candidate):
 
 
 class _Completion(Row):
+    choice: dict[str, Any] = Field({}, validation_alias=AliasPath("choices", 0))
     message: dict[str, Any] | None = Field(None, validation_alias=AliasPath("choices", 0, "message"))
     refusal: object = Field(None, validation_alias=AliasPath("choices", 0, "message", "refusal"))
     finish_reason: str | None = Field(None, validation_alias=AliasPath("choices", 0, "finish_reason"))
@@ -135,18 +136,27 @@ def read_completion(body: dict[str, Any]) -> tuple[Reply, dict[str, float]]:
 
 def _is_blocked(body: dict[str, Any]) -> bool:
     """Gemini and Azure give no choice for a prompt that they block, but say why or count its tokens."""
-    return body.get("choices") == [] and any(map(body.get, ("usage", "prompt_filter_results", "promptFeedback")))
+    usage = body.get("usage")
+    is_counted = isinstance(usage, dict) and any(usage.values())
+    return body.get("choices") == [] and (is_counted or any(map(body.get, ("prompt_filter_results", "promptFeedback"))))
+
+
+_THOUGHTS = ("reasoning", "reasoning_text", "thinking", "thought")
 
 
 def _content(completion: _Completion) -> str | None:
     """None unless the server says what the model wrote, or that it ended with nothing written."""
     content = (completion.message or {}).get("content")
     if content is None:
-        return "" if completion.finish_reason else None
+        # Gemini leaves an empty message out. A choice that holds something else is of another protocol.
+        is_ours = completion.message is not None or completion.choice.keys().isdisjoint(("text", "delta"))
+        return "" if completion.finish_reason and is_ours else None
     parts = content if isinstance(content, list) else [{"text": content}]
     if not all(isinstance(part, dict) and isinstance(part.get("text") or "", str) for part in parts):
         return None
-    return whole_characters("".join(part.get("text") or "" for part in parts)).strip()
+    return whole_characters(
+        "".join(part.get("text") or "" for part in parts if part.get("type") not in _THOUGHTS)
+    ).strip()
 
 
 _CHOICE_TOKENS = 16

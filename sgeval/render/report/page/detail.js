@@ -1,4 +1,4 @@
-// One fact: its line in the list, and its whole story.
+// One fact: its line in the list, and its whole explanation.
 
 const SIDE_TITLES = { g: "Drawn", u: "Answered" };
 const LONGEST_SUMMARY = 200;
@@ -46,7 +46,7 @@ function sideOf(run, row, side) {
     answer && element("blockquote", {}, answer),
     raw && element("details", {}, element("summary", {}, "Raw reply"), element("blockquote", {}, raw)),
     why && element("p", {}, why),
-    judge && element("small", {}, `marked by ${judge}`),
+    judge && element("small", {}, `scored by ${judge}`),
   );
 }
 
@@ -84,7 +84,7 @@ function storyOf(run, row, state, closed) {
       { class: "tags" },
       [tag("scene", `item ${value("scene")}`), tag("task"), tag("kind"), tag("quadrant", data.quadrants[value("quadrant")])],
       [tag("outcome", inWords(value("outcome") ?? "")), tag("flag"), value("pairing") === "proxy" && tag("pairing", "proxy pair, outside CCTA")],
-      element("a", { id: "marks", href: marks }, state.marks === "off" ? "Show marks" : "Hide marks"),
+      element("a", { id: "marks", href: marks }, state.marks === "off" ? "Show annotations" : "Hide annotations"),
     ),
     element(
       "div",
