@@ -8,7 +8,7 @@ from sgcore.errors import InputError
 from sgeval.benchmarks import realunify, table, unig2u, unison, xtc
 
 if TYPE_CHECKING:
-    from sgeval.benchmarks.protocol import BundleFormat, Plugin
+    from sgeval.benchmarks.protocol import BenchmarkResult, BundleFormat, Plugin
 
 BENCHMARKS = {spec.name: spec for spec in (xtc.SPEC, realunify.SPEC, unison.SPEC, unig2u.SPEC, table.SPEC)}
 
@@ -27,6 +27,16 @@ def find_plugin(name: str) -> "Plugin | None":
 
 def bundle_format(name: str) -> "BundleFormat | None":
     return load_plugin(name).bundle if name in BENCHMARKS else None
+
+
+def add_native(name: str, result: "BenchmarkResult") -> None:
+    """The figures of the bundle or the prompt set that a suite was made of, if it has its own."""
+    from sgeval.benchmarks.prompt_sets.annotations import GENEVAL, add_geneval_score
+
+    if bundle := bundle_format(name):
+        bundle.add_native(result)
+    elif name == GENEVAL:
+        add_geneval_score(result)
 
 
 def find_bundle(folder: Path) -> "BundleFormat | None":

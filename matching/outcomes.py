@@ -5,9 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from sgcore.facts import PASS_GRADE, TOP_GRADE
+from sgcore.graph import Graph
+from sgcore.lexicon import Lexicon
 from sgcore.lexicon.vocabulary import plain_name
 from sgcore.match import REVERSED, Match, MatchFact, Tally
 from sgcore.protocols import KINDS
+from sgeval.matching.boxes import counted, number_of
 from sgeval.matching.grading import Grader
 from sgeval.matching.scene import Attribute, Scene, SceneObject, SceneRelation
 
@@ -125,4 +128,31 @@ def report_match(
         extra=extra,
         scores=scores | {"overall": Tally.pooled(scores.values())},
         **fields,
+    )
+
+
+def with_counts(match: Match, reference: Graph, generated: Graph, lexicon: Lexicon) -> Match:
+    """A stated number fails for too many as for too few."""
+    facts = []
+    for label, number in (reference.counts or {}).items():
+        found, nodes = number_of(generated, label, lexicon), counted(reference, lexicon.labels.concept(label), lexicon)
+        cause = None if found == number else "wrong_count"
+        facts.append(
+            MatchFact(
+                "count", f"exactly {number} {label}", nodes, str(number), float(not cause), [str(found)], label, cause
+            )
+        )
+    if not facts:
+        return match
+    right = [fact for fact in facts if not fact.cause]
+    scores = {kind: match.scores[kind] for kind in KINDS} | {
+        "count": Tally.of(len(facts), len(facts), len(right), len(right))
+    }
+    return match.model_copy(
+        update={
+            "format": Match.newest_format,
+            "matched": match.matched + right,
+            "missing": match.missing + [fact for fact in facts if fact.cause],
+            "scores": scores | {"overall": Tally.pooled(scores.values())},
+        }
     )

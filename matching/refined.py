@@ -6,9 +6,10 @@ from sgcore.graph import Graph
 from sgcore.lexicon import Lexicon
 from sgcore.match import Match
 from sgcore.protocols import Embedder
+from sgeval.matching.boxes import ABOVE, LEFT_OF, is_about, with_sides
 from sgeval.matching.canonical import canonical_order
 from sgeval.matching.grading import Grader, could_help, near_labels, open_pairs
-from sgeval.matching.outcomes import report_match
+from sgeval.matching.outcomes import report_match, with_counts
 from sgeval.matching.problem import Gains, box_gains
 from sgeval.matching.scene import read_scene, without_repeats
 from sgeval.matching.search.solver import REVISION, solve
@@ -46,12 +47,25 @@ class RefinedMatcher:
 
     def _align(self, reference: Graph, generated: Graph) -> Match:
         lexicon = self._grader.lexicon
-        wanted, drawn = (
-            read_scene(reference, lexicon),
-            read_scene(without_repeats(generated, reference, lexicon), lexicon),
-        )
+        stated = without_repeats(generated, reference, lexicon)
+        placed = with_sides(stated, reference, lexicon)
+        wanted, drawn = read_scene(reference, lexicon), read_scene(placed, lexicon)
         rows, columns = canonical_order(wanted), canonical_order(drawn)
         ordered = wanted.reordered(rows), drawn.reordered(columns)
         assignment, proven = solve(self._gains.pose(*ordered), box_gains(*ordered))
         partner = {row: columns[column] for row, column in zip(rows, assignment.tolist(), strict=True) if column >= 0}
-        return report_match(reference.id, wanted, drawn, partner, self._grader, optimal=proven)
+        if placed is not stated:
+            # What the boxes show of other pairs is nothing that the graph invented.
+            ids = {wanted.objects[row].node.id: drawn.objects[column].node.id for row, column in partner.items()}
+            asked = {
+                (side, frozenset((ids.get(edge.source), ids.get(edge.target))))
+                for edge in reference.edges
+                for side in (LEFT_OF, ABOVE)
+                if is_about(side, edge.relation, lexicon)
+            }
+            read = [
+                e for e in placed.edges[len(stated.edges) :] if (e.relation, frozenset((e.source, e.target))) in asked
+            ]
+            drawn = read_scene(stated.model_copy(update={"edges": [*stated.edges, *read]}), lexicon)
+        match = report_match(reference.id, wanted, drawn, partner, self._grader, optimal=proven)
+        return with_counts(match, reference, stated, lexicon)

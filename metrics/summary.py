@@ -8,11 +8,19 @@ import pandas as pd
 
 from sgcore.fact_table import SIDES
 from sgcore.facts import PASS_SCORE
-from sgcore.run import Cost, Estimate, Slice, Summary
+from sgcore.run import Cost, Estimate, Slice, Summary, read_signature
 from sgcore.wording import count_of, some_of
 from sgeval.metrics.bootstrap import METHOD, SceneMeans, Weighting, estimate, resample
 from sgeval.metrics.estimates import break_down, estimate_all_views, estimate_mean
-from sgeval.metrics.scores import UNCOMPARED, count_facts, fact_scores, is_proxy, outcomes, weighted_agreement
+from sgeval.metrics.scores import (
+    UNCOMPARED,
+    count_facts,
+    fact_scores,
+    is_paired,
+    is_proxy,
+    outcomes,
+    weighted_agreement,
+)
 
 # What each cause of failure costs. The costs of all causes add up to what a score lacks of 1.
 
@@ -71,6 +79,8 @@ def summarise(table: pd.DataFrame, benchmark: str, model: str, signature: str, w
     counts, metrics = count_facts(table), estimate_all_views(table)
     whole = Slice(facts=counts, metrics={name: value for name, value in metrics.items() if _is_pooled(name)})
     metrics |= estimate_floors(table)
+    if read_signature(signature).get("ask") == "generated":
+        metrics |= estimate_faithfulness(table)
     by = {
         column: {table[column].iloc[0]: whole} if table[column].nunique() == 1 else break_down(table, column)
         for column in ("kind", "task")
@@ -106,6 +116,18 @@ def estimate_floors(table: pd.DataFrame) -> dict[str, Estimate]:
         floors["floor/no_image"] = estimate_mean(blind, None, scenes)
         floors["floor/gain"] = estimate_mean(u - blind, None, scenes, (-1, 1))
     return floors
+
+
+def estimate_faithfulness(table: pd.DataFrame) -> dict[str, Estimate]:
+    """How often an answer about a generated image says what is in it, whatever the prompt asked for.
+
+    Where the image lacks a fact and the answer does not claim it, they agree only if both name the same other thing.
+    """
+    rows = table[is_paired(table) & (table["u_status"] == "scored")]
+    drawn, said = rows["g"] >= PASS_SCORE, rows["u"] >= PASS_SCORE
+    agrees = (drawn == said).astype(float).where(drawn | said, rows["same_answer"].astype(float)).dropna()
+    scenes = rows.loc[agrees.index, "scene"].tolist()
+    return {"drawn/agreement": estimate_mean(agrees.to_numpy(), None, scenes)} if len(agrees) else {}
 
 
 def _why_unpaired(facts: pd.DataFrame) -> str:

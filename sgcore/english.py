@@ -51,7 +51,7 @@ def is_plural(name: str) -> bool:
     head = _head(name)
     if head in _TABLE["plural"] or head in _TABLE["pairs"]:
         return True
-    singular = words(head)[-1]
+    singular = "".join(words(head)[-1:])
     return singular != head and (head.endswith("s") or plural(singular) == head)
 
 
@@ -88,6 +88,31 @@ def as_plural(name: str) -> str:
         if is_plural(name)
         else start + space + ("people" if last == "person" else _inflected(last, "NNS")) + of + rest
     )
+
+
+def as_singular(name: str) -> str:
+    """A pair of jeans has no singular."""
+    head = _head(name)
+    if not is_plural(name) or head in _TABLE["no_singular"]:
+        return name
+    import lemminflect
+
+    lemmas = lemminflect.getAllLemmas(head, "NOUN").get("NOUN", ())
+    [usual] = words(head)[-1:]
+    return re.sub(
+        rf"\b{re.escape(head)}(?= of |\Z)",
+        lambda _: usual if usual in lemmas or not lemmas or head == "people" else lemmas[0],
+        name,
+        count=1,
+    )
+
+
+@lru_cache(_REMEMBERED)
+def parts_of_speech(word: str) -> frozenset[str]:
+    """Those that the dictionary allows: NOUN, VERB, ADJ and ADV."""
+    import lemminflect
+
+    return frozenset(lemminflect.getAllLemmas(word))
 
 
 # Predicates.
@@ -128,7 +153,7 @@ def read_predicate(predicate: str, is_passive: bool | None = None) -> Predicate:
     )
     text = _BARE_PLACE.sub(r"\1 the ", _TABLE["predicates"].get(text, text))
     first, space, rest = text.partition(" ")
-    verb = None if first in PREPOSITIONS else _lemma(first)
+    verb = None if first in PREPOSITIONS else verb_lemma(first)
     if verb in _TABLE["states"] and not is_passive and not rest.endswith("by") and not first.endswith("ed"):
         return Predicate(f"{verb}{space}{rest}", is_finite=True)
     if verb is None or first not in (verb, _inflected(verb, "VBZ")):
@@ -139,13 +164,19 @@ def read_predicate(predicate: str, is_passive: bool | None = None) -> Predicate:
     return Predicate(_inflected(verb, "VBN" if is_passive else "VBG") + space + rest)
 
 
+def is_past_participle(word: str) -> bool:
+    lemma = verb_lemma(word)
+    return lemma not in (None, word) and (word.endswith(("ed", "en")) or _inflected(lemma or word, "VBN") == word)
+
+
 def is_activity(value: str) -> bool:
     """As "skiing" and "brushing teeth" are, and "ceiling" is not."""
     first = (value.lower().split() or [""])[0]
-    return first.endswith("ing") and _lemma(first) not in (None, first)
+    return first.endswith("ing") and verb_lemma(first) not in (None, first)
 
 
-def _lemma(word: str) -> str | None:
+@lru_cache(_REMEMBERED)
+def verb_lemma(word: str) -> str | None:
     import lemminflect
 
     lemmas = lemminflect.getAllLemmas(word, "VERB").get("VERB", ())

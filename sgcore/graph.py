@@ -4,13 +4,13 @@ from collections import Counter
 from typing import Annotated, Any, ClassVar, Self
 
 from PIL.Image import Image
-from pydantic import AfterValidator, PositiveInt, field_validator, model_validator
+from pydantic import AfterValidator, NonNegativeInt, PositiveInt, field_validator, model_validator
 
 from sgcore.errors import InputError
 from sgcore.limits import EDGES, NODES, PIXELS
 from sgcore.masks import Rle
 from sgcore.protocols import Box, Kind
-from sgcore.records import Record, Score, Text, unless_nan
+from sgcore.records import Record, Score, Text, Words, unless_nan
 
 # The key of attributes that have none, as in Visual Genome.
 NO_KEY = "attribute"
@@ -23,6 +23,12 @@ def _check_corners(box: Box) -> Box:
 
 
 Corners = Annotated[Box, AfterValidator(_check_corners)]
+
+
+def lead_of(first: Box, second: Box, axis: int) -> float:
+    """How far the first's centre is to the left (0) or higher (1), as a share of the two lengths together."""
+    (start, end), (other_start, other_end) = first[axis::2], second[axis::2]
+    return (other_start + other_end - start - end) / 2 / (end - start + other_end - other_start or 1)
 
 
 class Node(Record):
@@ -116,6 +122,8 @@ class Provenance(Record):
 
 
 class Graph(Record):
+    """`counts` are exact, and 0 for what must be absent. `unused` are the words of the `prompt` that became no fact."""
+
     foreign_names: ClassVar = {
         "relations": "edges",
         "relationships": "edges",
@@ -124,14 +132,20 @@ class Graph(Record):
         "image_id": "id",
     }
 
+    newest_format: ClassVar = "sgeval-graph/2"
+
     format: str = "sgeval-graph/1"
     id: Text
+    prompt: Words | None = None
+    category: Text | None = None
     image: Text | None = None
     width: PositiveInt | None = None
     height: PositiveInt | None = None
     nodes: list[Node]
     edges: list[Edge] = []
     groups: list[Group] = []
+    counts: dict[Text, NonNegativeInt] | None = None
+    unused: list[str] | None = None
     checks: list[Check] | None = None
     provenance: Provenance | None = None
 

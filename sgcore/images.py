@@ -96,15 +96,27 @@ def find_images(sources: Iterable[Path], skip: Path | None = None) -> dict[str, 
     for source in sources:
         if not source.exists():
             raise InputError(f"{source}: no such file or folder. Check the path.")
-        for path in _images_under(source, skip) if source.is_dir() else [source]:
+        for path in images_under(source, skip) if source.is_dir() else [source]:
             earlier = found.setdefault(path.stem.strip() or path.name, path)
             if earlier.resolve() != path.resolve():
                 raise InputError(f"{earlier} and {path} would both have the id {path.stem!r}. Rename one of them.")
     return found
 
 
-def _images_under(folder: Path, skip: Path | None) -> Iterable[Path]:
+def images_under(folder: Path, skip: Path | None = None) -> Iterable[Path]:
     return (path for path in files_under(folder, skip=skip) if path.suffix.strip().lower() in IMAGE_SUFFIXES)
+
+
+def is_blank(image: Image.Image) -> bool:
+    """All black, as diffusers' safety checker leaves an image."""
+    return not np.asarray(image).max() > 1
+
+
+def is_blank_file(path: Path) -> bool:
+    try:
+        return is_blank(load_image(path))
+    except ImageError:
+        return False
 
 
 # Panoptic PNGs, in which a pixel's segment id is R + 256 G + 65536 B.

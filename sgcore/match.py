@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Self
+from typing import ClassVar, Self
 
 from pydantic import NonNegativeInt
 
-from sgcore.protocols import Kind
+from sgcore.protocols import FactKind
 from sgcore.records import Record, Score, Text
 
 # Follows a predicate that was found running the other way.
@@ -20,7 +20,7 @@ class MatchFact:
     Not a `Record`: there are dozens in each match, and validating them would cost more than the matching.
     """
 
-    kind: Kind
+    kind: FactKind
     statement: str
     nodes: list[str]
     value: str
@@ -77,6 +77,8 @@ class XtcResult(Record):
 
 class Match(Record):
     """`optimal` says that no alignment preserves more facts; it is false where the search stopped at its budget."""
+
+    newest_format: ClassVar = "sgeval-match/2"
 
     format: str = "sgeval-match/1"
     id: Text

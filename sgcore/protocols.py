@@ -18,6 +18,8 @@ Floats = NDArray[np.float64]
 Box = tuple[float, float, float, float]
 Kind = Literal["object", "attribute", "relation"]
 Withheld = Literal["truncated", "filtered", "refused", "empty"]
+# A graph that states a number has a fact of the kind `count` too.
+FactKind = Literal[Kind, "count"]
 KINDS: tuple[Kind, ...] = ("object", "attribute", "relation")
 
 
@@ -117,6 +119,10 @@ class ChatModel(TextGenerator, Protocol):
 class Vlm(ChatModel, Protocol):
     def score(self, views: Sequence[View]) -> list[list[Floats]]:
         """For each view and choice, log-probabilities normalised over the choice's options."""
+
+
+class ImageTextComparer(Protocol):
+    def similarity(self, image: Image, text: str) -> float: ...
 
 
 class Embedder(Protocol):

@@ -2,14 +2,14 @@
 
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import Field, NonNegativeInt
+from pydantic import Field, NonNegativeInt, model_validator
 
 from sgcore.errors import InputError
 from sgcore.graph import Graph
@@ -19,7 +19,7 @@ from sgcore.io.atomic import written_together
 from sgcore.io.json_files import iter_records, read_record, read_records, write_record, write_records
 from sgcore.io.paths import locate
 from sgcore.packed import Packed
-from sgcore.protocols import Kind, ModelQuery
+from sgcore.protocols import FactKind, ModelQuery
 from sgcore.records import Record, Text, Words
 
 Unasked = Literal["ambiguous", "gives_answer_away", "obvious", "too_small", "no_wrong_option", "needs_reference_image"]
@@ -45,9 +45,9 @@ class SuiteFact(Record):
     format: str = "sgeval-question/1"
     item: Text
     fact: Text
-    kind: Kind
+    kind: FactKind
     statement: Words
-    nodes: Annotated[list[Text], Field(min_length=1, max_length=2)]
+    nodes: Annotated[list[Text], Field(max_length=2)]
     key: Text | None = None
     gold: Annotated[list[Text], Field(min_length=1)]
     question: Text | None = None
@@ -56,6 +56,16 @@ class SuiteFact(Record):
     accepted: list[Text] = []
     in_words: bool = False
     needs_reference: bool = False
+
+    @model_validator(mode="after")
+    def _check_subject(self) -> Self:
+        if not (self.key if self.kind == "count" else self.nodes):
+            raise ValueError("a count needs its label as `key`, and any other fact its `nodes`. Build the suite again")
+        return self
+
+    def subject(self, labels: Mapping[str, str]) -> str:
+        """The label of what the fact is about. A count is of a label, its `key`, and of no node."""
+        return labels[self.nodes[0]] if self.nodes else self.key or ""
 
     @property
     def is_lettered(self) -> bool:
@@ -80,6 +90,7 @@ class SuiteRecord(Record):
     images: dict[str, str] = {}
     left_out: NonNegativeInt = 0
     rewritten_by: str | None = None
+    parsed_by: str | None = None
 
 
 def scene_of(name: str, items: Collection[str]) -> str:
@@ -102,6 +113,7 @@ class Suite:
     scenes: dict[str, str] = field(default_factory=dict)
     left_out: int = 0
     rewritten_by: str | None = None
+    parsed_by: str | None = None
 
     @property
     def whole(self) -> "Suite":
@@ -173,6 +185,7 @@ class Suite:
             images=self.image_digests,
             left_out=self.left_out,
             rewritten_by=self.rewritten_by,
+            parsed_by=self.parsed_by,
         )
 
     @cached_property
@@ -204,6 +217,7 @@ def read_suite(folder: Path) -> Suite:
         record.benchmark,
         left_out=record.left_out,
         rewritten_by=record.rewritten_by,
+        parsed_by=record.parsed_by,
     )
     nodes = {graph.id: {node.id for node in graph.nodes} for graph in suite.graphs}
     distinct, stray = set[str](), None

@@ -45,6 +45,8 @@ class SideImages(NamedTuple):
 class Trace(NamedTuple):
     """`graph` is the id of the run's own graphs. `partners` are the generated nodes that were matched to `nodes`.
 
+    A count has no `nodes`, and its `partners` are those that were counted.
+
     A judge's reply is this fact's if its keys include those of one of the `queries`. `check` is a position in the
     generated graph's checks.
     """

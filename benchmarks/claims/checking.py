@@ -7,10 +7,10 @@ from sgcore.lexicon.concepts import NEAR_GRADE
 from sgcore.lexicon.vocabulary import SUPERCATEGORIES, THINGS
 from sgcore.lexicon.words import Phrase
 from sgeval.benchmarks.claims.reading import Claim, Thing
-from sgeval.benchmarks.scenegraph.generation import is_left_of
 from sgeval.extractors.attributes import COLOR_KEY
 from sgeval.extractors.coverage import LEFT_OF, ExtractorCoverage
 from sgeval.extractors.guided.plan import Identity, Names, attribute_identity, check_identity, relation_identity
+from sgeval.matching.boxes import is_before
 from sgeval.matching.scene import Scene, SceneObject
 
 
@@ -87,7 +87,7 @@ class ClaimChecker:
         wanted = predicates.oriented(claim.predicate)
         if wanted[0] == predicates.concept(LEFT_OF):
             left, right = (scene.objects[n].node for n in ((other, one) if wanted[1] else (one, other)))
-            return True if is_left_of(left, right) else False if is_left_of(right, left) else None
+            return True if is_before(left, right) else False if is_before(right, left) else None
         links = scene.links.get((one, other), ())
         if any(predicates.grade_links(wanted, link) >= NEAR_GRADE for link in links):
             return True

@@ -8,12 +8,15 @@ from string import ascii_uppercase
 from typing import Any
 
 from sgcore.graph import Graph
+from sgcore.ids import fact_id
 from sgcore.lexicon import Lexicon
+from sgcore.lexicon.vocabulary import plain_name
 from sgcore.packed import Packed
 from sgcore.suite import Prompt, QuestionForm, Suite, SuiteFact, Unasked
-from sgeval.benchmarks.scenegraph.prompts import PromptBuilder, Sentences
-from sgeval.benchmarks.scenegraph.questions import Question, QuestionBuilder
-from sgeval.benchmarks.scenegraph.references import graph_of, most_salient
+from sgeval.benchmarks.scenegraph.prompts import PromptBuilder, count_sentence
+from sgeval.benchmarks.scenegraph.questions import Question, QuestionBuilder, count_question
+from sgeval.benchmarks.scenegraph.references import graph_of, most_salient, with_stated_counts
+from sgeval.benchmarks.scenegraph.sentences import Sentences
 from sgeval.benchmarks.scenegraph.statements import Statement, gold_of, id_of, list_statements
 from sgeval.benchmarks.scenegraph.things import things_of
 from sgeval.matching.scene import Scene, read_scene
@@ -36,7 +39,21 @@ def facts_of(graph: Graph, lexicon: Lexicon) -> list[SuiteFact]:
     scene = read_scene(graph, lexicon)
     statements = list_statements(scene, lexicon)
     sentences = Sentences(scene, statements, things_of(lexicon))
-    return [SuiteFact(**_fields(statement, scene, graph, sentences)) for statement in statements]
+    facts = [SuiteFact(**_fields(statement, scene, graph, sentences)) for statement in statements]
+    return facts + [SuiteFact(**_count_fields(graph, *count)) for count in (graph.counts or {}).items()]
+
+
+def _count_fields(graph: Graph, label: str, number: int) -> dict[str, Any]:
+    statement, name = count_sentence(plain_name(label), number), fact_id(graph.id, "count", label, str(number))
+    return {
+        "item": graph.id,
+        "fact": name,
+        "kind": "count",
+        "statement": statement,
+        "nodes": [],
+        "key": label,
+        "gold": [str(number)],
+    }
 
 
 def _fields(statement: Statement, scene: Scene, graph: Graph, sentences: Sentences) -> dict[str, Any]:
@@ -57,16 +74,20 @@ def build_suite(
     options: BuildOptions | None = None,
     unsure: Mapping[str, Graph] | None = None,
 ) -> Suite:
-    """Every graph must have a node. `unsure` has the objects that an item's image may hold besides."""
+    """Every graph must have a fact. `unsure` has the objects that an item's image may hold besides."""
     options, things = options or BuildOptions(), things_of(lexicon)
     asker, kept, prompts, facts, left_out = _Asker(options, lexicon), [], [], Packed[SuiteFact](), 0
-    for graph in graphs:
+    for graph in map(with_stated_counts, graphs):
         scene = read_scene(graph, lexicon)
-        every = list_statements(scene, lexicon)
-        statements = most_salient(scene, every, options.max_facts or len(every), things)
+        every, counts = list_statements(scene, lexicon), graph.counts or {}
+        statements = most_salient(
+            scene, every, max(options.max_facts - len(counts), 1) if options.max_facts else len(every), things
+        )
         left_out += len(every) - len(statements)
         kept.append(graph if len(statements) == len(every) else graph_of(graph, scene, statements))
-        prompts.append(Prompt(item=graph.id, prompt=PromptBuilder(scene, statements, things).prompt()))
+        prompts.append(
+            Prompt(item=graph.id, prompt=graph.prompt or PromptBuilder(scene, statements, things, counts).prompt())
+        )
         others = read_scene(unsure[graph.id], lexicon).objects if unsure and graph.id in unsure else ()
         builder, sentences = QuestionBuilder(scene, statements, others, things), Sentences(scene, statements, things)
         asked = set[object]()
@@ -74,6 +95,12 @@ def build_suite(
             fields = _fields(statement, scene, graph, sentences)
             random = Random(repr((options.seed, graph.id, fields["nodes"], statement.concepts)))
             fields |= asker.ask(builder, statement, random, sentences, asked)
+            facts.extend([SuiteFact(format=SuiteFact.newest_format, **fields)])
+        for label, number in counts.items():
+            random = Random(repr((options.seed, graph.id, label)))
+            fields = _count_fields(graph, label, number) | asker.ask_count(
+                count_question(plain_name(label), number, random), random
+            )
             facts.extend([SuiteFact(format=SuiteFact.newest_format, **fields)])
     return Suite(kept, prompts, facts, left_out=left_out)
 
@@ -89,7 +116,7 @@ class _Asker:
         self, builder: QuestionBuilder, statement: Statement, random: Random, sentences: Sentences, asked: set[object]
     ) -> dict[str, Any]:
         form = self._options.questions
-        prefers_letters = form == "choice" or (form == "mixed" and random.random() < 0.5)
+        prefers_letters = self._prefers_letters(random)
         reason: Unasked = "ambiguous"
         for question in builder.ask(statement, random):
             if not isinstance(question, Question):
@@ -107,6 +134,12 @@ class _Asker:
                 question, turned = self._balanced(question, statement, sentences)
                 return turned | self._worded(question, prefers_letters and bool(question.wrong), random)
         return {"unasked": reason}
+
+    def ask_count(self, question: Question, random: Random) -> dict[str, Any]:
+        return self._worded(question, self._prefers_letters(random), random)
+
+    def _prefers_letters(self, random: Random) -> bool:
+        return self._options.questions == "choice" or (self._options.questions == "mixed" and random.random() < 0.5)
 
     def _balanced(
         self, question: Question, statement: Statement, sentences: Sentences

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import permutations, product
+from itertools import product
 from typing import NamedTuple
 
 from sgcore.facts import PASS_SCORE, Side
@@ -11,8 +11,7 @@ from sgcore.lexicon import Lexicon
 from sgcore.lexicon.words import Phrase
 from sgcore.match import Match
 from sgcore.suite import Suite, SuiteFact
-from sgeval.extractors.coverage import LEFT_OF, ExtractorCoverage
-from sgeval.extractors.guided import layouts
+from sgeval.extractors.coverage import ExtractorCoverage
 from sgeval.extractors.guided.plan import (
     Plan,
     attribute_identity,
@@ -22,6 +21,7 @@ from sgeval.extractors.guided.plan import (
     relation_identity,
 )
 from sgeval.extractors.settings import Settings
+from sgeval.matching.boxes import counted, number_of, with_sides
 from sgeval.matching.grading import Grader
 from sgeval.matching.outcomes import reference_facts
 from sgeval.matching.refined import RefinedMatcher
@@ -34,11 +34,12 @@ _NO_CHECK = Side(status="unscored", reason="guided extraction cannot check this 
 
 
 class Finding(NamedTuple):
-    """`check` is a position in the generated graph's checks."""
+    """`check` is a position in the generated graph's checks, and `counted` are its nodes that a count is of."""
 
     side: Side
     check: int | None = None
     confidence: float | None = None
+    counted: tuple[str, ...] = ()
 
 
 class Checks:
@@ -100,40 +101,6 @@ class Checks:
         return [self._positions[identity] for identity in identities if identity in self._positions]
 
 
-# Left and right, which prompts ask for and PSG's predicates lack. They are read from the boxes.
-
-
-def is_left_of(left: Node, right: Node) -> bool:
-    return bool(
-        left.box and right.box and layouts.left(layouts.PlacedBox(left.box), layouts.PlacedBox(right.box)) > 0.5
-    )
-
-
-def is_about_sides(predicate: str, lexicon: Lexicon) -> bool:
-    known = lexicon.predicates
-    return any(known.oriented(kind)[0] == known.concept(LEFT_OF) for kind in known.lineage(known.concept(predicate)))
-
-
-def with_sides(generated: Graph, reference: Graph, lexicon: Lexicon) -> Graph:
-    """Adds "left of" edges, but only between the classes that the reference places to each other's side."""
-    labels = lexicon.labels
-    concept = {node.id: labels.concept(node.label) for node in reference.nodes}
-    placed = {
-        ends
-        for edge in reference.edges
-        if is_about_sides(edge.relation, lexicon)
-        for ends in permutations((concept[edge.source], concept[edge.target]))
-    }
-    added = []
-    for left, right in permutations(generated.nodes if placed else [], 2):
-        if is_left_of(left, right) and any(
-            labels.grade(first, labels.concept(left.label)) and labels.grade(second, labels.concept(right.label))
-            for first, second in placed
-        ):
-            added.append(Edge(source=left.id, target=right.id, relation=LEFT_OF))
-    return generated.model_copy(update={"edges": [*generated.edges, *added]})
-
-
 class GenerationScorer:
     """`coverage` is that of the extractor which made the drawings' graphs, if it has a limit."""
 
@@ -147,7 +114,7 @@ class GenerationScorer:
         if isinstance(drawing, Side):
             findings, match = [Finding(drawing)] * len(facts), None
         else:
-            drawing = with_sides(drawing, reference, self._grader.lexicon) if drawing.checks is None else drawing
+            drawing = with_sides(drawing, reference, self._grader.lexicon)
             match = self._matcher.match(reference, drawing)
             findings = list(map(MatchedGraph(reference, drawing, match, self._grader).look_up, facts))
         labels = {node.id: node.label for node in reference.nodes}
@@ -161,14 +128,27 @@ class GenerationScorer:
 class MatchedGraph:
     def __init__(self, reference: Graph, generated: Graph, match: Match, grader: Grader) -> None:
         self._grader, self._labels = grader, {node.id: node.label for node in reference.nodes}
-        self._scene = read_scene(without_repeats(generated, reference, grader.lexicon), grader.lexicon)
+        self._graph = without_repeats(generated, reference, grader.lexicon)
+        self._scene = read_scene(self._graph, grader.lexicon)
         positions = {item.node.id: position for position, item in enumerate(self._scene.objects)}
         self._partners = {wanted: positions[drawn] for wanted, drawn in match.nodes.items()}
         self._checks = None if generated.checks is None else Checks(reference, generated, match, grader.lexicon)
 
     def look_up(self, fact: SuiteFact) -> Finding:
+        if fact.kind == "count":
+            return self._count(fact.key or "", fact.gold[0])
         side = self._side(fact)
         return self._checks.explain(fact, side) if self._checks else Finding(side)
+
+    def _count(self, label: str, wanted: str) -> Finding:
+        lexicon = self._grader.lexicon
+        number, nodes = (
+            number_of(self._graph, label, lexicon),
+            counted(self._graph, lexicon.labels.concept(label), lexicon),
+        )
+        if not number and wanted != "0":
+            return Finding(Side.no_output("missing_object"))
+        return Finding(Side.scored(float(str(number) == wanted), str(number), "wrong_count"), counted=tuple(nodes))
 
     def _side(self, fact: SuiteFact) -> Side:
         """A fact with several gold values takes its best, as an answer does: the extractor reports only one."""
@@ -192,6 +172,11 @@ class MatchedGraph:
 
 def beyond_coverage(fact: SuiteFact, labels: Mapping[str, str], coverage: ExtractorCoverage) -> str | None:
     """Why the extractor could not confirm this fact in any image, if that is so."""
+    if fact.kind == "count":
+        name = fact.subject(labels)
+        return coverage.label(name) or (
+            f"the extractor cannot tell {name!r} from its kin" if coverage.is_finer(name) else None
+        )
     if reason := next(filter(None, (coverage.label(labels[node]) for node in fact.nodes)), None):
         return reason
     if fact.kind == "attribute":
@@ -216,7 +201,7 @@ def plans_of(suite: Suite, lexicon: Lexicon) -> dict[str, Plan]:
     """A bundle's questions may have answers that its graphs lack, and those are looked for too."""
     nodes = {graph.id: {node.id: node for node in graph.nodes} for graph in suite.graphs}
     edges = {graph.id: list(graph.edges) for graph in suite.graphs}
-    for fact in suite.facts:
+    for fact in (fact for fact in suite.facts if fact.nodes):
         first, last = fact.nodes[0], fact.nodes[-1]
         if fact.kind == "relation":
             edges[fact.item] += [Edge(source=first, target=last, relation=predicate) for predicate in fact.gold]

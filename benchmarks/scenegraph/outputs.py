@@ -9,7 +9,7 @@ from sys import intern
 
 from sgcore.errors import InputError
 from sgcore.ids import digest_file, item_finder
-from sgcore.images import find_images
+from sgcore.images import images_under
 from sgcore.io.journal import read_journal
 from sgcore.io.json_files import read_entries
 from sgcore.io.paths import first_file, listed, locate
@@ -27,6 +27,7 @@ from sgcore.responses import (
 )
 from sgcore.suite import Suite, scene_of
 from sgcore.wording import some_of
+from sgeval.benchmarks.scenegraph.image_folders import ImageFolders, ImageSet
 
 # `answers.jsonl`, joined to a suite's questions.
 
@@ -195,11 +196,11 @@ def answers_file(outputs: Path) -> Path:
     return lines if lines.exists() else first_file(lines.with_suffix(".json")) or lines
 
 
-def read_outputs(folder: Path, suite: Suite, ask_about: str | None = None) -> Outputs:
+def read_outputs(folder: Path, suite: Suite, ask_about: str | None = None, found: ImageSet | None = None) -> Outputs:
     """`ask_about` is the image that the model was questioned on, for answers that do not say."""
     warnings: list[str] = []
     drawn, answered = images_folder(folder), answers_file(folder)
-    images = read_images(drawn, suite, warnings) if drawn.is_dir() else None
+    images = read_images(drawn, suite, warnings, found) if found or drawn.is_dir() else None
     answers = (
         read_answers(answered, suite, digests_of(images or {}), ask_about, warnings) if answered.exists() else None
     )
@@ -251,28 +252,29 @@ def digests_of(images: Mapping[str, Path]) -> dict[str, str]:
     return {item: digest_file(path) for item, path in images.items() if path.is_file()}
 
 
-def read_images(folder: Path, suite: Suite, warnings: list[str]) -> dict[str, Path]:
-    found = find_images([folder])
-    items = suite.items
-    # By the whole suite's names, so that a shard takes the same files as one process does.
-    every = set(suite.whole.items)
-    find_item, own, images, strays = item_finder(every), set(items), dict[str, Path](), []
-    is_any_named = False
-    for name, path in found.items():
-        item = find_item(name)
-        is_any_named |= item is not None
-        if item is None or (item not in own and scene_of(item, every) in own):
-            strays.append(path.name)
-        elif item in own and images.setdefault(item, path) != path:
-            raise InputError(f"{images[item]} and {path} are both the image of item {item!r}. Keep one of them.")
-    if strays and items and not is_any_named:
-        raise InputError(
-            f"{folder}: no image is named after an item of the suite (found {some_of(strays)}). "
-            f"Name each after its item, as in {items[0]}.png."
-        )
-    if strays:
+def read_images(folder: Path, suite: Suite, warnings: list[str], found: ImageSet | None = None) -> dict[str, Path]:
+    """`found` are the images, where the folder has been read already."""
+    if found is None:
+        # By the whole suite's names, so that a shard takes the same files as one process does.
+        sets = ImageFolders(suite.whole).read(folder)
+        if "" not in sets:
+            raise InputError(f"{folder}: holds the images of several generators ({some_of(list(sets))}). Keep one.")
+        found = sets[""]
+    items, every = suite.items, set(suite.whole.items)
+    own = set(items)
+    images = {item: path for item, path in found.images.items() if item in own}
+    surplus = [path.name for item, path in found.images.items() if item not in own and scene_of(item, every) in own]
+    if strays := sorted(found.strays + surplus):
         warnings.append(f"images that belong to no item were ignored: {some_of(strays)}")
     undrawn = {item for item, record in read_drawings(folder.parent).items() if record.error}
     if absent := [item for item in items if item not in images and item not in undrawn]:
         warnings.append(f"{len(absent)} of {len(items)} items have no image, and score g = 0: {some_of(absent)}")
     return images
+
+
+def image_sets(outputs: Path, suite: Suite) -> dict[str, ImageSet]:
+    """By generator, or under an empty name. OUTPUTS may also be the images' own folder, or a JSON map of them."""
+    if outputs.is_dir() and images_folder(outputs).is_dir():
+        return ImageFolders(suite).read(images_folder(outputs))
+    is_bare = outputs.is_file() or (not answers_file(outputs).exists() and any(images_under(outputs)))
+    return ImageFolders(suite).read(outputs) if is_bare else {}

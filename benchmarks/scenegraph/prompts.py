@@ -1,9 +1,9 @@
 """The generation prompt: a caption that states every fact of a scene, and nothing else."""
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import NamedTuple
 
 from sgcore.english import (
     PREPOSITIONS,
@@ -18,7 +18,6 @@ from sgcore.english import (
     listed,
     number_word,
     ordinal,
-    read_predicate,
     unit_of,
     with_a,
 )
@@ -26,124 +25,36 @@ from sgcore.facts import TOP_GRADE
 from sgcore.io.text_files import packaged_table
 from sgcore.lexicon.words import Phrase, words
 from sgcore.wording import plural
+from sgeval.benchmarks.scenegraph.sentences import (
+    VAGUE,
+    filled,
+    is_absent,
+    is_quantity,
+    lacked,
+    numbered,
+    predicates_of,
+    template_of,
+)
 from sgeval.benchmarks.scenegraph.statements import Statement, noun
 from sgeval.benchmarks.scenegraph.things import Things
 from sgeval.matching.scene import Scene
 
 _TABLE = packaged_table("sgeval.benchmarks", "phrasing")
-_TEMPLATES = {words(key): entry for key, entry in _TABLE["keys"].items()}
 _GARMENTS = {
     "top": (words("upper_clothing_type"), words("upper_clothing_color")),
     "bottoms": (words("lower_clothing_type"), words("lower_clothing_color")),
     "": (words("headwear_eyewear"), ()),
 }
 _CLOTHING_KEYS = {key for keys in _GARMENTS.values() for key in keys if key}
-# Beside a verb on the same pair, these add nothing.
-_VAGUE = frozenset(("on", "in", "with", "at", "near", "by", "have", "next to", "beside"))
-
-
-# One fact in words.
-
-
-def template_of(statement: Statement) -> dict[str, Any]:
-    template = dict(_TEMPLATES.get(statement.key_concept, _TABLE["other_key"]))
-    return {**template, **template.get("when", {}).get(listed(statement.values), {})}
-
-
-def spoken_key(statement: Statement) -> str:
-    return (statement.key or "").replace("_", " ")
-
-
-def is_absent(statement: Statement) -> bool:
-    return not statement.is_loose and [value.lower() for value in statement.values] in (["none"], ["no"], ["nothing"])
-
-
-def _filled(template: str, statement: Statement, is_many: bool) -> str:
-    value = listed(statement.values)
-    a_value = listed([indefinite(each) for each in statement.values])
-    fields = {"value": value, "a_value": a_value, "a_value_top": with_a(f"{value} top"), "key": spoken_key(statement)}
-    return template.format(**fields, it="them" if is_many else "it")
-
-
-def _lacked(statement: Statement) -> str:
-    key = spoken_key(statement).removesuffix(" type").removesuffix(" visible").removesuffix(" count")
-    return f"no {key.replace('headwear eyewear', 'headwear or eyewear')}"
-
-
-def _is_quantity(statement: Statement) -> bool:
-    """As in "a pair of"."""
-    return statement.is_loose and statement.values[0].lower().endswith(" of")
-
-
-def attribute_clause(statement: Statement, is_many: bool) -> str:
-    if is_absent(statement):
-        clause = f"has {_lacked(statement)}"
-    else:
-        clause = _filled("is {value}" if statement.is_loose else template_of(statement)["says"], statement, is_many)
-    verb, _, rest = clause.partition(" ")
-    return f"{'are' if verb == 'is' else 'have'} {rest.replace('its ', 'their ')}" if is_many else clause
-
-
-def predicates_of(statement: Statement, things: Things) -> list[tuple[Predicate, Phrase]]:
-    """Without those that another implies. The one that says most comes first."""
-    known = things.lexicon.predicates
-    read = [
-        (read_predicate(value), concept) for value, concept in zip(statement.values, statement.concepts, strict=True)
-    ]
-    read.sort(key=lambda pair: (things.is_side(pair[1]), pair[0].text in _VAGUE, not pair[0].has_verb))
-    kept: list[tuple[Predicate, Phrase]] = []
-    for predicate, concept in read:
-        is_vague = predicate.text in _VAGUE and any(other.has_verb or concept == ("beside",) for other, _ in kept)
-        if not is_vague and not any(known.grade(concept, other) == TOP_GRADE for _, other in kept):
-            kept = [pair for pair in kept if known.grade(pair[1], concept) < TOP_GRADE] + [(predicate, concept)]
-    return kept
-
-
-def _numbered(name: str, number: int, before: str = "") -> str:
-    """Without its article: "second pair of black skis"."""
-    unit = unit_of(name)
-    return " ".join(filter(None, (ordinal(number), unit and f"{unit} of", before, name)))
-
-
-class Sentences:
-    """Each fact alone, as tables of facts show it."""
-
-    def __init__(self, scene: Scene, statements: Sequence[Statement], things: Things) -> None:
-        self._scene, self._things = scene, things
-        self._nouns = {s.subject: noun(scene.objects[s.subject]) for s in statements if s.kind == "object"}
-        counts, seen = Counter(self._nouns.values()), Counter[str]()
-        self._names = {}
-        for position, name in self._nouns.items():
-            seen[name] += 1
-            self._names[position] = _numbered(name, seen[name]) if counts[name] > 1 else name
-
-    def nodes(self, statement: Statement) -> list[str]:
-        return [self._scene.objects[position].node.id for position in statement.about]
-
-    def of(self, statement: Statement) -> str:
-        own, name = self._nouns[statement.subject], self._names[statement.subject]
-        is_many = name == own and is_plural(own)
-        if statement.kind == "object":
-            return f"There {'are' if is_many else 'is'} {indefinite(own) if name == own else with_a(name)}."
-        if statement.count:
-            return f"There are {number_word(statement.count)} {as_plural(own)}."
-        if _is_quantity(statement):
-            return f"There is {with_a(statement.values[0])} {own}."
-        if statement.target is None:
-            return f"The {name} {attribute_clause(statement, is_many)}."
-        target = f"the {self._names[statement.target]}"
-        if statement.target == statement.subject:
-            target = "each other" if is_plural(own) else "itself"
-        verbs = [predicate.said_of(is_many) for predicate, _ in predicates_of(statement, self._things)]
-        return f"The {name} {listed(verbs)} {target}."
-
-
-# The whole scene in words.
+_WEARING, _HAVING = Predicate("wearing"), Predicate("have", is_finite=True)
+_TURNED = {"to the left of": "to the right of", "in front of": "behind", "above": "below", "over": "under"}
+_TURNED |= {back: forth for forth, back in _TURNED.items()} | {same: same for same in ("next to", "beside", "near")}
+_MOST_ASIDES = 2
 
 
 @dataclass(eq=False)
 class _Entity:
-    """An object, or several of which all the same is said."""
+    """An object, or several of which all the same is said. `number` is its place among the namesakes mentioned."""
 
     name: str
     concept: Phrase
@@ -153,19 +64,41 @@ class _Entity:
     before: list[str] = field(default_factory=list)
     after: list[str] = field(default_factory=list)
     doing: list[str] = field(default_factory=list)
-    relations: list[tuple[Predicate, Phrase, "_Entity"]] = field(default_factory=list)
-    # Its place among its namesakes, once it has been mentioned; and how often it will be.
+    # What is still to be said of it, from either end.
+    unsaid: "list[_Relation]" = field(default_factory=list)
+    # What tells it from its namesakes, once that has been said: "in the hat".
+    known_by: str = ""
     number: int = 0
-    mentions: int = 0
 
     @property
     def is_many(self) -> bool:
         return self.size > 1 or (is_plural(self.name) and not self.quantity)
 
 
+class _Relation(NamedTuple):
+    subject: _Entity
+    predicate: Predicate
+    concept: Phrase
+    target: _Entity
+
+    def told_of(self, entity: _Entity) -> "_Relation | None":
+        """With the entity as its subject, if it can be."""
+        if entity is self.subject:
+            return self
+        turned = _TURNED.get(self.predicate.text)
+        return _Relation(entity, Predicate(turned), self.concept, self.subject) if turned else None
+
+    def other(self, entity: _Entity) -> _Entity:
+        return self.target if entity is self.subject else self.subject
+
+
 class PromptBuilder:
-    def __init__(self, scene: Scene, statements: Sequence[Statement], things: Things) -> None:
-        self._things, self._values = things, things.lexicon.values
+    """`counts` are the numbers that the graph states."""
+
+    def __init__(
+        self, scene: Scene, statements: Sequence[Statement], things: Things, counts: Mapping[str, int]
+    ) -> None:
+        self._things, self._values, self._counts = things, things.lexicon.values, counts
         about = defaultdict[int, list[Statement]](list)
         for statement in statements:
             for position in set(statement.about):
@@ -173,31 +106,76 @@ class PromptBuilder:
         twins, entity_of = dict[Hashable, _Entity](), dict[int, _Entity]()
         for position in sorted(about):
             item = scene.objects[position]
-            said = frozenset(
-                _seen_from(position, statement) for statement in about[position] if statement.kind != "object"
-            )
-            is_counted = any(statement.count or _is_quantity(statement) for statement in about[position])
-            key = position if is_counted else (noun(item), said)
+            said = frozenset(_seen_from(position, s) for s in about[position] if s.kind != "object")
+            key = position if any(is_quantity(s) for s in about[position]) else (noun(item), said)
             if key in twins:
                 twins[key].size += 1
             else:
                 twins[key] = _Entity(noun(item), item.concept)
                 self._describe(twins[key], [s for s in about[position] if s.kind == "attribute"])
             entity_of[position] = twins[key]
-        for statement in statements:
-            if statement.target is not None:
-                subject, target = entity_of[statement.subject], entity_of[statement.target]
-                subject.relations += [(*pair, target) for pair in predicates_of(statement, things)]
-        self._entities = list(twins.values())
-        self._namesakes = defaultdict[str, list[_Entity]](list)
+        self._entities, self._namesakes = list(twins.values()), defaultdict[str, list[_Entity]](list)
         for entity in self._entities:
-            entity.relations = list(dict.fromkeys(entity.relations))
             self._namesakes[entity.name].append(entity)
-            entity.mentions += len({things.is_side(concept) for _, concept, _ in entity.relations}) or bool(
-                entity.doing
+        for label, number in counts.items():
+            own = [entity for entity in self._entities if entity.concept == things.lexicon.labels.concept(label)]
+            if len(own) == 1 and own[0].size == 1 and number > 1:
+                own[0].size, own[0].is_counted = number, True
+        pairs = defaultdict[frozenset[_Entity], dict[_Relation, None]](dict)
+        for statement in (statement for statement in statements if statement.target is not None):
+            subject, target = (entity_of[position] for position in statement.about)
+            for predicate, concept in predicates_of(statement, things):
+                pairs[frozenset((subject, target))][self._plain(_Relation(subject, predicate, concept, target))] = None
+        self._sky: _Entity | None = None
+        for relation in (relation for found in pairs.values() for relation in self._telling(found)):
+            link = things.lexicon.predicates.oriented(relation.concept)
+            if link[0] == ("over",) and (upper := relation.target if link[1] else relation.subject).name == "sky":
+                self._sky = upper
+            else:
+                for end in {relation.subject, relation.target}:
+                    end.unsaid.append(relation)
+
+    def _plain(self, relation: _Relation) -> _Relation:
+        """A person who has a shirt, or on whom it is, wears it. A plate "with" food has it."""
+        subject, predicate, _, target = relation
+        if (
+            self._things.is_being(subject.concept)
+            and self._things.is_worn(target.concept)
+            and predicate.text in ("have", "with", "in", "wearing")
+        ):
+            return _Relation(subject, _WEARING, ("wearing",), target)
+        if (
+            self._things.is_worn(subject.concept)
+            and self._things.is_being(target.concept)
+            and predicate.text in ("on", "worn by")
+        ):
+            return _Relation(target, _WEARING, ("wearing",), subject)
+        return (
+            relation._replace(predicate=_HAVING)
+            if predicate.text == "with" and not self._things.is_being(target.concept)
+            else relation
+        )
+
+    def _telling(self, relations: Iterable[_Relation]) -> list[_Relation]:
+        """Of one pair's relations, those that no other implies: a street is under whoever is on it."""
+        known, kept = self._things.lexicon.predicates, list[_Relation]()
+
+        def implies(strong: _Relation, weak: _Relation) -> bool:
+            is_turned = strong.subject is not weak.subject
+            is_vague = (
+                weak.predicate.text in VAGUE and strong.predicate.has_verb and not strong.predicate.is_finite
+            ) or weak.concept == ("beside",)
+            is_borne = (
+                is_turned
+                and weak.predicate.text in ("carrying", "have", "holding")
+                and known.lineage(strong.concept)[-1] == ("on",)
             )
-            for _, _, target in entity.relations:
-                target.mentions += 1
+            return is_vague or is_borne or known.grade(weak.concept, strong.concept, is_turned) == TOP_GRADE
+
+        for relation in relations:
+            if not any(implies(other, relation) for other in kept):
+                kept = [*(other for other in kept if not implies(relation, other)), relation]
+        return kept
 
     def _describe(self, entity: _Entity, attributes: Sequence[Statement]) -> None:
         by_key = {s.key_concept: listed(s.values) for s in attributes if not is_absent(s)}
@@ -211,15 +189,13 @@ class PromptBuilder:
         for statement in attributes:
             value, template = listed(statement.values), template_of(statement)
             if is_absent(statement):
-                entity.after.append(f"with {_lacked(statement)}")
-            elif statement.count:
-                entity.size, entity.is_counted = statement.count, True
-            elif _is_quantity(statement):
+                entity.after.append(f"with {lacked(statement)}")
+            elif is_quantity(statement):
                 entity.quantity = value
             elif statement.key_concept in _CLOTHING_KEYS:
                 continue
             elif not statement.is_loose and "before" not in template:
-                phrase = _filled(template["after"], statement, entity.is_many)
+                phrase = filled(template["after"], statement, entity.is_many)
                 (entity.doing if is_activity(phrase) else entity.after).append(phrase)
             elif is_activity(value) and (" " in value or self._things.is_being(entity.concept)):
                 entity.doing.append(value)
@@ -244,97 +220,245 @@ class PromptBuilder:
         return ranks.index(True) if any(ranks) else 3 if self._is_color(adjective) else 4 if is_noun else 2
 
     def prompt(self) -> str:
-        """Those who act come first. Left and right, which data sets list for every pair, come last."""
-        things, sentences = self._things, []
-        ordered = sorted(self._entities, key=lambda entity: not things.is_being(entity.concept))
-        alike = defaultdict[Hashable, list[_Entity]](list)
-        for entity in ordered:
-            is_simple = entity.mentions == 1 and len(entity.relations) == 1 and not entity.doing + entity.after
-            alike[entity.relations[0] if is_simple and not entity.relations[0][0].has_verb else entity].append(entity)
-        for entity, *others in alike.values():
-            relations = [relation for relation in entity.relations if not things.is_side(relation[1])]
-            if others and relations:
-                subjects = listed([self._mention(each) for each in (entity, *others)])
-                sentences.append(f"{subjects} {relations[0][0].said_of(True)} {self._mention(relations[0][2])}")
-            elif relations or entity.doing:
-                sentences.append(self._sentence(entity, relations, entity.doing))
-        for entity in ordered:
-            if relations := [relation for relation in entity.relations if things.is_side(relation[1])]:
-                sentences.append(self._sentence(entity, relations, []))
-        if rest := [entity for entity in ordered if not entity.number]:
-            named = listed([self._mention(entity) for entity in rest])
-            sentences.append(f"There {'are' if rest[0].is_many else 'is'} also {named}" if sentences else named)
-        return " ".join(f"{capitalized(sentence)}." for sentence in sentences)
+        """Those who act come first, and then whatever is related to something that has been mentioned."""
+        sentences, waiting = list[str](), sorted(self._entities, key=self._rank)
+        while waiting := [entity for entity in waiting if entity.unsaid or entity.doing]:
+            entity = next((each for each in waiting if self._is_ready(each, bool(sentences))), None)
+            entity = entity or next(each for each in waiting if each.doing or self._own(each))
+            sentences.append(self._sentence(entity, is_first=not sentences))
+        if rest := [
+            entity for entity in sorted(self._entities, key=self._rank) if not entity.number and entity is not self._sky
+        ]:
+            be = "are" if rest[1:] or rest[0].is_many else "is"
+            sentences.append(f"{self._list(rest)} {be} also in view" if sentences else self._list(rest).rstrip(","))
+        if self._sky:
+            sentences.append(f"{self._mention(self._sky)} is overhead")
+        return " ".join(
+            f"{capitalized(sentence.replace(',,', ',').rstrip(','))}." for sentence in [*sentences, *self._numbers()]
+        )
 
-    def _sentence(self, entity: _Entity, relations: list[tuple[Predicate, Phrase, _Entity]], doing: list[str]) -> str:
-        is_new = not entity.number
-        subject = self._mention(entity)
+    def _rank(self, entity: _Entity) -> tuple[bool, bool, bool]:
+        acts = bool(entity.doing) or any(r.subject is entity and r.predicate.has_verb for r in entity.unsaid)
+        return not self._things.is_being(entity.concept), not acts, self._things.is_scenery(entity.concept)
+
+    def _own(self, entity: _Entity) -> list[_Relation]:
+        return [relation for relation in entity.unsaid if relation.subject is entity]
+
+    def _is_ready(self, entity: _Entity, is_later: bool) -> bool:
+        is_linked = entity.number or any(relation.target.number for relation in self._own(entity))
+        return bool(entity.doing or self._own(entity)) and bool(is_linked or not is_later)
+
+    def _said(self, relation: _Relation) -> _Relation:
+        for end in {relation.subject, relation.target}:
+            end.unsaid.remove(relation)
+        return relation
+
+    def _sentence(self, entity: _Entity, is_first: bool) -> str:
+        own = self._own(entity)
+        if len(own) == 1 and not own[0].predicate.has_verb and not entity.doing and own[0].target is not entity:
+            peers = [
+                r
+                for r in own[0].target.unsaid
+                if r[1:] == own[0][1:] and not r.subject.doing and len(self._own(r.subject)) == 1
+            ]
+            if peers[1:] or (own[0].target.number and not entity.number):
+                return self._placed([self._said(relation) for relation in peers], is_first)
+        # What is new and merely beside it goes into an aside: "with trees behind it".
+        asides = [
+            r
+            for r in entity.unsaid
+            if self._is_aside(r, entity) and (r.subject is not entity or (own[1:] and self._things.is_side(r.concept)))
+        ]
+        asides = asides[
+            : min(_MOST_ASIDES, len(own) - 1 + sum(r.subject is not entity for r in asides) + bool(entity.doing))
+        ]
+        own = [self._said(relation) for relation in own if relation not in asides]
+        asides = [self._said(relation) for relation in asides]
+        text = self._clause(entity, own, is_first)
+        parts = defaultdict[str, list[_Entity]](list)
+        for relation in asides:
+            parts[(relation.told_of(relation.other(entity)) or relation).predicate.text].append(relation.other(entity))
+        them = self._things.them(entity.concept, entity.is_many)
+        them = (
+            "them"
+            if entity.is_many
+            else them
+            if self._things.is_person(entity.concept)
+            else f"the {entity.name}"
+            if own and len(self._namesakes[entity.name]) == 1
+            else "it"
+        )
+        return text + (
+            f", with {listed([f'{self._list(found)} {place} {them}' for place, found in parts.items()])}"
+            if parts
+            else ""
+        )
+
+    def _is_aside(self, relation: _Relation, entity: _Entity) -> bool:
+        other = relation.other(entity)
+        told = relation.told_of(other)
+        return bool(
+            told
+            and not told.predicate.has_verb
+            and not other.number
+            and len(other.unsaid) == 1
+            and not other.doing
+            and other is not entity
+        )
+
+    def _placed(self, relations: Sequence[_Relation], is_first: bool) -> str:
+        """ "A cup and a pen on a desk", or "On the desk is a cup"."""
+        place, target, subjects = relations[0].predicate.text, relations[0].target, [r.subject for r in relations]
+        be = "are" if subjects[1:] or subjects[0].is_many else "is"
+        if (
+            target.number
+            and not any(subject.number for subject in subjects)
+            and place not in ("with", "for", "part of")
+        ):
+            return f"{place} {self._mention(target)} {be} {self._list(subjects)}"
+        return f"{self._list(subjects)} {'' if is_first else f'{be} '}{place} {self._mention(target)}"
+
+    def _clause(self, entity: _Entity, relations: Sequence[_Relation], is_first: bool) -> str:
+        is_new, subject = not entity.number, self._mention(entity)
         # "A second pair of skis" is one.
         is_many = entity.is_many and f"{ordinal(entity.number)} {unit_of(entity.name)} of " not in subject
         targets = defaultdict[Predicate, list[_Entity]](list)
-        for predicate, _, target in relations:
-            targets[Predicate("have", True) if self._owns(predicate, target) else predicate].append(target)
-        # "A man wearing a hat is riding a bike."
-        asides = [p for p in targets if p.text in ("wearing", "have") and is_new and not entity.after]
-        asides = asides[:1] if len(targets) + len(doing) > 1 else []
-        for predicate in asides:
-            subject += f" {predicate.as_modifier} {listed([self._mention(each) for each in targets.pop(predicate)])}"
-        pending = [value for value in doing if not any(p.text.split()[0] == value for p in targets)]
-        verbs, places, finite = list(pending), list[str](), list[str]()
-        previous = None
-        for predicate in sorted(targets, key=lambda p: (p.is_finite, not p.has_verb)):
-            own = targets[predicate]
-            if own == previous and len(own) == 1 and not self._things.is_being(own[0].concept):
-                named = "them" if own[0].is_many else "it"
-            else:
-                named = listed([self._reflexive(each) if each is entity else self._mention(each) for each in own])
+        for relation in relations:
+            targets[relation.predicate].append(relation.target)
+        doing = [value for value in entity.doing if not any(p.text.split()[0] == value for p in targets)]
+        entity.doing = []
+        if _WEARING in targets and len(self._namesakes[entity.name]) > 1:
+            entity.known_by = entity.known_by or f"in the {targets[_WEARING][0].name}"
+        # "A man in a hat is riding a bike."
+        for predicate in (_WEARING, _HAVING):
+            if (
+                predicate in targets
+                and is_new
+                and not entity.after
+                and (len(targets) + len(doing) > 1 or (is_first and predicate == _HAVING))
+            ):
+                subject += f" {'wearing' if predicate == _WEARING else 'with'} {self._list(targets.pop(predicate))}"
+                break
+        verbs, places, finite = list(doing), list[str](), list[str]()
+        is_apart = False
+        ordered = sorted(targets, key=lambda p: (p.is_finite, not p.has_verb, p.text not in ("on", "in")))
+        for before, predicate in zip([None, *ordered], ordered, strict=False):
+            named = self._list(targets[predicate], entity)
+            is_again = before is not None and targets[before] == targets[predicate]
+            if is_again:
+                named = self._things.them(
+                    targets[predicate][0].concept, len(targets[predicate]) > 1 or targets[predicate][0].is_many
+                )
+            elif predicate == ordered[-1] and len(targets[predicate]) == 1 and not self._is_sideways(predicate):
+                named += self._resting_place(targets[predicate][0], entity)
             phrase = f"{predicate.said_of(is_many) if predicate.is_finite else predicate.text} {named}"
             (finite if predicate.is_finite else verbs if predicate.has_verb else places).append(phrase)
-            previous = own
-        # "Standing on the grass behind a camera", but "on a table, behind a cup".
-        where = ", ".join(places) if any(" and " in place for place in places) or verbs else listed(places or [""])
-        gap = ", " if verbs and (" and " in verbs[-1] or places[1:]) else " "
-        being = gap.join(filter(None, (listed(verbs or [""]), where)))
-        clauses = [f"{'are' if is_many else 'is'} {being}"] * bool(being) + finite
-        return f"{subject} {(', and ' if ' and ' in being else ' and ').join(clauses)}"
+            is_apart |= is_again or self._is_sideways(predicate) or len(targets[predicate]) > 1
+        # "Standing on the grass behind a camera". Without a comma, "to the left of" would be said of the grass.
+        being = (", " if is_apart else " ").join(listed(phrases) for phrases in (verbs, places) if phrases)
+        is_fragment = is_first and not verbs and not finite
+        clauses = [being if is_fragment else f"{'are' if is_many else 'is'} {being}"] * bool(being) + finite
+        return f"{subject} {(', and ' if ' and ' in being else ' and ').join(clauses)}".strip()
 
-    def _owns(self, predicate: Predicate, target: _Entity) -> bool:
-        """A plate "with" food has it. A man with a dog does not."""
-        return predicate.text == "with" and not self._things.is_being(target.concept)
+    def _is_sideways(self, predicate: Predicate) -> bool:
+        return self._things.is_side(self._things.lexicon.predicates.concept(predicate.text))
 
-    def _reflexive(self, entity: _Entity) -> str:
-        return "each other" if entity.is_many else "itself"
+    def _resting_place(self, entity: _Entity, speaker: _Entity) -> str:
+        """As in "in a bowl on the counter"."""
+        own = self._own(entity)
+        is_plain = (
+            len(own) == 1
+            and own[0].predicate.text in ("on", "in", "on top of")
+            and own[0].target not in (entity, speaker)
+        )
+        if not is_plain or self._things.is_being(entity.concept) or self._things.is_worn(entity.concept):
+            return ""
+        return f" {self._said(own[0]).predicate.text} {self._mention(own[0].target)}"
+
+    def _list(self, entities: Sequence[_Entity], speaker: _Entity | None = None) -> str:
+        """New namesakes are named together: "three people, one of them in a suit"."""
+        parts, by_name = [], defaultdict[Hashable, list[_Entity]](list)
+        for entity in entities:
+            is_plain = not entity.number and not entity.unsaid and not entity.is_counted and not unit_of(entity.name)
+            by_name[entity.name if is_plain else entity].append(entity)
+        for found in by_name.values():
+            if found[1:] and any(not entity.before + entity.after for entity in found):
+                parts.append(self._together(found))
+            else:
+                parts += [
+                    ("each other" if e.is_many else "itself") if e is speaker else self._mention(e) for e in found
+                ]
+        return listed(parts)
+
+    def _together(self, entities: Sequence[_Entity]) -> str:
+        name, first = entities[0].name, max(other.number for other in self._namesakes[entities[0].name])
+        for number, entity in enumerate(entities, first + 1):
+            entity.number = number
+        told = [
+            f"{number_word(e.size)} of them {' '.join([*e.before, *e.after])}" for e in entities if e.before + e.after
+        ]
+        whole = f"{number_word(sum(entity.size for entity in entities))} {'other ' * bool(first)}{as_plural(name)}"
+        return f"{whole}, {listed(told)}," if told else whole
 
     def _mention(self, entity: _Entity) -> str:
-        """In full the first time, and then as briefly as tells it from its namesakes."""
-        namesakes = self._namesakes[entity.name]
+        """In full the first time, and then as briefly as tells it from the namesakes that have been mentioned."""
+        others = [other for other in self._namesakes[entity.name] if other is not entity and other.number]
         before, name = " ".join(entity.before), as_plural(entity.name) if entity.size > 1 else entity.name
-        is_distinct = bool(before) and not any(o is not entity and {*entity.before} <= {*o.before} for o in namesakes)
+        is_distinct = bool(before) and not any({*entity.before} <= {*other.before} for other in others)
         if entity.number:
-            if len(namesakes) == 1 or is_distinct:
-                return f"the {before} {name}" if len(namesakes) > 1 else f"the {name}"
-            if entity.size > 1 and not any(other.size == entity.size for other in namesakes if other is not entity):
+            if not others or is_distinct:
+                return f"the {before} {name}" if others else f"the {name}"
+            if entity.known_by and all(other.known_by != entity.known_by for other in others):
+                return f"the {name} {entity.known_by}"
+            if entity.size > 1 and all(other.size != entity.size for other in others):
                 return f"the {number_word(entity.size)} {name}"
-            return f"the {_numbered(name, entity.number)}"
-        entity.number = 1 + max(other.number for other in namesakes)
-        is_further = entity.number > 1 and not is_distinct
+            return (
+                f"the other {name}"
+                if (entity.number, len(others)) == (2, 1)
+                else f"the {numbered(name, entity.number)}"
+            )
+        entity.number = 1 + max((other.number for other in others), default=0)
+        entity.known_by = next((text for text in entity.after if text.startswith("in ")), "")
+        is_further = (
+            bool(others) and not is_distinct and not (self._things.is_worn(entity.concept) and not entity.unsaid)
+        )
         if entity.quantity:
             phrase = f"{with_a(entity.quantity)} {before} {name}"
         elif entity.size > 1:
             unit = None if entity.is_counted else unit_of(entity.name)
             counted = f"{plural(unit)} of {before} {entity.name}" if unit else f"{before} {name}"
-            phrase = f"{number_word(entity.size)} {'more' * is_further} {counted}"
-        elif is_further and entity.mentions < 2 and self._things.is_worn(entity.concept) and entity.mentions:
-            phrase = indefinite(name, before)  # each wearer has their own
-        elif is_further and entity.mentions < 2 and not unit_of(name):
-            phrase = f"another {before} {name}"
+            phrase = f"{number_word(entity.size)} {'other' * is_further} {counted}"
+        elif is_further and (entity.number == 2 or not entity.unsaid):
+            phrase = f"{'more' if unit_of(name) else 'another'} {before} {name}"
         elif is_further:
-            phrase = with_a(_numbered(name, entity.number, before))
-        elif is_one_of_a_kind(name) and len(namesakes) == 1:
+            phrase = with_a(numbered(name, entity.number, before))
+        elif is_one_of_a_kind(name) and not others:
             phrase = with_a(f"{before} {name}") if before and name != "ground" else f"the {before} {name}"
         else:
             phrase = indefinite(name, before)
         return " ".join([*phrase.split(), *entity.after])
+
+    def _numbers(self) -> list[str]:
+        """The stated counts that no phrase has said."""
+        said = {(entity.concept, entity.size) for entity in self._entities if entity.size > 1}
+        labels = self._things.lexicon.labels
+        return [
+            count_sentence(name, number)[:-1]
+            for name, number in self._counts.items()
+            if (labels.concept(name), number) not in said
+        ]
+
+
+def count_sentence(name: str, number: int) -> str:
+    if number == 0:
+        return (
+            f"There {'is' if is_uncountable(name) else 'are'} no {name if is_uncountable(name) else as_plural(name)}."
+        )
+    return (
+        f"There is exactly one {name}."
+        if number == 1
+        else f"There are exactly {number_word(number)} {as_plural(name)}."
+    )
 
 
 def _seen_from(position: int, statement: Statement) -> Hashable:

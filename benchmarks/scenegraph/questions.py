@@ -9,12 +9,12 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from random import Random
 
-from sgcore.english import Predicate, as_plural, indefinite, is_activity, is_plural, listed, number_word
+from sgcore.english import Predicate, as_plural, indefinite, is_activity, is_plural, listed, number_word, unit_of
 from sgcore.facts import TOP_GRADE
 from sgcore.lexicon.words import Phrase, contains, words
 from sgcore.suite import Unasked
-from sgeval.benchmarks.scenegraph.prompts import is_absent, predicates_of, spoken_key, template_of
 from sgeval.benchmarks.scenegraph.referring import Name, Referrer, X, Y, centre
+from sgeval.benchmarks.scenegraph.sentences import is_absent, predicates_of, spoken_key, template_of
 from sgeval.benchmarks.scenegraph.statements import Statement, noun
 from sgeval.benchmarks.scenegraph.things import Group, Things
 from sgeval.extractors.guided.layouts import share_inside
@@ -152,7 +152,11 @@ class QuestionBuilder:
             yield "obvious"
             return
         # A box vouches that an unlisted name is that of a thing.
-        setting = self._setting if referrer.box(position) and name.replace(" ", "", 1).isalpha() else None
+        setting = (
+            self._setting
+            if referrer.box(position) and not unit_of(name) and name.replace(" ", "", 1).isalpha()
+            else None
+        )
         wrong = self._absent(group, random) if group else []
         wrong = wrong or (self._absent(setting, random) if setting else [])
         right = indefinite(name)
@@ -186,6 +190,7 @@ class QuestionBuilder:
             if said.subject == position and said.target is not None and said.target != position:
                 general = " ".join(self._lexicon.predicates.lineage(predicates_of(said, self._things)[0][1])[-1])
                 if general in ("on", "in") and not self._things.is_being(self._objects[said.target].concept):
+                    general = "on" if self._things.is_a(self._objects[said.target].concept, "shallow") else general
                     yield from ((name, f"{general} {name.text}") for name in self._names(said.target, said)[:1])
 
     def _which(self, place: str, right: str, wrong: Sequence[str]) -> Question:
@@ -237,7 +242,7 @@ class QuestionBuilder:
             is_only = all((referrer.owner(at) or [None])[0] != found[0] for at in others)
             verb = _is(noun(wearer))
             for name in referrer.names(found[0]) if things.is_person(wearer.concept) else ():
-                if any(position in used.about for used in name.uses):
+                if " wearing " in name.text or any(position in used.about for used in name.uses):
                     continue
                 asked = f"{verb} {name.text} wearing"
                 if group.worn and is_only:
@@ -270,14 +275,6 @@ class QuestionBuilder:
         item = self._objects[statement.subject]
         own = noun(item)
         if is_absent(statement):
-            return
-        if statement.count:
-            near = [
-                number for number in range(statement.count - 2, statement.count + 4) if 0 < number != statement.count
-            ]
-            text = f"How many {as_plural(own)} are there?"
-            if not self._referrer.rivals(statement.subject):
-                yield Question(text, number_word(statement.count), [*map(number_word, random.sample(near, 3))], text)
             return
         for name in self._names(statement.subject, statement):
             verb = _is(own)
@@ -407,6 +404,8 @@ class QuestionBuilder:
         is_action = is_activity(verb) and (is_riding or not rest) and verb not in action.get("vague", ())
         is_action &= not things.is_scenery(target.concept) and (is_being or "vague" not in action)
         for names in self._pairs(statement):
+            if all(name.axes for name in names):
+                continue  # two places and a preposition are hard to follow
             first, second = (name.text for name in names)
             start = f"{be.capitalize()} {first} {{}}"
             if is_being and rest and verb in (*_POSTURES, "walking", "running"):
@@ -423,7 +422,9 @@ class QuestionBuilder:
                 yield Question(text, verb, random.sample(wrong, len(wrong)), asked, either, 1, accepted, names)
             elif general in ("on", "in", "beside") and (options := self._places(subject, target, general)):
                 stem, either = f"Where {be} {first} in relation to {second}?", _filling(f"{start} {second}?")
-                accepted = ["on", "in"] if things.is_scenery(target.concept) and general != "beside" else []
+                accepted = (
+                    ["on", "in"] if things.is_a(target.concept, "places", "shallow") and general != "beside" else []
+                )
                 yield Question(stem, options[0], options[1:], either=either, named=2, accepted=accepted, names=names)
 
     def _places(self, subject: SceneObject, target: SceneObject, general: str) -> list[str]:
@@ -444,14 +445,25 @@ class QuestionBuilder:
             )
         if things.is_being(target.concept) or things.is_scenery(subject.concept):
             return []
+        if things.is_a(target.concept, "shallow") and general != "beside":
+            return ["on", "under", "next to"]
         group = things.group(target.concept)
         is_hollow = bool(group and (group.kind == "vehicle" or group.name in ("buildings", "tableware")))
+        is_hollow &= not things.is_a(target.concept, "shallow") and target.concept[-1] not in ("motorcycle", "bicycle")
         if general == "in":
             return ["in", "under", "next to"] if not things.is_being(subject.concept) else ["in", "next to"]
         third = (
             "under" if things.is_a(target.concept, "raised") or general == "on" else "inside" if is_hollow else "under"
         )
         return [right, "next to" if general == "on" else "on top of", third]
+
+
+def count_question(label: str, number: int, random: Random) -> Question:
+    """The wrong numbers lie on either side at random, so that the right one is no likelier to be in the middle."""
+    start = max(number - random.randrange(4), 0)
+    wrong = [number_word(other) for other in range(start, start + 4) if other != number]
+    text = f"How many {as_plural(label)} are there?"
+    return Question(text, number_word(number), random.sample(wrong, len(wrong)), text)
 
 
 def _filling(template: str) -> Callable[[Sequence[str]], str]:

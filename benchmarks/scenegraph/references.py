@@ -1,10 +1,12 @@
 """Which part of a graph a suite scores: what is sure, what a photo can show, and what matters most."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from heapq import heappop, heappush
 
-from sgcore.graph import Graph, Node
+from sgcore.english import as_singular
+from sgcore.graph import NO_KEY, Graph, Node
 from sgcore.lexicon import Lexicon
 from sgcore.lexicon.words import words
 from sgeval.benchmarks.scenegraph.statements import COLOR, Statement
@@ -12,6 +14,8 @@ from sgeval.benchmarks.scenegraph.things import Things
 from sgeval.extractors.guided.layouts import area
 from sgeval.matching.scene import Scene
 
+_UNRELATED, _DULL = 0.05, 0.05
+_NUMBER = re.compile(r"[2-9]|1\d|20")
 _WEATHER = words("weather_type")
 
 
@@ -62,6 +66,24 @@ def visible_part(graph: Graph, is_monochrome: bool, lexicon: Lexicon) -> Graph:
     return graph.model_copy(update={"nodes": list(map(trimmed, graph.nodes))})
 
 
+def with_stated_counts(graph: Graph) -> Graph:
+    """FACTUAL gives "three sheep" as one object with the attribute 3, which is a count unless another has its name."""
+    labels, counts = Counter(words(node.label) for node in graph.nodes), dict[str, int]()
+    for node in (node for node in graph.nodes if labels[words(node.label)] == 1):
+        numbers = [int(value) for value in node.attributes.get(NO_KEY, ()) if _NUMBER.fullmatch(value)]
+        counts |= {node.id: numbers[0]} if len(numbers) == 1 else {}
+    if not counts:
+        return graph
+    nodes = [
+        _with_values(n, lambda key, value: key != NO_KEY or not _NUMBER.fullmatch(value)) if n.id in counts else n
+        for n in graph.nodes
+    ]
+    stated = {as_singular(node.label): counts[node.id] for node in graph.nodes if node.id in counts}
+    return graph.model_copy(
+        update={"format": Graph.newest_format, "nodes": nodes, "counts": stated | (graph.counts or {})}
+    )
+
+
 def count_claims(graph: Graph) -> int:
     return sum(1 + sum(map(len, node.attributes.values())) for node in graph.nodes) + len(graph.edges)
 
@@ -74,25 +96,21 @@ def most_salient(scene: Scene, statements: Sequence[Statement], most: int, thing
     for number, statement in enumerate(statements):
         for position in set(statement.about) if statement.kind != "object" else ():
             about[position].append(number)
-    # The first statements are the objects, in their order.
-    kept, waiting = set[int](), list[tuple[float, int]]()
-    starts = iter(sorted(range(len(weights)), key=lambda position: -weights[position]))
-
-    def take(*numbers: int) -> None:
-        kept.update(numbers)
-        for other in (other for number in numbers for other in about.get(number, ())):
-            heappush(waiting, (-_worth(statements[other], weights, things), other))
-
-    while len(kept) < most:
-        if not waiting:
-            start = next((position for position in starts if position not in kept), None)
-            if start is None:
-                break
-            take(start)
-            continue
-        number = heappop(waiting)[1]
-        if len(kept) + len(needed := {number, *statements[number].about} - kept) <= most:
-            take(*needed)
+    # The first statements are the objects, in their order. One that is related to nothing kept is worth little.
+    kept, put_off = set[int](), set[int]()
+    waiting = sorted((-weight * _UNRELATED, position) for position, weight in enumerate(weights))
+    while len(kept) < most and waiting:
+        worth, number = heappop(waiting)
+        statement, names = statements[number], {scene.objects[at].concept for at in kept if at < len(weights)}
+        new = [scene.objects[position].concept for position in statement.about if position not in kept]
+        # A namesake, or a left or right between things that are there already, makes a prompt harder to follow.
+        if number not in put_off and (not names.isdisjoint(new) or (_is_side(statement, things) and not new)):
+            put_off.add(number)
+            heappush(waiting, (worth * _DULL, number))
+        elif len(kept) + len(needed := {number, *statement.about} - kept) <= most:
+            kept |= needed
+            for other in (other for each in needed for other in about.get(each, ())):
+                heappush(waiting, (-_worth(statements[other], weights, things), other))
     return [statements[number] for number in sorted(kept)]
 
 
@@ -104,7 +122,7 @@ def _weights(scene: Scene, statements: Sequence[Statement], things: Things) -> l
         is_minor = things.is_scenery(item.concept) or things.is_part(item.concept)
         weights[position] *= 0.4 if is_minor else 2 if things.is_being(item.concept) else 1
     for statement in statements:
-        if statement.kind == "relation" and not all(map(things.is_side, statement.concepts)):
+        if statement.kind == "relation" and not _is_side(statement, things):
             weights[statement.subject] += 0.2
     return weights
 
@@ -112,8 +130,12 @@ def _weights(scene: Scene, statements: Sequence[Statement], things: Things) -> l
 def _worth(statement: Statement, weights: Sequence[float], things: Things) -> float:
     weight = sum(weights[position] for position in statement.about) / len(statement.about)
     if statement.kind == "attribute":
-        return weight * (1 if statement.key_concept == COLOR or statement.count else 0.6)
-    return weight * (0.1 if all(map(things.is_side, statement.concepts)) else 1.2)
+        return weight * (1 if statement.key_concept == COLOR else 0.6)
+    return weight * (0.1 if _is_side(statement, things) else 1.2)
+
+
+def _is_side(statement: Statement, things: Things) -> bool:
+    return statement.kind == "relation" and all(map(things.is_side, statement.concepts))
 
 
 def graph_of(graph: Graph, scene: Scene, statements: Sequence[Statement]) -> Graph:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sgcore.english import indefinite, is_plural, listed, unit_of
 from sgcore.lexicon.words import Phrase, words
 from sgcore.protocols import Box
-from sgeval.benchmarks.scenegraph.prompts import attribute_clause, is_absent, predicates_of, template_of
+from sgeval.benchmarks.scenegraph.sentences import attribute_clause, is_absent, predicates_of, template_of
 from sgeval.benchmarks.scenegraph.statements import COLOR, Statement, noun
 from sgeval.benchmarks.scenegraph.things import Things
 from sgeval.extractors.guided.layouts import area, share_inside
@@ -225,7 +225,8 @@ class Referrer:
     def _by_relation(self, position: int) -> Iterator[Name]:
         """Of what is near or behind what, a graph lists too little for that to tell two objects apart."""
         name, things = noun(self.objects[position]), self._things
-        for said in self.about[position]:
+        # An extractor's relations are too often wrong for that.
+        for said in self.about[position] if self.objects[position].node.score is None else ():
             if said.subject != position or said.target in (None, position):
                 continue
             assert said.target is not None

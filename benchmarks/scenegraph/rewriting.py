@@ -135,9 +135,9 @@ class Rewritten:
 def rewrite_suite(
     suite: Suite, lexicon: Lexicon, ask: Callable[[Sequence[str]], Mapping[str, str]], model: str
 ) -> Rewritten:
-    """`ask` gives the model's final answer to each request. The lettered options of a question stay as they are."""
+    """`ask` gives the model's answer to each request. A user's own prompts, and lettered options, stay as they are."""
     graphs, counts = {graph.id: graph for graph in suite.graphs}, Counter[str]()
-    requests = [_ASK_PROMPT.format(prompt.prompt) for prompt in suite.prompts]
+    requests = [_ASK_PROMPT.format(prompt.prompt) for prompt in suite.prompts if not graphs[prompt.item].prompt]
     replies = ask(requests + [_ASK_QUESTION.format(_stem(fact)) for fact in suite.facts if fact.question])
 
     def best(what: str, ours: str, request: str, item: str) -> str:
@@ -152,7 +152,10 @@ def rewrite_suite(
         question = best("question", stem, _ASK_QUESTION, fact.item) + (fact.question or "").removeprefix(stem)
         return fact.model_copy(update={"question": question})
 
-    prompts = [p.model_copy(update={"prompt": best("prompt", p.prompt, _ASK_PROMPT, p.item)}) for p in suite.prompts]
+    prompts = [
+        p if graphs[p.item].prompt else p.model_copy(update={"prompt": best("prompt", p.prompt, _ASK_PROMPT, p.item)})
+        for p in suite.prompts
+    ]
     facts = Packed(reworded(fact) if fact.question else fact for fact in suite.facts)
     return Rewritten(replace(suite, prompts=prompts, facts=facts, rewritten_by=model), counts)
 

@@ -12,7 +12,7 @@ from sgcore.lexicon.vocabulary import plain_name
 from sgcore.limits import ANSWER, OVERLONG_ANSWER, TOO_LONG
 from sgcore.match import Match
 from sgcore.packed import Packed
-from sgcore.protocols import Judge, JudgeRequest
+from sgcore.protocols import Judge, JudgeRequest, Kind
 from sgcore.records import shared
 from sgcore.responses import GivenAnswer
 from sgcore.run import JudgeReply
@@ -32,10 +32,9 @@ from sgeval.metrics.parsers.reply import read_reply
 
 
 def request_for(fact: SuiteFact, labels: Mapping[str, str], answer: str) -> JudgeRequest:
-    names = [plain_name(labels[node]) for node in fact.nodes]
-    return JudgeRequest(
-        fact.kind, fact.question or "", tuple(dict.fromkeys([*fact.gold, *fact.accepted])), answer, *names
-    )
+    names = [plain_name(labels[node]) for node in fact.nodes] or [fact.subject(labels)]
+    kind: Kind = "attribute" if fact.kind == "count" else fact.kind
+    return JudgeRequest(kind, fact.question or "", tuple(dict.fromkeys([*fact.gold, *fact.accepted])), answer, *names)
 
 
 def requests_of(suite: Suite, answers: Mapping[str, GivenAnswer] | None, lexicon: Lexicon) -> Iterator[JudgeRequest]:
@@ -114,8 +113,8 @@ def score_suite(
         findings, match = drawn.find(reference, facts, drawing)
         matches.extend([match] if match else [])
         named.update(labels.values())
-        for fact, (g, check, confidence) in zip(facts, findings, strict=True):
-            partners = shared(tuple(match.nodes.get(node) if match else None for node in fact.nodes))
+        for fact, (g, check, confidence, counted) in zip(facts, findings, strict=True):
+            partners = shared(tuple(match.nodes.get(node) if match else None for node in fact.nodes) or counted)
             nodes = shared(tuple(fact.nodes))
             result.traces[fact.fact] = Trace(graph=reference.id, nodes=nodes, partners=partners, check=check)
             u, reply = (
@@ -123,7 +122,13 @@ def score_suite(
                 if answers is None
                 else judge_answer(fact, labels, answers.get(fact.fact), judge, lexicon)
             )
-            waiting.append((_fact(fact, suite, model, task, labels[fact.nodes[0]], g, u, confidence), fact, labels))
+            waiting.append(
+                (
+                    _fact(fact, suite, model, reference.category or task, fact.subject(labels), g, u, confidence),
+                    fact,
+                    labels,
+                )
+            )
             replies.extend([reply] if reply else [])
             if u.status == "unscored":
                 result.failures[fact.fact] = u.reason or ""
@@ -164,7 +169,7 @@ def _fact(
         question=fact.question,
         gold=", ".join(fact.gold),
         label=label,
-        key=fact.key,
+        key=None if fact.kind == "count" else fact.key,
         predicate=fact.gold[0] if fact.kind == "relation" else None,
         pairing=pairing_of(g, u, "native"),
         g=g,

@@ -38,12 +38,6 @@ class Statement:
     def about(self) -> tuple[int, ...]:
         return (self.subject,) if self.target is None else (self.subject, self.target)
 
-    @property
-    def count(self) -> int | None:
-        """FACTUAL gives "three sheep" as one object with the attribute 3."""
-        is_number = self.is_loose and len(self.concepts[0]) == 1 and self.concepts[0][0].isdecimal()
-        return int(self.concepts[0][0]) if is_number and 1 < int(self.concepts[0][0][:3]) < 20 else None
-
 
 def noun(item: SceneObject) -> str:
     return " ".join(plain_name(item.node.label.lower()).replace("_", " ").split()) or item.node.label

@@ -88,6 +88,9 @@ class Things:
             return "its"
         return "his" if self.is_a(concept, "male") else "her" if self.is_a(concept, "female") else "their"
 
+    def them(self, concept: Phrase, is_many: bool) -> str:
+        return {"his": "him", "her": "her", "its": "it", "their": "them"}[self.their(concept, is_many)]
+
     def value_set(self, concept: Phrase, sets: Iterable[Mapping[str, Any]] = _TABLE["values"]) -> ValueSet | None:
         values = self.lexicon.values
         for entry in sets:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from math import hypot, sqrt
 from typing import NamedTuple
 
+from sgcore.graph import lead_of
 from sgcore.protocols import Box
 from sgeval.extractors.relations.proposals import ramp
 
@@ -49,9 +50,7 @@ def _shared(first: Box, second: Box, axis: int) -> float:
 
 
 def _before(s: PlacedBox, t: PlacedBox, axis: int) -> float:
-    """How far the subject's centre is to the left (0) or higher (1), as a share of the two lengths together."""
-    (s0, s1), (t0, t1) = s.box[axis::2], t.box[axis::2]
-    return (t0 + t1 - s0 - s1) / 2 / (s1 - s0 + t1 - t0 or 1)
+    return lead_of(s.box, t.box, axis)
 
 
 def _gap(s: PlacedBox, t: PlacedBox) -> float:

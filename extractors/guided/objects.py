@@ -82,7 +82,7 @@ class ObjectSearch:
                 asker.ask(_ALL, Choice(f"Is there any {word} in the picture?")) for word in self._names.wordings(name)
             ]
             for name in plan.objects
-            if len(self._of(name)) < self._wanted(name)
+            if len(self._of(name)) < (1 if name in plan.counted else self._wanted(name))
         }
         self._doubts: dict[int, CropQuestion] = {}
         self._best_rejected: dict[str, Candidate] = {}

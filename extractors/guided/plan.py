@@ -116,6 +116,7 @@ class Plan:
     """`objects` counts each name, and `relations` each source name, predicate and target name.
 
     `attributes` lists names, keys and values. `colors` has the most colours that an object with each of those has.
+    Of the `counted` names the number matters, so the search for them must not go by it.
     """
 
     objects: dict[str, int]
@@ -123,17 +124,21 @@ class Plan:
     colors: dict[tuple[str, str, str], int]
     relations: dict[tuple[str, str, str], int]
     lexicon: Lexicon
+    counted: frozenset[str] = frozenset()
 
     @cached_property
     def digest(self) -> str:
         counted = [sorted(part.items()) for part in (self.objects, self.colors, self.relations)]
-        return digest_json([counted, self.attributes, self.lexicon.digest])[:12]
+        return digest_json([counted, self.attributes, self.lexicon.digest, *sorted(self.counted)])[:12]
 
 
 def make_plan(graph: Graph, lexicon: Lexicon) -> Plan:
     labels, values = lexicon.labels, lexicon.values
     # Synonyms share one name, or each would find the same object: the shortest, but bicycle rather than bike.
-    ranked = sorted({node.label for node in graph.nodes}, key=lambda text: (has_other_senses(text), len(text), text))
+    ranked = sorted(
+        {*(node.label for node in graph.nodes), *(graph.counts or {})},
+        key=lambda text: (has_other_senses(text), len(text), text),
+    )
     spelled = {labels.concept(label): _spoken(label) for label in reversed(ranked)}
     if len(spelled) > NAMES.value:
         raise InputError(NAMES.refusal(f"graph {graph.id!r}, with {len(spelled):,} object names,") + ".")
@@ -142,14 +147,16 @@ def make_plan(graph: Graph, lexicon: Lexicon) -> Plan:
     for node in graph.nodes:
         for key, texts in node.attributes.items():
             if lexicon.keys.concept(key) not in lexicon.commentary_keys:
-                stated = [value for text in texts for value in values.stated(text)]
-                attributes |= {(name[node.id], key, value) for value in stated}
-                hues = {values.lineage(found)[-1] for found in map(values.concept, stated) if values.is_color(found)}
-                colors |= Counter({(name[node.id], key, value): len(hues) for value in stated})
+                said = [value for text in texts for value in values.stated(text)]
+                attributes |= {(name[node.id], key, value) for value in said}
+                hues = {values.lineage(found)[-1] for found in map(values.concept, said) if values.is_color(found)}
+                colors |= Counter({(name[node.id], key, value): len(hues) for value in said})
     edges = {relation_identity(e.relation, e.source, e.target, lexicon): e for e in reversed(graph.edges)}
     relations = Counter((name[e.source], e.relation, name[e.target]) for e in edges.values() if e.source != e.target)
     counts = Counter(name.values())
-    return Plan(dict(sorted(counts.items())), sorted(attributes), colors, dict(sorted(relations.items())), lexicon)
+    stated = Counter({spelled[labels.concept(label)]: max(n, 1) for label, n in (graph.counts or {}).items()})
+    objects = dict(sorted((counts | stated).items()))
+    return Plan(objects, sorted(attributes), colors, dict(sorted(relations.items())), lexicon, frozenset(stated))
 
 
 def without_negation(text: str) -> tuple[str, bool]:

@@ -145,7 +145,7 @@ def _circle(seed: int, size: int, assignment: Ints, gain: Ints, neighbours: list
 
 
 # Raise this with any change that can alter an alignment: it is part of every signature.
-REVISION = 1
+REVISION = 2
 
 _WORK = 400_000_000
 _WORK_A_ROW = 10_000_000

@@ -2,3 +2,5 @@
 
 READABLE = ("sgeval", "xtc", "openpsg", "vg", "gqa", "vrd", "factual", "coco-panoptic", "node-link")
 WRITABLE = ("sgeval", "xtc", "openpsg", "node-link", "graphml")
+# No format of graphs: `sgeval build` makes them of these.
+PROMPTS = "prompts"

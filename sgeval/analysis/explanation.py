@@ -225,7 +225,7 @@ def explain_facts(path: Path | None, rows: Sequence[Row]) -> list[Explanation]:
                 row,
                 references.show(trace.reference, trace.graph, trace.nodes, stated),
                 generated,
-                list(zip(trace.nodes, trace.partners, strict=True)),
+                list(zip(trace.nodes, trace.partners, strict=False)),
                 replies.of(row["fact"], trace.queries),
                 checks[trace.check] if trace.check is not None and trace.check < len(checks) else None,
             )

@@ -66,6 +66,8 @@ def notes(summary: Summary, with_shares: bool = True) -> list[str]:
     if blind := summary.metrics.get("floor/no_image"):
         gain = with_interval(summary.metrics["floor/gain"])
         lines.append(f"With no image, U is {with_interval(blind)}. Seeing the image adds {gain}.")
+    if agreement := summary.metrics.get("drawn/agreement"):
+        lines.append(f"Answers agree with what was drawn on {with_interval(agreement)}. U holds them to the prompt.")
     if counts.paired and with_shares:
         quadrants = {f"quadrant/{name}": words for name, words in QUADRANT_TITLES.items()}
         outcomes = {f"outcome/{name}": name.replace("_", "-") for name in OUTCOMES}

@@ -20,13 +20,14 @@ from sgcore.suite import SuiteFact
 from sgeval.audit.findings import Findings, Sample, sign, warn_of_few
 from sgeval.audit.images import audit_images, photos_by_path
 from sgeval.benchmarks.scenegraph.build import facts_of
-from sgeval.benchmarks.scenegraph.generation import GenerationScorer, is_about_sides
+from sgeval.benchmarks.scenegraph.generation import GenerationScorer
 from sgeval.extractors import views
 from sgeval.extractors.attributes import COLORS
 from sgeval.extractors.coverage import ExtractorCoverage
 from sgeval.extractors.guided.pipeline import GuidedExtractor
 from sgeval.extractors.guided.plan import make_plan
 from sgeval.extractors.guided.relations import read_rule
+from sgeval.matching.boxes import LEFT_OF, is_about
 from sgeval.matching.refined import RefinedMatcher
 from sgeval.metrics.bootstrap import estimate_ratios, ratio
 from sgeval.models.cache import ReplyCache
@@ -37,7 +38,7 @@ from sgeval.models.extractor import LoadedExtractor
 
 def without_sides(graph: Graph, lexicon: Lexicon) -> Graph:
     """Data sets derive left and right from their boxes, and list so many that they would outweigh the rest."""
-    return graph.model_copy(update={"edges": [e for e in graph.edges if not is_about_sides(e.relation, lexicon)]})
+    return graph.model_copy(update={"edges": [e for e in graph.edges if not is_about(LEFT_OF, e.relation, lexicon)]})
 
 
 def colors_in(texts: list[str], lexicon: Lexicon) -> list[str]:
@@ -203,7 +204,7 @@ class FactsAudit:
             return fact.kind == "relation"
 
         own, false = outcomes("own", references["grey"]), outcomes("swapped")
-        sides = [o for o in outcomes("own") if all(is_about_sides(gold, self._lexicon) for gold in o[0].gold)]
+        sides = [o for o in outcomes("own") if all(is_about(LEFT_OF, gold, self._lexicon) for gold in o[0].gold)]
         verdicts = [
             (confidence >= _SURE, ((g.score or 0) >= PASS_SCORE) == is_true)
             for found, is_true in ((own, True), (false, False))

@@ -197,6 +197,77 @@ def audit_relations_command(
     finish(findings, titles, as_json)
 
 
+@audit.command("parser")
+@click.argument("data", type=EXISTING)
+@options.parser
+@options.device
+@options.lexicon
+@audit_options
+def parser_command(
+    data: Path,
+    parser: str | None,
+    device: str | None,
+    lexicon_files: tuple[Path, ...],
+    limit: int | None,
+    half: "Half | None",
+    as_json: bool,
+) -> None:
+    """Compare the parser's graphs of texts with those that people wrote.
+
+    DATA is a FACTUAL table, or its folder, for its test split; a prompt set with annotations, such as GenEval's; or
+    graphs that have a prompt.
+
+    \b
+    Example:
+      sgeval audit parser factual/test.csv
+    """
+    from sgcore.lexicon import load_lexicon
+    from sgeval.audit.findings import Sample
+    from sgeval.audit.parser import TITLES, audit_parser, read_labelled
+    from sgeval.pipeline.parse import Parser
+
+    lexicon = load_lexicon(lexicon_files)
+    graphs = read_labelled(data, lexicon)
+    finish(audit_parser(graphs, Parser(parser, lexicon, device), Sample(half, limit), lexicon), TITLES, as_json)
+
+
+@audit.command("ratings")
+@click.argument("data", type=EXISTING)
+@options.parser
+@options.lexicon
+@options.extractor_options
+@audit_options
+def ratings_command(
+    data: Path,
+    parser: str | None,
+    lexicon_files: tuple[Path, ...],
+    config: Path | None,
+    limit: int | None,
+    half: "Half | None",
+    as_json: bool,
+    **flags: Any,
+) -> None:
+    """Correlate G with people's ratings of how well generated images fit their prompts.
+
+    DATA is a CSV file with the columns image, prompt and rating, or a folder that holds it as ratings.csv. --half and
+    --limit go by prompt.
+
+    \b
+    Example:
+      sgeval audit ratings rated/ratings.csv
+    """
+    from sgcore.lexicon import load_lexicon
+    from sgeval.audit.findings import Sample
+    from sgeval.audit.ratings import TITLES, RatingsAudit
+    from sgeval.models.load import load_announced
+    from sgeval.models.settings import read_settings
+    from sgeval.pipeline.parse import Parser
+
+    audit, lexicon = RatingsAudit.read(data, Sample(half, limit)), load_lexicon(lexicon_files)
+    loaded = load_announced(read_settings(config, flags, guided=True))
+    finish(audit.run(loaded, Parser(parser, lexicon, loaded.settings.device), lexicon), TITLES, as_json)
+
+
 @audit.command("verifier")
 @click.argument("data", type=EXISTING)
 @images_option

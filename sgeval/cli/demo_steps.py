@@ -30,7 +30,7 @@ from sgeval.models.extractor import LoadedExtractor
 from sgeval.models.load import load_announced, load_under_test
 from sgeval.models.settings import read_settings
 from sgeval.pipeline.build import build_folder, describe_suite
-from sgeval.pipeline.evaluate import Evaluation
+from sgeval.pipeline.evaluate import EvalOptions, evaluations
 from sgeval.pipeline.extract import ExtractionJob, recorded_in_graphs, recorded_in_run
 from sgeval.pipeline.run import InferenceJob
 from sgeval.render.overlays import graph_overlays
@@ -125,17 +125,9 @@ def run_demo(folder: Path, flags: dict[str, object], force: bool) -> Summary:
     run, overlays = RunFolder(folder / "run"), graph_overlays(folder / "overlays" / "generated")
     guided = read_settings(None, flags, None, recorded_in_run(None if force else run.path))
     model = f"{settings.vlm} (answers) with stand-in images"
-    evaluation = Evaluation(
-        folder / "suite",
-        outputs,
-        run.path,
-        guided,
-        default_lexicon(),
-        model=model,
-        judge=DEFAULT_JUDGE,
-        overlays=overlays,
-    )
-    summary = evaluation.run(force)
+    chosen = EvalOptions(model=model, judge=DEFAULT_JUDGE, overlays=overlays)
+    with evaluations(folder / "suite", outputs, run.path, guided, default_lexicon(), chosen) as [evaluation]:
+        summary = evaluation.run(force)
     _show_result(summary, run.read_facts())
 
     say("\n6. Write the report", "bold")

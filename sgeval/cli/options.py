@@ -60,6 +60,9 @@ dtype = click.option(
     help="auto (the default) is what the device is fast at.",
 )
 
+parser = click.option(
+    "--parser", metavar="MODEL", help="A language model or MODEL@URL, to read prompts in place of the grammar."
+)
 extraction = click.option(
     "--extraction",
     type=click.Choice(["guided", "blind"]),

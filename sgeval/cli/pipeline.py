@@ -1,11 +1,12 @@
 """The commands that evaluate a model: build, run, eval and merge."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from sgcore.formats.names import READABLE
+from sgcore.formats.names import PROMPTS, READABLE
 from sgeval.benchmarks.spec import EXISTING, EXISTING_FOLDER, IMAGE_ROLES
 from sgeval.cli import options
 
@@ -14,10 +15,22 @@ if TYPE_CHECKING:
     from sgeval.pipeline.shards import Shard
 
 
+def _read_grid(context: click.Context, option: click.Parameter, text: str | None) -> tuple[int, int] | None:
+    found = re.fullmatch(r"([1-9])x([1-9])", text or "")
+    if text and not found:
+        raise click.BadParameter("write rows and columns, as in 2x2.")
+    return (int(found[1]), int(found[2])) if found else None
+
+
 @click.command("build")
 @click.argument("graphs", type=EXISTING)
 @click.option("-o", "--output", required=True, type=options.FOLDER, help="The suite folder.")
-@click.option("--from", "form", type=click.Choice(READABLE), help="The graphs' format; by default it is detected.")
+@click.option(
+    "--from",
+    "form",
+    type=click.Choice([*READABLE, PROMPTS]),
+    help="The graphs' format, or prompts; by default it is detected.",
+)
 @click.option("--root", type=EXISTING_FOLDER, help="Where image paths start from; by default, the graph file.")
 @click.option(
     "--min-confidence",
@@ -34,6 +47,7 @@ if TYPE_CHECKING:
 @click.option("--max-facts", type=click.IntRange(min=1), metavar="N", help="Keep each graph's N most salient facts.")
 @click.option("--seed", type=int, default=0, show_default=True, help="Chooses and orders the wrong options.")
 @click.option("--rewrite", metavar="MODEL", help="A language model or MODEL@URL, to polish prompts and questions.")
+@options.parser
 @options.device
 @options.preset
 @options.extraction
@@ -50,6 +64,7 @@ def build_command(
     max_facts: int | None,
     seed: int,
     rewrite: str | None,
+    parser: str | None,
     device: str | None,
     preset: str | None,
     extraction: str | None,
@@ -57,21 +72,21 @@ def build_command(
     force: bool,
     as_json: bool,
 ) -> None:
-    """Make prompts and questions from reference graphs.
+    """Make prompts and questions from reference graphs, or questions from your own prompts.
 
     Each graph gets a prompt that states its facts, and each fact one question where a fair one exists. --preset and
     --extraction only say which extractor's scorable facts to count.
 
     \b
     Examples:
-      sgeval build graphs.jsonl -o suite/ --max-facts 12
+      sgeval build graphs.jsonl -o suite/ --max-facts 8
       sgeval build graphs.jsonl -o suite/ --questions choice
+      sgeval build prompts.txt --from prompts -o suite/
     """
     from sgcore.lexicon import load_lexicon
     from sgeval.benchmarks.scenegraph.build import BuildOptions
-    from sgeval.models.load import load_model
     from sgeval.models.settings import read_settings
-    from sgeval.pipeline.build import build_folder, describe_suite
+    from sgeval.pipeline.build import BuildModels, build_folder, describe_suite
     from sgeval.support.console import say, warn
 
     built = build_folder(
@@ -83,14 +98,14 @@ def build_command(
         form,
         min_confidence,
         BuildOptions(questions, max_facts, seed),
-        (lambda: load_model(rewrite, "write", device=device or "auto")) if rewrite else None,
-        read_settings(None, {"preset": preset, "extraction": extraction}, None),
+        BuildModels(parser, rewrite, device, read_settings(None, {"preset": preset, "extraction": extraction}, None)),
     )
     warn(*built.warnings)
     if as_json:
         options.print_json(built.as_json())
     else:
         say(f"{output}: {describe_suite(built)}")
+    options.exit_if_failed(built.failures)
 
 
 @click.command("run")
@@ -105,7 +120,7 @@ def build_command(
 @click.option(
     "--ask-about",
     type=IMAGE_ROLES,
-    help="Question the model on the reference image (the default), or on its own image in OUTPUT/images.",
+    help="Question the model on the reference image (the default, if there are any), or on its own.",
 )
 @click.option("--no-image", is_flag=True, help="Show grey in place of each image, to measure the floor of U.")
 @click.option("--samples", type=click.IntRange(min=1), help="Images to draw for each prompt (default: 1).")
@@ -179,8 +194,8 @@ def run_command(
 
 
 @click.command("eval")
-@click.argument("suite", type=EXISTING_FOLDER)
-@click.argument("outputs", type=EXISTING_FOLDER)
+@click.argument("suite", type=EXISTING)
+@click.argument("outputs", type=EXISTING)
 @click.option("-o", "--output", required=True, type=options.FOLDER, help="The run folder.")
 @click.option("--model", metavar="NAME", help="The model's name; by default the recorded one, or else the folder's.")
 @options.answer_judge
@@ -188,7 +203,9 @@ def run_command(
 @click.option(
     "--floor", type=EXISTING_FOLDER, help="The outputs of sgeval run --no-image, to show U beside that floor."
 )
-@click.option("--samples", type=click.IntRange(min=1), help="Images of each prompt, if sgeval run did not make them.")
+@click.option("--samples", type=click.IntRange(min=1), help="Images of each prompt, where their layout does not tell.")
+@click.option("--grid", metavar="RxC", callback=_read_grid, help="Each file is a grid of samples, such as 2x2.")
+@options.parser
 @options.lexicon
 @options.overlay
 @options.extraction
@@ -208,6 +225,8 @@ def evaluate_command(
     samples: int | None,
     lexicon_files: tuple[Path, ...],
     floor: Path | None,
+    grid: tuple[int, int] | None,
+    parser: str | None,
     overlay: Path | None,
     config: Path | None,
     ray: str | None,
@@ -219,51 +238,47 @@ def evaluate_command(
 ) -> None:
     """Score a model's images and answers: G, U, CCTA and AW-CCTA.
 
-    SUITE comes from sgeval build, or is an XTC-Bench bundle. OUTPUTS holds images/<item>.<ext> and answers.jsonl.
-    If one of the two is absent, that side is not measured.
+    SUITE comes from sgeval build, or is an XTC-Bench bundle or a file of prompts. OUTPUTS holds images/ and
+    answers.jsonl; if one of the two is absent, that side is not measured. It may also be a folder of images, with one
+    folder for each prompt or each generator if you like, or a JSON map of them.
 
     \b
-    Example:
+    Examples:
       sgeval eval suite/ outputs/ -o run/
+      sgeval eval prompts.txt images/ -o run/
     """
     from sgcore.lexicon import load_lexicon
     from sgeval.models.settings import announce, read_settings
     from sgeval.models.workers.ray_cluster import connected
-    from sgeval.pipeline.evaluate import Evaluation
+    from sgeval.pipeline.evaluate import EvalOptions, evaluations
     from sgeval.pipeline.extract import recorded_in_run
     from sgeval.render.overlays import graph_overlays
-    from sgeval.render.runs import show_summary
+    from sgeval.render.runs import show_generators, show_summary
     from sgeval.support.console import warn
 
     lexicon, settings = load_lexicon(lexicon_files), read_settings(config, flags, None, recorded_in_run(output))
     options.with_markers(config)
-    with connected(ray):
-        evaluation = Evaluation(
-            suite,
-            outputs,
-            output,
-            settings,
-            lexicon,
-            model=model,
-            judge=judge,
-            ask_about=ask_about,
-            samples=samples,
-            overlays=graph_overlays(overlay),
-            shard=shard,
-            floor=floor,
-        )
-        if extractor := evaluation.extractor:
+    chosen = EvalOptions(model, judge, ask_about, samples, graph_overlays(overlay), shard, floor, grid, parser, dry_run)
+    with connected(ray), evaluations(suite, outputs, output, settings, lexicon, chosen) as found:
+        if extractor := found[0].extractor:
             announce(settings, extractor.settings, extractor.models.values())
         if dry_run:
-            options.show_calls(evaluation.count_calls(), as_json)
+            calls = [evaluation.count_calls() for evaluation in found]
+            options.show_calls({name: sum(c.get(name, 0) for c in calls) for each in calls for name in each}, as_json)
             return
-        summary = evaluation.run(force)
-    warn(*summary.warnings)
+        summaries = {evaluation.output: evaluation.run(force) for evaluation in found}
+    [first, *others] = summaries.values()
+    warn(*dict.fromkeys(warning for summary in summaries.values() for warning in summary.warnings))
     if as_json:
-        options.print_json(summary.model_dump(mode="json"))
+        documents = [summary.model_dump(mode="json") for summary in summaries.values()]
+        options.print_json({"format": "sgeval-summaries/1", "runs": documents} if others else documents[0])
+    elif others:
+        show_generators(summaries)
     else:
-        show_summary(summary)
-    options.exit_if_failed(summary.failures)
+        show_summary(first)
+    options.exit_if_failed(
+        {f"{s.model}: " * bool(others) + k: why for s in summaries.values() for k, why in s.failures.items()}
+    )
 
 
 @click.command("merge")

@@ -10,7 +10,7 @@ from pydantic import JsonValue
 
 from sgcore.errors import InputError
 from sgcore.ids import digest_json
-from sgcore.protocols import ImageGenerator, Judge, TextGenerator, Vlm
+from sgcore.protocols import ImageGenerator, ImageTextComparer, Judge, TextGenerator, Vlm
 from sgcore.responses import ANY_MODEL, SAMPLING_SEED
 from sgeval.extractors.guided.pipeline import GuidedExtractor
 from sgeval.extractors.pipeline import Extractor
@@ -32,6 +32,8 @@ def load_model(spec: str, role: Literal["chat", "answer", "write"], **options: A
 def load_model(spec: str, role: Literal["draw"]) -> Loaded[ImageGenerator]: ...
 @overload
 def load_model(spec: str, role: Literal["judge"], **options: Any) -> Loaded[Judge]: ...
+@overload
+def load_model(spec: str, role: Literal["compare"], **options: Any) -> Loaded[ImageTextComparer]: ...
 @overload
 def load_model(spec: Settings, role: Literal["extract"], **options: Any) -> LoadedExtractor: ...
 def load_model(spec: str | Settings, role: str, **options: Any) -> LoadedModel[Any, Any]:
@@ -155,6 +157,15 @@ def _drawing(name: str) -> Loaded[ImageGenerator]:
     return LoadedModel(generator, endpoint.model, str(endpoint), settings, concurrency=endpoint.concurrency)
 
 
+def _comparing(name: str, device: str) -> Loaded[ImageTextComparer]:
+    from sgeval.models.local.checkpoints import find_checkpoint
+    from sgeval.models.local.devices import choose_placement
+    from sgeval.models.local.siglip import Siglip
+
+    checkpoint = find_checkpoint(name)
+    return as_vlm(Siglip(checkpoint, choose_placement(device, "float32")), checkpoint.name, checkpoint.revision)
+
+
 def _judge(name: str, device: str) -> Loaded[Judge]:
     if not is_local(name):
         from sgeval.models.served.chat import ChatJudge
@@ -201,6 +212,7 @@ LOADERS: dict[str, Callable[..., LoadedModel[Any, Any]]] = {
     "write": _writing,
     "draw": _drawing,
     "judge": _judge,
+    "compare": _comparing,
     "extract": _extractor,
 }
 

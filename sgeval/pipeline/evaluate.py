@@ -1,8 +1,12 @@
 """`sgeval eval`: a suite with one model's outputs, as a benchmark. Scoring it extracts, matches and judges."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from shutil import copytree
+from tempfile import TemporaryDirectory
 
 from pydantic import JsonValue
 
@@ -11,17 +15,29 @@ from sgcore.facts import Side
 from sgcore.graph import Graph
 from sgcore.graph_files import relinked
 from sgcore.ids import digest_json
+from sgcore.images import is_blank_file
 from sgcore.io.journal import read_journal
 from sgcore.lexicon import Lexicon
 from sgcore.packed import Packed
 from sgcore.protocols import JudgeRequest
 from sgcore.run import RunFolder, Summary
-from sgcore.suite import OWN_BENCHMARK
+from sgcore.suite import Suite
 from sgcore.traces import SideImages
+from sgcore.wording import as_file_name, some_of
 from sgeval.benchmarks.protocol import BenchmarkResult, RunIdentity
-from sgeval.benchmarks.registry import bundle_format
+from sgeval.benchmarks.registry import add_native, bundle_format
 from sgeval.benchmarks.scenegraph.generation import plans_of
-from sgeval.benchmarks.scenegraph.outputs import IMAGES, Outputs, digests_of, makers_of, read_outputs, samples_in
+from sgeval.benchmarks.scenegraph.image_folders import ImageSet, cut_grids
+from sgeval.benchmarks.scenegraph.outputs import (
+    IMAGES,
+    Outputs,
+    answers_file,
+    digests_of,
+    image_sets,
+    makers_of,
+    read_outputs,
+    samples_in,
+)
 from sgeval.benchmarks.scenegraph.scoring import requests_of, score_suite, scores_of
 from sgeval.extractors.coverage import ExtractorCoverage
 from sgeval.extractors.guided.plan import Plan
@@ -32,50 +48,103 @@ from sgeval.metrics.judging.judge import DEFAULT_JUDGE, RULES_ONLY
 from sgeval.metrics.parsers.reply import reader_signature
 from sgeval.models.extractor import LoadedExtractor
 from sgeval.models.load import load_model
-from sgeval.pipeline.build import load_suite
+from sgeval.pipeline.build import BuildModels, Built, build_folder, is_suite, load_suite
 from sgeval.pipeline.extract import ExtractionJob, Overlays
 from sgeval.pipeline.score import ScoringJob
 from sgeval.pipeline.shards import Shard, stored_shard
 
 
+@dataclass(frozen=True)
+class EvalOptions:
+    """The flags of `sgeval eval`. `grid` is the rows and columns of samples in each file."""
+
+    model: str | None = None
+    judge: str | None = None
+    ask_about: str | None = None
+    samples: int | None = None
+    overlays: Overlays | None = None
+    shard: Shard | None = None
+    floor: Path | None = None
+    grid: tuple[int, int] | None = None
+    parser: str | None = None
+    is_dry: bool = False
+
+
+@contextmanager
+def evaluations(
+    source: Path, outputs: Path, output: Path, settings: Settings, lexicon: Lexicon, options: EvalOptions
+) -> Iterator[list["Evaluation"]]:
+    """One for each generator whose images `outputs` holds. A `source` of prompts or graphs is first built."""
+    with TemporaryDirectory() as scratch:
+        built = None
+        if not is_suite(source):
+            models = BuildModels(parser=options.parser, device=settings.device)
+            built = build_folder(source, Path(scratch) / "suite", None, False, lexicon, models=models)
+        elif options.parser:
+            raise InputError(f"{source}: is a suite, so --parser has nothing to read. Leave it out.")
+        folder = Path(scratch) / "suite" if built else source
+        suite = load_suite(folder)
+        sets: Mapping[str, ImageSet | None] = image_sets(outputs, suite) or {"": None}
+        if len(sets) > 1 and (options.model or answers_file(outputs).exists() or RunFolder(output).record.exists()):
+            raise InputError(
+                f"{outputs}: holds the images of several generators ({some_of(list(sets))}), which get a run each. "
+                "Leave out --model and answers, and write to a folder that is no run; or pass one generator's folder."
+            )
+        found = list[Evaluation]()
+        for name, images in sets.items():
+            run = output / as_file_name(name) if name else output
+            if images and options.grid:
+                images = cut_grids(images, options.grid, (Path(scratch) if options.is_dry else run) / "tiles")
+            overlays = options.overlays and options.overlays._replace(
+                folder=options.overlays.folder / as_file_name(name)
+            )
+            own = replace(options, model=name, overlays=overlays) if name else options
+            found.append(Evaluation(suite, folder, outputs, run, settings, lexicon, own, images, built, *found[:1]))
+        yield found
+
+
 class Evaluation:
-    """`settings` are the extractor's. It and the judge are loaded only if the outputs have images, and answers."""
+    """`settings` are the extractor's. It and the judge are loaded only if the outputs have images, and answers.
+
+    A suite that was `built` for this run is kept in its folder. An evaluation `beside` another shares its extractor.
+    """
 
     def __init__(
         self,
+        whole: Suite,
         suite_folder: Path,
         outputs: Path,
         output: Path,
         settings: Settings,
         lexicon: Lexicon,
-        *,
-        model: str | None = None,
-        judge: str | None = None,
-        ask_about: str | None = None,
-        samples: int | None = None,
-        overlays: Overlays | None = None,
-        shard: Shard | None = None,
-        floor: Path | None = None,
+        options: EvalOptions,
+        images: ImageSet | None,
+        built: Built | None,
+        beside: "Evaluation | None" = None,
     ) -> None:
-        self._suite_folder, self._folder, self._overlays, self._shard = suite_folder, RunFolder(output), overlays, shard
-        whole = load_suite(suite_folder)
+        self._suite_folder, self._folder, self._built = suite_folder, RunFolder(output), built
+        self._overlays, self._shard, self._grid = options.overlays, options.shard, options.grid
+        shard, model, judge, floor = options.shard, options.model, options.judge, options.floor
         _check_shard(outputs, shard)
         suite = whole.only(shard.pick(whole.items)) if shard else whole
-        self.suite, self.name, self.lexicon = (
-            suite.with_samples(samples or samples_in(outputs)),
-            whole.benchmark,
-            lexicon,
+        self.suite = suite.with_samples(options.samples or max(samples_in(outputs), images.samples if images else 1))
+        self.name, self.lexicon = whole.benchmark, lexicon
+        self.outputs = read_outputs(outputs, self.suite, options.ask_about, images)
+        self._model = (
+            (model or "").strip()
+            or self.outputs.model
+            or (outputs.stem if outputs.is_file() else outputs.resolve().name)
         )
-        self.outputs = read_outputs(outputs, self.suite, ask_about)
-        self._model = (model or "").strip() or self.outputs.model or outputs.resolve().name
         if self.outputs.ask_about == "generated":
             self.suite = self.suite.about_generated()
         self._floor = self._read_floor(floor) if floor else None
-        is_choice = whole.benchmark == OWN_BENCHMARK and all(f.is_lettered for f in self.suite.facts if f.question)
+        is_choice = not bundle_format(self.name) and all(f.is_lettered for f in self.suite.facts if f.question)
         usual = RULES_ONLY if is_choice and any(fact.question for fact in self.suite.facts) else DEFAULT_JUDGE
         judge = RULES_ONLY if self.outputs.answers is None else judge or usual
         self.judge = load_text_judge(judge, settings.device, lexicon)
-        self.extractor = None if self.outputs.images is None else load_model(settings, "extract")
+        self.extractor: LoadedExtractor | None = beside.extractor if beside else None
+        if self.outputs.images is not None and self.extractor is None:
+            self.extractor = load_model(settings, "extract")
 
     def _read_floor(self, folder: Path) -> Outputs:
         _check_shard(folder, self._shard)
@@ -95,12 +164,23 @@ class Evaluation:
         models = (self.extractor.models if self.extractor else {}) | self.judge.models
         job = ScoringJob(self, models, writes_as_it_goes=True, shard=self._shard, items=self.suite.whole.items)
         [finished] = job.run(self.models(), self._folder.path, force)
+        if self._built:
+            copytree(self._suite_folder, self._folder.suite, dirs_exist_ok=True)
         return finished.summary
+
+    @property
+    def output(self) -> Path:
+        return self._folder.path
+
+    @cached_property
+    def _blank(self) -> list[str]:
+        return [item for item, path in (self.outputs.images or {}).items() if is_blank_file(path)]
 
     def count_calls(self) -> dict[str, int]:
         unsettled = self.judge.model.beyond_rules(self._requests())
         waiting = self._extraction(self.extractor).count_waiting() if self.extractor else 0
-        return {"images_to_extract": waiting, "answers_to_judge": len(unsettled)}
+        blank = {"blank_images": len(self._blank)} if self._blank else {}
+        return {"images_to_extract": waiting, "answers_to_judge": len(unsettled)} | blank
 
     def _requests(self) -> Iterator[JudgeRequest]:
         for outputs in filter(None, (self.outputs, self._floor)):
@@ -125,6 +205,10 @@ class Evaluation:
             parts["extraction"] = method
         if answers is not None:
             parts["replies"] = reader_signature()
+        if parser := self.suite.parsed_by:
+            parts["parser"] = parser
+        if self._grid:
+            parts["grid"] = "x".join(map(str, self._grid))
         if self.outputs.saw_no_image:
             parts["image"] = "none"
         if self.suite.samples > 1:
@@ -151,7 +235,8 @@ class Evaluation:
         coverage = ExtractorCoverage(self.lexicon, vocabulary) if self._plans is None else None
         # First, since a judge that refuses our key should say so before hours of extraction.
         judge.judge_batch(self._requests())
-        warnings, failures = suite.warnings + self.outputs.warnings, dict[str, str]()
+        warnings = (self._built.warnings if self._built else []) + suite.warnings + self.outputs.warnings
+        failures = dict(self._built.failures if self._built else {})
         generated = self._generated_graphs(warnings, failures)
         result = score_suite(suite, model, generated, answers, judge, self.lexicon, coverage, self.name)
         result.warnings, result.failures = warnings + result.warnings, failures | result.failures
@@ -163,14 +248,14 @@ class Evaluation:
             result.warnings += [
                 f"--floor: {warning}" for warning in self._floor.warnings if IMAGES + "/" not in warning
             ]
-        result.references = Packed(relinked(graph, self._suite_folder, self._folder.path) for graph in suite.graphs)
+        home = self._folder.suite if self._built else self._suite_folder
+        result.references = Packed(relinked(graph, home, self._folder.path) for graph in suite.graphs)
         # An image that gave no graph is still worth a look.
         views = {item: SideImages.of(path) for item, path in (self.outputs.images or {}).items()}
         for fact, trace in result.traces.items():
             if trace.graph in views:
                 result.traces[fact] = trace._replace(generated=views[trace.graph])
-        if bundle := bundle_format(self.name):
-            bundle.add_native(result)
+        add_native(self.name, result)
         return result
 
     @cached_property
@@ -178,7 +263,8 @@ class Evaluation:
         return plans_of(self.suite, self.lexicon) if self.extractor and self.extractor.settings.is_guided else None
 
     def _extraction(self, extractor: LoadedExtractor) -> ExtractionJob:
-        images = self.outputs.images or {}
+        blank = set(self._blank)
+        images = {item: path for item, path in (self.outputs.images or {}).items() if item not in blank}
         return ExtractionJob(images, self._folder.generated_graphs, extractor, self._overlays, self._plans)
 
     def _generated_graphs(self, warnings: list[str], failures: dict[str, str]) -> dict[str, Graph | Side] | None:
@@ -192,7 +278,13 @@ class Evaluation:
                 absent[item], failures[item] = Side(status="unscored", reason=drawn.error), drawn.error
             elif item in items and drawn.withheld:
                 absent[item] = Side.no_output(f"{drawn.withheld}_image")
-        if not images or self.extractor is None:
+        if self._blank:
+            absent |= dict.fromkeys(self._blank, Side.no_output("blank_image"))
+            warnings.append(
+                f"{len(self._blank)} of {len(images)} images are all black, as a safety filter leaves them, "
+                f"and score g = 0: {some_of(self._blank)}"
+            )
+        if len(self._blank) == len(images) or self.extractor is None:
             return absent
         report = self._extraction(self.extractor).run(force=True)
         failures |= report.failures
@@ -201,11 +293,12 @@ class Evaluation:
         # A broken file is the model's failure to draw. Left out of G, it would be a way to raise G.
         found |= {item: Side.no_output("unreadable_image") for item in report.unreadable}
         found |= {item: Side(status="unscored", reason=message) for item, message in report.failed.items()}
-        return absent | {item: found[item] for item in sorted(images)}
+        return absent | {item: found[item] for item in sorted(images) if item not in absent}
 
 
 def _check_shard(outputs: Path, shard: Shard | None) -> None:
-    if part := stored_shard(outputs):
+    part = stored_shard(outputs) if outputs.is_dir() else None
+    if part:
         part.refuse_half_merged(outputs)
     if part and (part.shard != shard or not part.complete):
         remedy = f"Pass --shard {part.shard}, or join the shards with sgeval merge" if part.complete else "Finish it"

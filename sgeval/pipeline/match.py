@@ -108,7 +108,7 @@ class Totals:
         self.pairs = 0
         self.shared = 0
         self.notes = Notes()
-        self._counts = {kind: Counter[str]() for kind in (*KINDS, "overall", "edges")}
+        self._counts = {kind: Counter[str]() for kind in (*KINDS, "count", "overall", "edges")}
         self._causes = Counter[str]()
         self._rate_sums = dict.fromkeys(_RATES, 0.0)
 
@@ -143,7 +143,7 @@ class Totals:
         return MatchSummary(
             signature=signature,
             pairs=self.pairs,
-            scores={kind: self._tally(kind) for kind in (*KINDS, "overall")},
+            scores={kind: self._tally(kind) for kind in (*KINDS, *["count"] * bool(self._counts["count"]), "overall")},
             causes=dict(self._causes.most_common()),
             native=native,
             warnings=self.notes.messages(),

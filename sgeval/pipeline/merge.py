@@ -29,7 +29,7 @@ from sgcore.suite import scene_of
 from sgcore.traces import read_traces
 from sgcore.wording import some_of
 from sgeval.benchmarks.protocol import BenchmarkResult
-from sgeval.benchmarks.registry import bundle_format
+from sgeval.benchmarks.registry import add_native
 from sgeval.benchmarks.scenegraph.outputs import ANSWERS, DRAWINGS, IMAGES
 from sgeval.pipeline.score import summary_of, write_run
 from sgeval.pipeline.shards import ShardRecord, record_path, stored_shard
@@ -147,8 +147,7 @@ def join_runs(shards: Shards, output: Path) -> None:
         scored.failures |= shard.failures
         scored.traces |= read_traces(folder.traces) if folder.traces.exists() else {}
     scored.traces = {fact: scored.traces[fact] for fact in scored.table["fact"] if fact in scored.traces}
-    if bundle := bundle_format(records[0].benchmark):
-        bundle.add_native(scored)
+    add_native(records[0].benchmark, scored)
     inputs = {name: digest for record in records for name, digest in record.inputs.items()}
     for name in inputs.keys() & {"answers", "floor"}:
         inputs[name] = digest_json([record.inputs.get(name) for record in records])

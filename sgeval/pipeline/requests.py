@@ -11,7 +11,7 @@ from sgcore.errors import InputError
 from sgcore.graph_files import image_path
 from sgcore.ids import digest_file, digest_json
 from sgcore.responses import NO_IMAGE
-from sgcore.suite import OWN_BENCHMARK, Suite, SuiteFact, read_query_suite
+from sgcore.suite import Suite, SuiteFact, read_query_suite
 from sgcore.wording import count_of
 from sgeval.benchmarks.registry import bundle_format
 from sgeval.benchmarks.scenegraph.outputs import IMAGES, digests_of, images_folder, read_drawings, read_images
@@ -83,7 +83,7 @@ def requests_of_suite(suite: Suite, folder: Path, outputs: Path, ask_about: str,
             if item in digests and path.is_file() and digest_file(path) != digests[item]:
                 raise InputError(f"{path}: is not the image that the suite was built from. Restore it, or build again.")
         if not no_image and not any(graph.image for graph in suite.whole.graphs):
-            remedy = "Add images/" if suite.benchmark != OWN_BENCHMARK else 'Build it from graphs whose "image" exists'
+            remedy = "Add images/" if bundle else 'Build it from graphs whose "image" exists'
             raise InputError(f"{folder}: has no reference images to ask about. {remedy}.")
 
     def instruction(fact: SuiteFact) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sgcore.errors import ImageError, InputError
 from sgcore.ids import digest_file, digest_json, fact_id, item_finder
-from sgcore.images import as_png, find_images, load_image
+from sgcore.images import as_png, find_images, is_blank, load_image
 from sgcore.io.atomic import atomic_write, exclusive
 from sgcore.io.journal import Journal, read_journal
 from sgcore.io.json_files import write_records
@@ -15,6 +15,7 @@ from sgcore.protocols import ImageGenerator, ImageOutput, Reply, TextGenerator
 from sgcore.responses import NO_IMAGE, DrawingRecord, ModelAnswer, differences, fits, required_part
 from sgcore.suite import Suite, is_query_suite, read_query_suite
 from sgcore.wording import count_of, some_of
+from sgeval.benchmarks.registry import bundle_format
 from sgeval.benchmarks.scenegraph.outputs import ANSWERS, DRAWINGS, images_folder, mixtures, read_drawings, samples_in
 from sgeval.extractors.views import blank
 from sgeval.models.load import ModelUnderTest
@@ -90,7 +91,13 @@ class GenerationJob:
         self._folder.mkdir(exist_ok=True)
         self._journal, self._report, report.kept = Journal(self._outputs / DRAWINGS), report, len(self._kept)
         self._withheld = [f"{record.item} ({record.withheld})" for record in self._kept if record.withheld]
+        self._blank = list[str]()
         resumable_map("Generating", self._model.workers, _generate, self._orders, self)
+        if blank := self._blank:
+            report.warnings.append(
+                f"{len(blank)} of {report.drawn} images are all black, as a safety filter leaves them, "
+                f"and will score g = 0: {some_of(blank)}"
+            )
         if withheld := self._withheld:
             report.warnings.append(
                 f"the model gave no image for {count_of(len(withheld), 'prompt')}: {some_of(withheld)}"
@@ -105,6 +112,7 @@ class GenerationJob:
     def keep(self, orders: Sequence[DrawingRecord], outcome: ImageOutput | WorkerFailure) -> None:
         [order], output = orders, ImageOutput(error=outcome.reason) if isinstance(outcome, WorkerFailure) else outcome
         content = as_png(output.image) if output.image else None
+        self._blank += [order.item] if output.image and is_blank(output.image) else []
         told = {name: getattr(output, name) for name in ("withheld", "error", "revised_prompt")}
         digest = content and hashlib.sha256(content).hexdigest()
         self._journal.append(order.model_copy(update=told | {"image_sha256": digest}))
@@ -233,6 +241,13 @@ class InferenceJob:
             whole = load_suite(folder)
             self._items, self._digest = whole.items, whole.digest
             self._suite = whole.only(self._own_items)
+            if (
+                ask_about is None
+                and not no_image
+                and not any(graph.image for graph in whole.graphs)
+                and not bundle_format(whole.benchmark)
+            ):
+                self._ask_about, self._needs_generator = "generated", False
 
     @property
     def _own_items(self) -> set[str]:

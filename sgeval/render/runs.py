@@ -1,7 +1,9 @@
 """A run's summary and facts, as tables in the terminal."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -55,6 +57,21 @@ def show_summary(summary: Summary) -> None:
     for table in summary.tables:
         show_in_terminal(Table.of(table))
     say(f"Signature: {summary.signature}", "dim")
+
+
+def show_generators(summaries: Mapping[Path, Summary]) -> None:
+    """Runs that have only G, side by side."""
+    kinds = list(next(iter(summaries.values())).by["kind"])
+    rows = (
+        (s.model, with_interval(s.metrics["g"]), *(as_score(s.by["kind"][kind].metrics["g"].value) for kind in kinds))
+        for s in summaries.values()
+    )
+    show_table(("Generator", "G", *map(str.capitalize, kinds)), rows)
+    for folder, summary in summaries.items():
+        for table in summary.tables:
+            say(summary.model, "bold")
+            show_in_terminal(Table.of(table))
+        say(f"What failed: sgeval facts {shlex.quote(str(folder))}", "dim")
 
 
 def show_slices(column: str, groups: Mapping[str, Slice], intervals: bool = True) -> None:

@@ -11,7 +11,17 @@ CORE = {
     **{name: name for name in ("numpy", "pydantic", "pyarrow", "pandas", "networkx", "httpx2")},
     **{
         name: name
-        for name in ("click", "filelock", "inflection", "jinja2", "lemminflect", "platformdirs", "rich", "tenacity")
+        for name in (
+            "click",
+            "filelock",
+            "inflection",
+            "jinja2",
+            "lemminflect",
+            "platformdirs",
+            "rich",
+            "tenacity",
+            "textblob",
+        )
     },
     "charset-normalizer": "charset_normalizer",
     "huggingface-hub": "huggingface_hub",

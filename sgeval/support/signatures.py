@@ -14,7 +14,7 @@ def write_signature(parts: Mapping[str, str]) -> str:
 
 def without_revisions(signature: str) -> str:
     """What the user chose, without the revisions of our own grading and intervals."""
-    parts = read_signature(re.sub(r"\brules-\d+", "rules", signature))
+    parts = read_signature(re.sub(r"\b(rules|refined)-\d+", r"\1", signature))
     markers = parts.pop("replies", "").partition("+")[2]
     return write_signature(parts | {"bootstrap": "", "replies": markers})
 

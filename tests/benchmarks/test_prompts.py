@@ -3,6 +3,7 @@ import re
 import pytest
 from hypothesis import given
 
+from sgcore.graph import Edge, Node
 from sgcore.lexicon import default_lexicon
 from sgcore.lexicon.words import contains, words
 from sgeval.benchmarks.scenegraph.build import BuildOptions, build_suite, facts_of
@@ -53,13 +54,25 @@ DRESSED = {"upper_clothing_type": "coat", "upper_clothing_color": "black", "lowe
         (
             {"w": "woman", "h": "hat", "k": "kite", "s": ("skis", {"brand_text_visible": "Acme", "pose": "unknown"})},
             [("w", "wear", "h"), ("w", "holds", "k")],
-            'A woman wearing a hat is holding a kite. There are also skis with the brand name "Acme".',
+            'A woman wearing a hat is holding a kite. Skis with the brand name "Acme" are also in view.',
         ),
-        ({"c": "cup", "p": "pen", "d": "desk"}, [("c", "on", "d"), ("p", "on", "d")], "A cup and a pen are on a desk."),
+        ({"c": "cup", "p": "pen", "d": "desk"}, [("c", "on", "d"), ("p", "on", "d")], "A cup and a pen on a desk."),
+        (
+            {"p": "person", "s": "shirt", "r": "street", "k": "sky", "t": "trees"},
+            [
+                ("p", "has", "s"),
+                ("s", "on", "p"),
+                ("p", "on", "r"),
+                ("r", "under", "p"),
+                ("k", "above", "p"),
+                ("t", "behind", "p"),
+            ],
+            "A person wearing a shirt on a street, with trees behind them. The sky is overhead.",
+        ),
         ({"b": "boat", "d": "dock"}, [("b", "tie to", "d")], "A boat is tied to a dock."),
         ({"c": loose("candles", "4"), "g": loose("gloves", "pair of")}, [], "Four candles and a pair of gloves."),
-        ({"g": "geese"}, [("g", "next to", "g")], "Geese are next to each other."),
-        ({"s": "sign", "b": "bus"}, [("s", "on side of", "b")], "A sign is on the side of a bus."),
+        ({"g": "geese"}, [("g", "next to", "g")], "Geese next to each other."),
+        ({"s": "sign", "b": "bus"}, [("s", "on side of", "b")], "A sign on the side of a bus."),
     ],
 )
 def test_it_reads_like_a_caption(nodes, edges, expected):
@@ -81,9 +94,18 @@ def test_it_states_every_fact_and_no_other_colour(scene):
     said, facts = build_suite([scene], LEXICON).prompts[0].prompt, facts_of(scene, LEXICON)
     for fact in facts:
         stated = [contains(words(said), words(gold)) for gold in fact.gold]
-        # Of several predicates on one pair, a vague one is left to a verb.
-        assert any(stated) if fact.kind == "relation" else all(stated), (fact, said)
+        assert fact.kind == "relation" or all(stated), (fact, said)
     assert set(re.findall("red|crimson|blue", said)) <= {gold for fact in facts for gold in fact.gold}
+
+
+@pytest.mark.parametrize("predicate", ["on", "behind", "holding", "to the left of"])
+@given(scene=graphs())
+def test_a_further_relation_is_stated_too(scene, predicate):
+    nodes = [*scene.nodes, Node(id="z", label="zither")]
+    edges = [*scene.edges, Edge(source="n0", target="z", relation=predicate)]
+    said = build_suite([scene.model_copy(update={"nodes": nodes, "edges": edges})], LEXICON).prompts[0].prompt
+    turned = {"behind": "in front of", "to the left of": "to the right of"}.get(predicate, predicate)
+    assert re.search(rf"{predicate} [^.]*zither|zither[^.]* {turned} ", said, re.IGNORECASE), said
 
 
 @given(graphs())

@@ -12,7 +12,7 @@ from tests.support.mock_server import prompt_of, serving
 SCENE = graph(
     {"m": "man", "d": ("dog", "black"), "c": ("cup", "red"), "t": "table"}, [("m", "behind", "d"), ("c", "on", "t")]
 )
-OURS = "A man is behind a black dog. A red cup is on a table."
+OURS = "A man behind a black dog. A red cup is on a table."
 
 
 @pytest.mark.parametrize(

@@ -23,19 +23,8 @@ from tests.support.toy_model import Toy
 # The other pages' commands need data sets, weights or a GPU.
 PAGES_THAT_RUN = (
     *("README", "converting", "drill-down", "evaluating", "extraction", "guided", "judging", "limits", "matching"),
-    *(
-        "models",
-        "plots",
-        "python",
-        "questions",
-        "realunify",
-        "report",
-        "review",
-        "scaling",
-        "unig2u",
-        "unison",
-        "xtc-bench",
-    ),
+    *("models", "plots", "prompts", "python", "questions", "realunify", "report", "review", "scaling", "unig2u"),
+    *("unison", "xtc-bench"),
 )
 # These need a cluster, a person's marks, or Unison's own log. The tests of those features make them.
 ONLY_PARSED = {"--ray", "--labels", "--judge-log"}

@@ -27,6 +27,7 @@ SIGNED = {
     "judge": ("--judge", "SERVED"),
     "ask_about": ("--ask-about", "generated"),
     "samples": ("--samples", 2),
+    "grid": ("--grid", "2x2"),
     "lexicon_files": ("--lexicon", "lexicon.toml"),
     "shard": ("--shard", "0/1"),
     "rescore": ("--rescore",),
@@ -34,20 +35,8 @@ SIGNED = {
     "controls": ("--controls",),
 }
 # These say where the inputs are, whose hashes the run records, or how the job is run.
-INPUTS = {
-    "floor",
-    "model",
-    "base_model",
-    "root",
-    "data",
-    "use",
-    "base",
-    "direct",
-    "gta",
-    "ra_al",
-    "drawings",
-    "answers",
-}
+INPUTS = {"model", "base_model", "root", "data", "use", "base", "direct", "gta", "ra_al", "drawings", "answers"}
+INPUTS |= {"floor", "parser"}
 RECORDINGS = {"replies", "judge_log"}
 RUNNING = {"output", "overlay", "force", "as_json", "dry_run", "ray", "config"}
 OPTIONS = {

@@ -24,6 +24,7 @@ COPIES = {
 GQA = {"0": {"objects": {"1": {"name": "cup", "x": 40, "y": 30, "w": 40, "h": 50, "attributes": ["red"]}}}}
 TEXTS = {
     **dict.fromkeys(("val_sceneGraphs.json", "crowd.json"), json.dumps(GQA)),
+    "prompts.txt": "A red cup on a table\nOne blue cup\nA green cup and no vase\n",
     "scores.csv": "item,g,u\na,1,1\na,0,1\nb,1,0\n",
     "verdicts.csv": "question,gold,answer,verdict\nWhat color is it?,red,Red.,yes\nWhat color is it?,red,Blue.,no\n",
     "gold.json": (CASES / "unig2u/gold.json").read_text(),
@@ -45,9 +46,9 @@ def provide(word, run):
     name = word.removesuffix("*").rstrip("/")
     if Path(name).exists():
         return
-    if name == "photos":
+    if name in ("photos", "images"):
         for number, color in enumerate(("red", "blue", "green")):
-            paint(Path(f"photos/{number}.png"), cup=color)
+            paint(Path(f"{name}/{number}.png"), cup=color)
     elif name == "gt-1000-coco":
         shutil.copytree(CASES / "xtc", name)
         for graph in Path(name).glob("sg_with_attributes/*.json"):

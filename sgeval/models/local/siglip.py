@@ -45,6 +45,13 @@ class Siglip:
         side = round((len(cosines) // len(images)) ** 0.5)
         return np.asarray(cosines.view(len(images), side, side, -1).cpu(), dtype=float)
 
+    @torch.inference_mode()
+    def similarity(self, image: Image, text: str) -> float:
+        """The cosine of the whole image and the text."""
+        pixels = self._processor(images=[image], return_tensors="pt")["pixel_values"].to(self._device)
+        pooled = self._model.vision_model(pixel_values=pixels).pooler_output
+        return float(functional.normalize(pooled) @ self._embedded((text,)).T)
+
     def _embedded(self, texts: tuple[str, ...]) -> torch.Tensor:
         if texts not in self._texts:
             if (known := self._cache.get(texts)) is None:
@@ -52,7 +59,9 @@ class Siglip:
                 tokenizer = self._checkpoint.load_processor(PreTrainedTokenizerFast)
                 # It was trained on padded texts, and reads its result at the last position.
                 length = self._model.config.text_config.max_position_embeddings
-                inputs = tokenizer(list(texts), padding="max_length", max_length=length, return_tensors="pt")
+                inputs = tokenizer(
+                    list(texts), padding="max_length", truncation=True, max_length=length, return_tensors="pt"
+                )
                 pooled = self._model.text_model(input_ids=inputs["input_ids"].to(self._device)).pooler_output
                 known = functional.normalize(pooled).tolist()
                 self._cache.put(texts, known)

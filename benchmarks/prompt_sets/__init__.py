@@ -1,0 +1,1 @@
+"""Prompts as people keep them, and the field's prompt sets with their own annotations."""
