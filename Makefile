@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 DETECTRON2 := .venv-detectron2
+LOWEST := .venv-lowest
 
-.PHONY: figures demo quick test test-detectron2 lint perf
+.PHONY: figures demo quick test test-detectron2 test-lowest lint perf
 
 demo: .venv/.installed
 	$(BIN)/sgeval demo -o demo-output
@@ -22,6 +23,10 @@ test: lint
 test-detectron2: $(DETECTRON2)/.installed
 	$(DETECTRON2)/bin/python -c 'import detectron2'
 	$(DETECTRON2)/bin/python -m pytest tests/slow/test_detectron2.py
+
+# The oldest torch and transformers that pyproject.toml allows.
+test-lowest: $(LOWEST)/.installed
+	OMP_NUM_THREADS=1 $(LOWEST)/bin/pytest -n auto --maxprocesses 4 tests/models -m "not models"
 
 lint: .venv/.installed
 	$(BIN)/ruff check .
@@ -43,6 +48,7 @@ perf: .venv/.installed
 	$(BIN)/python -m perf.unison_speed
 	$(BIN)/python -m perf.unig2u_speed
 	$(BIN)/python -m perf.served_rate
+	$(BIN)/python -m perf.worker_overhead
 	$(BIN)/python -m perf.report_speed
 	$(BIN)/python -m perf.limits
 
@@ -52,10 +58,15 @@ perf: .venv/.installed
 	$(BIN)/pip install -e '.[dev]'
 	touch $@
 
+$(LOWEST)/.installed: pyproject.toml
+	test -x $(LOWEST)/bin/pip || $(PYTHON) -m venv $(LOWEST)
+	$(LOWEST)/bin/pip install -q -e . hypothesis pytest pytest-xdist $(shell sed -nE 's/^ +"(torch|torchvision|transformers)>=([0-9.]+).*/\1==\2/p' pyproject.toml)
+	touch $@
+
 # detectron2 brings the torch that it was built for. Of sgeval's own needs, only those of these tests are added.
 $(DETECTRON2)/.installed: Makefile
 	rm -rf $(DETECTRON2)
 	micromamba create -q -y -p $(CURDIR)/$(DETECTRON2) --override-channels -c conda-forge python=3.12 'detectron2=0.6=cpu*' pip
-	$(DETECTRON2)/bin/python -m pip install -q charset-normalizer click filelock hypothesis inflection platformdirs pydantic \
-		pytest rich scikit-image scipy
+	$(DETECTRON2)/bin/python -m pip install -q charset-normalizer click filelock hypothesis inflection lemminflect platformdirs pydantic \
+		pytest pyyaml rich scikit-image scipy
 	touch $@

@@ -120,6 +120,7 @@ class AttributeCheck:
         self._segment = questions.segments[index]
         self._both = Crop("context", (index,)), Crop("close", (index,))
         self._settings = settings
+        self.undecided: list[str] = []
         pixels = np.count_nonzero(self._segment.mask)
         self._questions = [
             asked
@@ -132,10 +133,17 @@ class AttributeCheck:
 
     def values(self, vlm: Vlm) -> dict[str, tuple[str, float]]:
         """Each key that can be seen, with its value and confidence."""
-        found = {
-            asked.key: self._choose(asked) if asked.choices else self._read(asked, vlm) for asked in self._questions
-        }
-        return {key: value for key, value in found.items() if value}
+        found = {}
+        for asked in self._questions:
+            if any(self._batch.is_undecided(crop, (asked.visible, *asked.choices)) for crop in self._crops(asked)):
+                self.undecided.append(asked.key)
+            elif value := self._choose(asked) if asked.choices else self._read(asked, vlm):
+                found[asked.key] = value
+        return found
+
+    def _bars(self, asked: KeyQuestion) -> tuple[float, float]:
+        """What the yes to its visibility must reach, and what its value must."""
+        return (asked.sure, asked.least_confidence) if self._settings.attribute_bars else (0.5, 0)
 
     def _crops(self, asked: KeyQuestion) -> tuple[Crop, ...]:
         if self._settings.attribute_views == 2:
@@ -171,16 +179,17 @@ class AttributeCheck:
         confidence = min(float(probabilities[agrees].sum()), 1)
         # Between two options one always passes a half, so the bar is set above what chance gives.
         chance = 1 / len(probabilities)
-        sure = confidence >= max(chance + self._settings.attribute_threshold * (1 - chance), asked.least_confidence)
-        if best >= len(asked.values) or not sure or self._visibility(asked) < asked.sure:
+        sure = confidence >= max(chance + self._settings.attribute_threshold * (1 - chance), self._bars(asked)[1])
+        if best >= len(asked.values) or not sure or self._visibility(asked) < self._bars(asked)[0]:
             return None
         return asked.values[best], confidence
 
     def _read(self, asked: KeyQuestion, vlm: Vlm) -> tuple[str, float] | None:
         """Text counts only if both views read the same."""
         visibility = self._visibility(asked)
-        if visibility < asked.sure:
+        if visibility < self._bars(asked)[0]:
             return None
         first, second = (vlm.chat([self._batch.draw(crop)], [asked.ask], TEXT_TOKENS)[0] for crop in self._both)
+        self.undecided += [asked.key] if first.fault or second.fault else []
         text = text_in(second.text, plain_name(self._segment.label))
         return (text, visibility) if text and words(text) == words(first.text) and not second.truncated else None

@@ -7,12 +7,12 @@ import numpy as np
 from PIL import Image
 from scipy.sparse.csgraph import connected_components
 
-from sgcore.graph import Edge, Graph, Group, Node
+from sgcore.graph import UNREADABLE, Check, Edge, Graph, Group, Node
 from sgcore.masks import Rle, bounding_box, resize_mask
 from sgcore.protocols import Relation, RelationModel, Segmenter, Vlm
 from sgeval.extractors.attributes import AttributeCheck
 from sgeval.extractors.guided.vocabulary import with_vocabulary
-from sgeval.extractors.questions import QuestionBatch, Verifier
+from sgeval.extractors.questions import QuestionBatch
 from sgeval.extractors.relations.verification import (
     MarkedCheck,
     PairCheck,
@@ -96,13 +96,14 @@ class Extractor:
         ]
 
     def _describe(self, proposed: Sequence[tuple[SegmentedImage, Sequence[Relation]]]) -> list[Graph]:
-        verifier = Verifier(self.settings.yes_weight, self.settings.caption_weight)
         marked = self.settings.verification == "marked"
         batches = [QuestionBatch(scene.image, scene.segments) for scene, _ in proposed]
         checks = [
             (
                 [AttributeCheck(questions, index, self.settings) for index in range(len(questions.segments))],
-                plan_marked_checks(questions, candidates) if marked else plan_checks(questions, candidates, verifier),
+                plan_marked_checks(questions, candidates)
+                if marked
+                else plan_checks(questions, candidates, self.settings),
             )
             for questions, (_, candidates) in zip(batches, proposed, strict=True)
         ]
@@ -110,8 +111,11 @@ class Extractor:
         graphs = []
         for (scene, _), questions, (attributes, pairs) in zip(proposed, batches, checks, strict=True):
             nodes = [self._node(questions, index, check, scene.full_size) for index, check in enumerate(attributes)]
+            undecided = _undecided(nodes, attributes, pairs)
             graphs.append(
                 Graph(
+                    format=Graph.newest_format if undecided else Graph.model_fields["format"].default,
+                    undecided=undecided or None,
                     id=scene.id,
                     width=scene.full_size[0],
                     height=scene.full_size[1],
@@ -137,7 +141,9 @@ class Extractor:
         )
 
     def _edges(self, pairs: Sequence[PairCheck | MarkedCheck], nodes: list[Node]) -> list[Edge]:
-        winners = [winner for pair in pairs if (winner := pair.winner(self.settings.relation_threshold))]
+        winners = [
+            w for pair in pairs if not pair.is_undecided and (w := pair.winner(self.settings.relation_threshold))
+        ]
         best = {(r.source, r.target): r for r in sorted(apply_exclusivity(winners), key=lambda r: r.score)}
         return [
             Edge(
@@ -148,3 +154,17 @@ class Extractor:
             )
             for _, r in sorted(best.items())
         ]
+
+
+def _undecided(
+    nodes: Sequence[Node], attributes: Sequence[AttributeCheck], pairs: Sequence[PairCheck | MarkedCheck]
+) -> list[Check]:
+    return [
+        Check(kind="attribute", nodes=[node.id], sought=key, key=key, by=UNREADABLE)
+        for node, check in zip(nodes, attributes, strict=True)
+        for key in check.undecided
+    ] + [
+        Check(kind="relation", nodes=[nodes[end].id for end in pair.ends], sought="relation", by=UNREADABLE)
+        for pair in pairs
+        if pair.is_undecided
+    ]

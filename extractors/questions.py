@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+import numpy as np
 from PIL.Image import Image
 
 from sgcore.protocols import Box, Choice, Floats, Segment, View, Vlm
@@ -30,11 +31,16 @@ class QuestionBatch:
         self.segments = segments
         self._asked: dict[Crop, dict[Choice, None]] = {}
         self._replies: dict[tuple[Crop, Choice], Floats] = {}
+        self._undecided: set[tuple[Crop, Choice]] = set()
 
     def ask(self, crop: Crop, choices: Iterable[Choice]) -> None:
         for choice in choices:
             if (crop, choice) not in self._replies:
                 self._asked.setdefault(crop, {})[choice] = None
+
+    def is_undecided(self, crop: Crop, choices: Iterable[Choice | None]) -> bool:
+        """Whether a reply to one of them named no option. Its log-probabilities are then even."""
+        return any((crop, choice) in self._undecided for choice in choices)
 
     def log_probs(self, crop: Crop, choice: Choice) -> Floats:
         return self._replies[crop, choice]
@@ -65,7 +71,11 @@ class QuestionBatch:
         for questions in batches:
             questions._asked = {}
         for (questions, crop, choices), scores in zip(asked, replies, strict=True):
-            questions._replies.update(zip(((crop, choice) for choice in choices), scores, strict=True))
+            for choice, score in zip(choices, scores, strict=True):
+                if np.isnan(score).any():
+                    questions._undecided.add((crop, choice))
+                    score = np.full(len(score), -np.log(len(score)))
+                questions._replies[crop, choice] = score
 
 
 # How far a VLM believes a statement about an image.

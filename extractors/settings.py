@@ -86,6 +86,12 @@ class Settings(Record):
     # Fitted for the default VLM. With any other, the presets take the yes alone, at its face value.
     yes_weight: NonNegativeFloat = 0.22
     caption_weight: NonNegativeFloat = 0.17
+    # In log-odds: the yes below which a relation falls, and how much more the VLM may like it reversed.
+    # At 0, the default VLM would lose a third of true relations.
+    least_yes: float = -1.0
+    reversal_tolerance: NonNegativeFloat = 1.0
+    # Whether attributes that a small VLM invents readily must reach the `sure` of their table.
+    attribute_bars: bool = True
 
     longest_side: PositiveInt = 1024
     # In pixels: the shorter side of what the detector sees, and the side of a view for SmolVLM. 0 is the model's own.
@@ -133,6 +139,8 @@ class Settings(Record):
 
 # The presets, and which settings go together.
 
+# The bars that were fitted for the usual VLM, with what they are for any other.
+FITTED_BARS: dict[str, JsonValue] = {"least_yes": 0, "reversal_tolerance": 0, "attribute_bars": False}
 _USUAL_VLM, _USUAL_DETECTOR = Settings().vlm, Settings().detector
 _KMAX_TEST = "MODEL.KMAX_DEEPLAB.TEST"
 
@@ -186,6 +194,7 @@ BLIND_ONLY = (
     *("masker", "namer", "stuff_threshold", "min_stuff_area", "max_stuff_regions", *_RELATING["geometry"]),
     *("verification", "caption_weight", "relation_threshold", "vocabulary", "attribute_views"),
     *("attribute_threshold", "min_attribute_pixels", "min_confidence", "crowd_size", "crowd_margin"),
+    *FITTED_BARS,
 )
 
 
@@ -207,7 +216,9 @@ def with_preset(settings: Settings, preset: str) -> Settings:
     )
     segmenter = {} if replaced else _SEGMENTERS[preset]
     chosen = segmenter | _REST[preset] | given
-    uncalibrated = {} if chosen.get("vlm", _USUAL_VLM) == _USUAL_VLM else {"yes_weight": 1, "caption_weight": 0}
+    uncalibrated = (
+        {} if chosen.get("vlm", _USUAL_VLM) == _USUAL_VLM else {"yes_weight": 1, "caption_weight": 0, **FITTED_BARS}
+    )
     if uncalibrated or any(map(chosen.get, _OTHER_PARTS)):
         uncalibrated["min_confidence"] = 0
     sides = {}

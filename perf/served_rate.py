@@ -10,7 +10,7 @@ import click
 from PIL import Image
 
 from perf.harness import bundled_photo, report_target, timed
-from sgeval.models.load import load_under_test
+from sgeval.models.under_test import ModelChoice, load_under_test
 from sgeval.pipeline.requests import AnswerRequest, RequestSet
 from sgeval.pipeline.run import AnsweringJob, InferenceReport
 from tests.support.mock_server import serving
@@ -30,7 +30,7 @@ def serve(urls: "multiprocessing.Queue[str]") -> None:
 
 
 def share_of_ideal(url: str, folder: Path, calls: int, images: tuple[Path, ...]) -> float:
-    tested = load_under_test(f"mock@{url},concurrency={CONCURRENCY}", None, 8)
+    tested = load_under_test(ModelChoice(f"mock@{url},concurrency={CONCURRENCY}", None, 8))
     tested.answers.model.chat([], ["Warm up."], 8)
     questions = [AnswerRequest(str(n), str(n // PER_IMAGE), f"{n}?", f"{n}?", images, None) for n in range(calls)]
     job, report = AnsweringJob(RequestSet(questions), tested, folder, force=False), InferenceReport()

@@ -19,3 +19,10 @@ class ImageError(InputError):
 
 class ModelError(SgevalError):
     """A model cannot be loaded, or gave numbers that mean nothing."""
+
+
+class DeviceError(ModelError):
+    """A GPU has failed, and will fail every further call of this process."""
+
+    def __str__(self) -> str:
+        return f"the GPU failed ({self.args[0]}). Finished work is kept: repeat the command."

@@ -82,6 +82,10 @@ class Group(Record):
     box: Corners | None = None
 
 
+# What a check is `by` where the VLM's reply, asked for twice, named none of the options.
+UNREADABLE = "an unreadable reply"
+
+
 class Check(Record):
     """How guided extraction settled one label, value or predicate of the reference, the `sought` one.
 
@@ -122,7 +126,10 @@ class Provenance(Record):
 
 
 class Graph(Record):
-    """`counts` are exact, and 0 for what must be absent. `unused` are the words of the `prompt` that became no fact."""
+    """`counts` are exact, and 0 for what must be absent. `unused` are the words of the `prompt` that became no fact.
+
+    `undecided` are the keys and the pairs that blind extraction asked about, and got no readable reply on.
+    """
 
     foreign_names: ClassVar = {
         "relations": "edges",
@@ -147,6 +154,7 @@ class Graph(Record):
     counts: dict[Text, NonNegativeInt] | None = None
     unused: list[str] | None = None
     checks: list[Check] | None = None
+    undecided: list[Check] | None = None
     provenance: Provenance | None = None
 
     @classmethod

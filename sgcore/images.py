@@ -3,7 +3,7 @@
 import hashlib
 import io
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
@@ -84,6 +84,14 @@ def as_png(image: Image.Image) -> bytes:
     file = io.BytesIO()
     image.save(file, format="PNG")
     return file.getvalue()
+
+
+def side_by_side(images: Sequence[Image.Image]) -> Image.Image:
+    """At the height of the first."""
+    height = images[0].height
+    return Image.fromarray(
+        np.hstack([image.resize((max(round(image.width * height / image.height), 1), height)) for image in images])
+    )
 
 
 def digest_pixels(image: Image.Image) -> str:

@@ -97,11 +97,26 @@ class ImageOutput:
     revised_prompt: str | None = None
 
 
-class ImageGenerator(Protocol):
-    @property
-    def takes_seeds(self) -> bool: ...
+@dataclass(frozen=True, eq=False)
+class ImageRequest:
+    """An edit of `images`, or without any a drawing."""
 
-    def draw(self, prompt: str, seed: int | None) -> ImageOutput: ...
+    prompt: str
+    seed: int | None
+    images: Sequence[Image] = ()
+
+
+class ImageGenerator(Protocol):
+    """With `one_image`, an edit takes no second image."""
+
+    draws: bool
+    edits: bool
+    takes_seeds: bool
+    one_image: bool
+    batch_size: int
+
+    def draw(self, requests: Sequence[ImageRequest]) -> list[ImageOutput]:
+        """Either all are edits, or none is."""
 
 
 class TextGenerator(Protocol):
@@ -118,7 +133,7 @@ class ChatModel(TextGenerator, Protocol):
 
 class Vlm(ChatModel, Protocol):
     def score(self, views: Sequence[View]) -> list[list[Floats]]:
-        """For each view and choice, log-probabilities normalised over the choice's options."""
+        """For each view and choice, log-probabilities normalised over the choice's options; NaN if undecided."""
 
 
 class ImageTextComparer(Protocol):

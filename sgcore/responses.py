@@ -15,8 +15,11 @@ from sgcore.records import Record, Text, unless_nan, whole_characters
 Settings = Mapping[str, JsonValue]
 
 PYTHON_OBJECT, OBJECT_SETTINGS, SAMPLING_SEED = "python_object", "object_settings", "sampling_seed"
+IMAGE_SIDE, SEVERAL_IMAGES = "image_side", "several_images"
+# Where the answer is an image: the settings of the model that drew it.
+EDITED_BY = "edited_by"
 # Stored outputs may have none of these, and then fit any value of them.
-_OPTIONAL = (PYTHON_OBJECT, OBJECT_SETTINGS, SAMPLING_SEED)
+_OPTIONAL = (PYTHON_OBJECT, OBJECT_SETTINGS, SAMPLING_SEED, IMAGE_SIDE)
 
 
 def required_part(settings: Settings) -> dict[str, JsonValue]:
@@ -87,7 +90,7 @@ class ModelAnswer(Record):
     @property
     def maker(self) -> dict[str, JsonValue]:
         """What all answers of one job have in common."""
-        return {"model name": self.model, **self.settings}
+        return {"model name": self.model} | {name: v for name, v in self.settings.items() if name != EDITED_BY}
 
 
 class GivenAnswer(NamedTuple):

@@ -59,7 +59,7 @@ def sgeval(tmp_path, monkeypatch):
 
     def invoke(*arguments, status=0):
         result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-        assert result.exit_code == status, result.output
+        assert result.exit_code in (status if isinstance(status, tuple) else (status,)), result.output
         assert UNEXPECTED not in result.stderr, result.output
         return result
 

@@ -6,7 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from sgcore.facts import PASS_SCORE, Side
-from sgcore.graph import Edge, Graph, Node
+from sgcore.graph import NO_KEY, UNREADABLE, Edge, Graph, Node
 from sgcore.lexicon import Lexicon
 from sgcore.lexicon.words import Phrase
 from sgcore.match import Match
@@ -30,6 +30,7 @@ from sgeval.matching.scene import read_scene, without_repeats
 # The check of guided extraction that lies behind a fact, under an alignment.
 
 NO_DIRECTION = "the position or direction of the relation cannot be told from the boxes"
+_UNDECIDED = Side(status="unscored", reason="the VLM's reply named none of the options, twice")
 _NO_CHECK = Side(status="unscored", reason="guided extraction cannot check this fact")
 
 
@@ -73,7 +74,8 @@ class Checks:
         others = [position for nodes in product(*pools) for position in self._about(fact, list(nodes))]
         for position in (*own, *others):
             if self._checks[position].holds is None and (position in own or self._is_free(fact, position)):
-                return Finding(Side(status="unscored", reason=NO_DIRECTION), position)
+                is_unread = self._checks[position].by == UNREADABLE
+                return Finding(_UNDECIDED if is_unread else Side(status="unscored", reason=NO_DIRECTION), position)
         if not (own or others or fact.kind == "relation"):
             return Finding(_NO_CHECK)
         failed = next((position for position in (*own, *others) if not self._checks[position].holds), None)
@@ -132,13 +134,34 @@ class MatchedGraph:
         self._scene = read_scene(self._graph, grader.lexicon)
         positions = {item.node.id: position for position, item in enumerate(self._scene.objects)}
         self._partners = {wanted: positions[drawn] for wanted, drawn in match.nodes.items()}
+        self._undecided = [c for c in generated.checks or generated.undecided or () if c.by == UNREADABLE]
         self._checks = None if generated.checks is None else Checks(reference, generated, match, grader.lexicon)
 
     def look_up(self, fact: SuiteFact) -> Finding:
         if fact.kind == "count":
-            return self._count(fact.key or "", fact.gold[0])
+            label = fact.key or ""
+            return Finding(_UNDECIDED) if self._is_object_undecided(label) else self._count(label, fact.gold[0])
         side = self._side(fact)
+        if self._undecided and (side.score or 0) < PASS_SCORE and self._is_undecided(fact):
+            return Finding(_UNDECIDED)
         return self._checks.explain(fact, side) if self._checks else Finding(side)
+
+    def _is_object_undecided(self, label: str) -> bool:
+        concept = self._grader.lexicon.labels.concept
+        return any(check.kind == "object" and concept(check.sought) == concept(label) for check in self._undecided)
+
+    def _is_undecided(self, fact: SuiteFact) -> bool:
+        if missing := [node for node in fact.nodes if node not in self._partners]:
+            return all(self._is_object_undecided(self._labels[node]) for node in missing)
+        drawn, keys = (
+            {self._scene.objects[self._partners[node]].node.id for node in fact.nodes},
+            self._grader.lexicon.keys,
+        )
+        return any(
+            (check.kind, set(check.nodes)) == (fact.kind, drawn)
+            and (fact.key in (None, NO_KEY) or keys.concept(check.key or "") == keys.concept(fact.key or ""))
+            for check in self._graph.undecided or ()
+        )
 
     def _count(self, label: str, wanted: str) -> Finding:
         lexicon = self._grader.lexicon

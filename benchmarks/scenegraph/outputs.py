@@ -163,6 +163,7 @@ def _unlike(drawing: DrawingRecord, answer: ModelAnswer) -> list[str]:
 
 
 IMAGES = "images"
+EDITS = "edits"
 ANSWERS = "answers.jsonl"
 DRAWINGS = "drawings.jsonl"
 

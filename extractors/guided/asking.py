@@ -51,6 +51,10 @@ class Asker:
         """For each option, in nats, once the batch has been asked."""
         return np.asarray(np.mean([self.questions.log_probs(question.crop, c) for c in question.choices], axis=0))
 
+    def is_undecided(self, *questions: object) -> bool:
+        asked = (question for question in questions if isinstance(question, CropQuestion))
+        return any(self.questions.is_undecided(question.crop, question.choices) for question in asked)
+
     @property
     def _side(self) -> int | None:
         return self.settings.view_side or None

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from sgcore.facts import PASS_GRADE
-from sgcore.graph import NO_KEY, Check
+from sgcore.graph import NO_KEY, UNREADABLE, Check
 from sgcore.io.text_files import packaged_table
 from sgcore.lexicon.concepts import DARK_SHADES, LIGHT_SHADES
 from sgcore.lexicon.words import words
@@ -71,7 +71,9 @@ class AttributeReader:
         checks = []
         for (_, sought), reading in self._readings.items():
             values, check = self._settle(reading, vlm)
-            if sought != reading.sought:  # it was denied
+            if check.holds is None:
+                check = check.model_copy(update={"sought": sought})
+            elif sought != reading.sought:  # it was denied
                 values |= {} if check.holds else {sought: check.confidence or 0}
                 check = check.model_copy(update={"sought": sought, "holds": not check.holds})
             seen.setdefault(reading.key, {}).update(values)
@@ -154,6 +156,11 @@ class AttributeReader:
         return f"What is the {spoken} of the {self._name}?", f"The {spoken} of the {self._name} is"
 
     def _settle(self, reading: AttributeReading, vlm: Vlm) -> tuple[dict[str, float], Check]:
+        undecided = Check(
+            kind="attribute", nodes=[self._found.id], sought=reading.sought, key=reading.key, by=UNREADABLE
+        )
+        if self._asker.is_undecided(reading.gate, reading.question, reading.shade):
+            return {}, undecided
         visible = float(softmax(self._asker.evidence(reading.gate))[0]) if reading.gate else 1
         seen: dict[str | None, float]
         if reading.gate and visible < 0.5:
@@ -161,6 +168,8 @@ class AttributeReader:
         elif reading.question is None:
             crop = self._asker.around(self._found.box, detailed=True)
             [reply] = vlm.chat([self._asker.questions.draw(crop)], [reading.ask], TEXT_TOKENS)
+            if reply.fault:
+                return {}, undecided
             seen, agreeing = {text_in(reply.text, self._name): visible}, None
             shown = {"box": crop.box, "question": reading.ask}
         else:

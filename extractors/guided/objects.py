@@ -9,7 +9,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.special import expit, logit, softmax
 
 from sgcore.facts import TOP_GRADE
-from sgcore.graph import Check
+from sgcore.graph import UNREADABLE, Check
 from sgcore.lexicon.concepts import NEAR_GRADE
 from sgcore.lexicon.vocabulary import plain_name
 from sgcore.masks import box_overlap
@@ -103,7 +103,10 @@ class ObjectSearch:
 
     def finish(self) -> tuple[list[Found], list[Check]]:
         settled = [self._settled(one, self._doubts.get(index)) for index, one in enumerate(self._candidates)]
-        places = self._places(settled)
+        in_doubt = {index for index, doubt in self._doubts.items() if self._asker.is_undecided(doubt)}
+        undecided = {self._candidates[index].name for index in in_doubt}
+        undecided |= {name for name, asked in self._presence.items() if self._asker.is_undecided(*asked)}
+        places = self._places([one for index, one in enumerate(settled) if index not in in_doubt])
         found = [Found("", self._label(chosen, place), chosen) for chosen, place in self._assigned(places)]
         found.sort(key=lambda one: (one.label, one.box))
         for number, one in enumerate(found, 1):
@@ -114,7 +117,9 @@ class ObjectSearch:
             for one in own[: self._wanted(name) + _SPARE_EXAMINED]:
                 one.names.append(name)
             checks += [self._check(name, one.source, [one.id]) for one in own]
-            if len(own) < self._wanted(name):
+            if name in undecided and (len(own) < self._wanted(name) or name in self._plan.counted):
+                checks.append(Check(kind="object", sought=name, by=UNREADABLE))
+            elif len(own) < self._wanted(name):
                 checks.append(self._check_of_missing(name, settled, own))
         return found, checks
 

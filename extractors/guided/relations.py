@@ -8,7 +8,7 @@ from typing import Any
 
 from scipy.special import softmax
 
-from sgcore.graph import Check, Edge
+from sgcore.graph import UNREADABLE, Check, Edge
 from sgcore.io.text_files import packaged_table
 from sgcore.lexicon import Lexicon
 from sgcore.lexicon.words import Phrase, words
@@ -209,6 +209,8 @@ class RelationReader:
             return verdict(False, _sureness(0.5 + reverse - trial.fit), self._instead(trial))
         if trial.fit <= 0.5:
             return verdict(False, _sureness(1 - trial.fit), self._instead(trial))
+        if self._asker.is_undecided(trial.action, *trial.agents):
+            return verdict(None, 0, by=UNREADABLE)
         agents = [self._is_agent(agent) for agent in trial.agents]
         if trial.action is None or (rule.is_posture and not agents[0]):
             return verdict(True, _sureness(trial.fit))

@@ -13,6 +13,7 @@ from sgcore.lexicon import default_lexicon
 from sgcore.lexicon.vocabulary import STUFF, plain_name
 from sgcore.protocols import Choice, Relation
 from sgeval.extractors.questions import Crop, QuestionBatch, Verifier
+from sgeval.extractors.settings import Settings
 from sgeval.extractors.views import OBJECT_COLOR, SUBJECT_COLOR
 
 # Verifying candidate relations with a VLM.
@@ -24,42 +25,51 @@ EXCLUSIVE = frozenset(("carrying", "holding", "wearing", "eating", "drinking", "
 
 # Candidates come from neighbouring masks, so a yes to this is the VLM's habit of agreeing.
 _CONTROL = "far away from"
-# In log-odds: how much more the VLM may like the reversed statement before the candidate is dropped.
-_REVERSAL_TOLERANCE = 1.0
-# The log-odds of a yes below which it is a no. At 0, a third of true relations would fall. The distance from here
-# caps the confidence, so that a relation fades before it goes.
-_NO = -1.0
 _SURE = 0.99
 
 
 class PairCheck:
     """The candidates of one pair of segments, in either direction. At most one survives."""
 
-    def __init__(self, questions: QuestionBatch, candidates: Sequence[Relation], verifier: Verifier) -> None:
-        self._questions, self._verifier = questions, verifier
+    def __init__(self, questions: QuestionBatch, candidates: Sequence[Relation], settings: Settings) -> None:
+        self._questions, self._settings = questions, settings
+        self._verifier = verifier = Verifier(settings.yes_weight, settings.caption_weight)
         self._candidates = candidates
         self._predicates = default_lexicon().predicates
-        ends = sorted((candidates[0].source, candidates[0].target))
+        self.ends = ends = sorted((candidates[0].source, candidates[0].target))
         self._names = self._name(*ends)
         # A thing's relations to stuff are asked on the view that its attributes already need.
         things = tuple(end for end in ends if questions.segments[end].label not in STUFF)
         self._crop = Crop("context", things) if things else Crop("whole")
-        for candidate in candidates:
-            questions.ask(self._crop, verifier.choices(self._statement(candidate)))
-            questions.ask(self._crop, map(self._question, self._contrasts(candidate)))
+        self._choices = [
+            choice
+            for candidate in candidates
+            for choice in (
+                *verifier.choices(self._statement(candidate)),
+                *map(self._question, self._contrasts(candidate)),
+            )
+        ]
+        questions.ask(self._crop, self._choices)
+
+    @property
+    def is_undecided(self) -> bool:
+        return self._questions.is_undecided(self._crop, self._choices)
 
     def winner(self, threshold: float) -> Relation | None:
         ranked = [candidate for candidate in self._candidates if self._stands(candidate)]
         for candidate in sorted(ranked, key=lambda rival: -(log(rival.score) + self._belief(rival))):
             contrast = self._yes(candidate) - fmean(map(self._yes, self._contrasts(candidate)))
-            confidence = float(expit(min(logit(min(candidate.score, _SURE)) + contrast, self._yes(candidate) - _NO)))
+            # The distance from the bar caps the confidence, so that a relation fades before it goes.
+            margin = self._yes(candidate) - self._settings.least_yes
+            confidence = float(expit(min(logit(min(candidate.score, _SURE)) + contrast, margin)))
             if confidence >= threshold:
                 return replace(candidate, score=confidence)
         return None
 
     def _stands(self, candidate: Relation) -> bool:
         yes = self._yes(candidate)
-        return candidate.score > 0 and yes > _NO and self._yes(_reverse(candidate)) <= yes + _REVERSAL_TOLERANCE
+        is_reversed = self._yes(_reverse(candidate)) > yes + self._settings.reversal_tolerance
+        return candidate.score > 0 and yes > self._settings.least_yes and not is_reversed
 
     def _contrasts(self, candidate: Relation) -> Iterator[Relation]:
         """Statements that should be false if the candidate is true: "on" is no rival of "standing on"."""
@@ -102,11 +112,11 @@ def _reverse(relation: Relation) -> Relation:
     return replace(relation, source=relation.target, target=relation.source)
 
 
-def plan_checks(questions: QuestionBatch, candidates: Sequence[Relation], verifier: Verifier) -> list[PairCheck]:
+def plan_checks(questions: QuestionBatch, candidates: Sequence[Relation], settings: Settings) -> list[PairCheck]:
     pairs: dict[frozenset[int], list[Relation]] = {}
     for candidate in candidates:
         pairs.setdefault(frozenset((candidate.source, candidate.target)), []).append(candidate)
-    return [PairCheck(questions, rivals, verifier) for rivals in pairs.values()]
+    return [PairCheck(questions, rivals, settings) for rivals in pairs.values()]
 
 
 def apply_exclusivity(relations: Sequence[Relation]) -> list[Relation]:
@@ -127,7 +137,7 @@ class MarkedCheck:
     def __init__(self, questions: QuestionBatch, candidate: Relation) -> None:
         self._questions = questions
         self._candidate = candidate
-        ends = candidate.source, candidate.target
+        self.ends = ends = candidate.source, candidate.target
         subject, target = (plain_name(questions.segments[end].label) for end in ends)
         self._crop = Crop("marked", ends)
         self._question = Choice(
@@ -135,6 +145,10 @@ class MarkedCheck:
             f"Is the {subject} in the {SUBJECT_COLOR} box {candidate.predicate} the {target} in the {OBJECT_COLOR} box?"
         )
         questions.ask(self._crop, [self._question])
+
+    @property
+    def is_undecided(self) -> bool:
+        return self._questions.is_undecided(self._crop, [self._question])
 
     def winner(self, threshold: float) -> Relation | None:
         return self._candidate if expit(self._questions.log_odds(self._crop, self._question)) > threshold else None

@@ -137,6 +137,13 @@ def read_records(path: Path, kind: type[R]) -> list[R]:
     return list(iter_records(path, kind))
 
 
+def read_json(path: Path) -> Any:
+    entries = [entry for _, entry in read_entries(path)]
+    if len(entries) != 1 or not isinstance(entries[0], dict):
+        raise InputError(f'{path}: is not one JSON object. Write it as {{"name": value}}.')
+    return entries[0]
+
+
 def read_record(path: Path, kind: type[R]) -> R:
     records = read_records(path, kind)
     if len(records) != 1:

@@ -27,8 +27,9 @@ from sgeval.metrics.estimates import estimate_metrics
 from sgeval.metrics.judging.judge import DEFAULT_JUDGE
 from sgeval.metrics.scores import has_failed
 from sgeval.models.extractor import LoadedExtractor
-from sgeval.models.load import load_announced, load_under_test
+from sgeval.models.load import load_announced
 from sgeval.models.settings import read_settings
+from sgeval.models.under_test import ModelChoice, load_under_test
 from sgeval.pipeline.build import build_folder, describe_suite
 from sgeval.pipeline.evaluate import EvalOptions, evaluations
 from sgeval.pipeline.extract import ExtractionJob, recorded_in_graphs, recorded_in_run
@@ -117,8 +118,7 @@ def run_demo(folder: Path, flags: dict[str, object], force: bool) -> Summary:
 
     settings = loaded.settings
     say(f"\n4. Have {settings.vlm} answer the questions about the photos", "bold")
-    options = {"device": settings.device, "dtype": settings.dtype, "tiling": False}
-    tested = load_under_test(settings.vlm, None, _MAX_TOKENS, **options)
+    tested = load_under_test(ModelChoice(settings.vlm, None, _MAX_TOKENS, 0, settings.device, settings.dtype, False))
     InferenceJob(folder / "suite", outputs, None, None, 0, None).run(tested, force)
 
     say("\n5. Look for each reference's facts in its stand-in, match, judge and score", "bold")

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 @options.overlay
 @options.extractor_options
 @options.ray
+@options.workers
 @options.shard
 @options.dry_run
 @options.force
@@ -38,6 +39,7 @@ def extract_command(
     overlay: Path | None,
     config: Path | None,
     ray: str | None,
+    workers: int | None,
     shard: "Shard | None",
     dry_run: bool,
     force: bool,
@@ -59,7 +61,7 @@ def extract_command(
     from sgeval.render.overlays import graph_overlays
     from sgeval.support.console import say, warn
 
-    with connected(ray):
+    with connected(ray, workers):
         step = ExtractStep(images, output, config, flags, reference, lexicon_files, graph_overlays(overlay), shard)
         announce(step.settings, step.job.extractor.settings, step.job.extractor.models.values())
         if dry_run:

@@ -12,6 +12,7 @@ from sgeval.benchmarks.spec import FILE, IMAGE_ROLES
 from sgeval.support.overwriting import check_image_folder, check_view
 
 if TYPE_CHECKING:
+    from sgeval.models.under_test import ModelChoice
     from sgeval.pipeline.shards import Shard
 
 
@@ -152,7 +153,65 @@ ray = click.option(
     metavar="[ADDRESS]",
     help="Run the models on Ray actors, one for each GPU: on this machine, or on the cluster at ADDRESS.",
 )
+workers = click.option(
+    "--workers", type=click.IntRange(min=1), metavar="N", help="Copies of the model, one for each GPU."
+)
 dry_run = click.option("--dry-run", is_flag=True, help="Count what would be asked of models, and write nothing.")
+
+
+_MODEL_OPTIONS = (
+    click.option(
+        "--model",
+        metavar="MODEL",
+        help="The model under test: a transformers model, MODEL@URL, python:MODULE:OBJECT or torchumm:BACKBONE.",
+    ),
+    click.option(
+        "--draw", metavar="MODEL", help="Another model to draw and edit: any of those, a diffusers pipeline, or none."
+    ),
+    click.option("--python", metavar="EXE", help="Run a python: or torchumm: model under this interpreter."),
+    click.option(
+        "--timeout",
+        type=click.FloatRange(0, min_open=True),
+        metavar="SECONDS",
+        help="How long one call to such a worker may take (default: 1800).",
+    ),
+    click.option(
+        "--max-tokens", type=click.IntRange(min=1), help="The longest answer (default: 48, or the benchmark's own)."
+    ),
+    click.option(
+        "--no-tiling", is_flag=True, help="Show a model that cuts images into tiles one tile: faster, but coarser."
+    ),
+    click.option(
+        "--longest-side",
+        type=click.IntRange(min=1),
+        metavar="PIXELS",
+        help="Shrink images to this for a transformers or served model (default: 2048).",
+    ),
+    click.option(
+        "--several-images",
+        type=click.Choice(["all", "first", "paste"]),
+        default="all",
+        help="For a model that takes one image: show the first of several, or paste them side by side.",
+    ),
+    device,
+    dtype,
+)
+
+
+def model_options(command: F) -> F:
+    for option in reversed(_MODEL_OPTIONS):
+        command = option(command)
+    return command
+
+
+def model_choice(flags: Mapping[str, Any], seed: int, workers: int | None, logs: Path | None) -> "ModelChoice":
+    """`flags` are those of `model_options`."""
+    from sgeval.models.under_test import ModelChoice
+    from sgeval.models.workers.process import WorkerOptions
+
+    names = "model", "draw", "max_tokens", "device", "dtype", "longest_side", "several_images"
+    apart = WorkerOptions(flags["python"], workers, flags["timeout"], logs)
+    return ModelChoice(seed=seed, tiling=not flags["no_tiling"], workers=apart, **{name: flags[name] for name in names})
 
 
 def show_calls(calls: Mapping[str, int], as_json: bool) -> None:

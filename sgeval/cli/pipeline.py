@@ -1,6 +1,8 @@
 """The commands that evaluate a model: build, run, eval and merge."""
 
 import re
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -110,12 +112,7 @@ def build_command(
 
 @click.command("run")
 @click.argument("suite", type=EXISTING_FOLDER)
-@click.option(
-    "--model",
-    metavar="MODEL",
-    help="A transformers image-text model or MODEL@URL, which answer; or python:MODULE:OBJECT, which may draw too.",
-)
-@click.option("--draw", metavar="MODEL", help="An images endpoint (MODEL@URL) or a Python object, to draw.")
+@options.model_options
 @click.option("-o", "--output", required=True, type=options.FOLDER, help="The folder for images/ and answers.jsonl.")
 @click.option(
     "--ask-about",
@@ -131,33 +128,26 @@ def build_command(
     show_default=True,
     help="The seeds of generated images and of sampled answers come from this.",
 )
-@click.option("--max-tokens", type=click.IntRange(min=1), default=48, show_default=True, help="The longest answer.")
-@click.option(
-    "--no-tiling", is_flag=True, help="Show a model that cuts images into tiles one tile: faster, but coarser."
-)
-@options.device
-@options.dtype
+@options.ray
+@options.workers
 @options.shard
 @options.dry_run
 @click.option("--force", is_flag=True, help="Draw and ask everything again, past the cache too.")
 @options.as_json
 def run_command(
     suite: Path,
-    model: str | None,
-    draw: str | None,
     output: Path,
     ask_about: str | None,
     samples: int | None,
     seed: int,
-    max_tokens: int,
-    no_tiling: bool,
     no_image: bool,
-    device: str | None,
-    dtype: str | None,
+    ray: str | None,
+    workers: int | None,
     shard: "Shard | None",
     dry_run: bool,
     force: bool,
     as_json: bool,
+    **flags: Any,
 ) -> None:
     """Have the model under test draw a suite's prompts and answer its questions.
 
@@ -166,27 +156,29 @@ def run_command(
 
     \b
     Examples:
-      sgeval run suite/ --model python:my_model:Bagel -o outputs/
-      sgeval run suite/ --model HuggingFaceTB/SmolVLM-500M-Instruct -o outputs/
-      sgeval run suite/ --model bagel@http://localhost:8000/v1 --draw bagel@http://localhost:8000/v1 -o outputs/
+      sgeval run suite/ --model python:my_model:Bagel --python envs/bagel/bin/python -o outputs/
+      sgeval run suite/ --model deepseek-community/Janus-Pro-1B -o outputs/
+      sgeval run suite/ --model bagel@http://localhost:8000/v1,modalities=text -o outputs/
     """
-    from sgeval.models.load import load_under_test
+    from sgeval.models.under_test import load_under_test
+    from sgeval.models.workers.ray_cluster import connected
     from sgeval.pipeline.run import InferenceJob
     from sgeval.support.console import say, warn
 
     job = InferenceJob(suite, output, ask_about, samples, seed, shard, no_image)
-    tested = load_under_test(
-        model, draw, max_tokens, device=device or "auto", dtype=dtype or "auto", tiling=not no_tiling, seed=seed
-    )
-    if dry_run:
-        options.show_calls(job.count_calls(tested, force), as_json)
+    choice = options.model_choice(flags, seed, None if ray else workers, None if dry_run else output)
+    # What a model prints must not get into --json.
+    with connected(ray, workers if ray else None), redirect_stdout(sys.stderr):
+        tested = load_under_test(choice, force and not dry_run)
+        report = job.count_calls(tested, force) if dry_run else job.run(tested, force)
+    if isinstance(report, dict):
+        options.show_calls(report, as_json)
         return
-    report = job.run(tested, force)
     warn(*report.warnings)
     if as_json:
         options.print_json({"output": str(output), **vars(report)})
     else:
-        drawn = f"{report.drawn} drawn, {report.kept} already there; " if tested.draws else ""
+        drawn = f"{report.drawn} drawn, {report.kept} already there; " if "draw" in tested.abilities else ""
         is_cached = report.answered and tested.answers and tested.answers.cache
         cached = f" Of those answered, {report.cached} came from the cache." if is_cached else ""
         say(f"{output}: {drawn}{report.answered} answered, {report.skipped} already there.{cached}")
@@ -211,6 +203,7 @@ def run_command(
 @options.extraction
 @options.extractor_options
 @options.ray
+@options.workers
 @options.shard
 @options.dry_run
 @options.force
@@ -230,6 +223,7 @@ def evaluate_command(
     overlay: Path | None,
     config: Path | None,
     ray: str | None,
+    workers: int | None,
     shard: "Shard | None",
     dry_run: bool,
     force: bool,
@@ -259,7 +253,7 @@ def evaluate_command(
     lexicon, settings = load_lexicon(lexicon_files), read_settings(config, flags, None, recorded_in_run(output))
     options.with_markers(config)
     chosen = EvalOptions(model, judge, ask_about, samples, graph_overlays(overlay), shard, floor, grid, parser, dry_run)
-    with connected(ray), evaluations(suite, outputs, output, settings, lexicon, chosen) as found:
+    with connected(ray, workers), evaluations(suite, outputs, output, settings, lexicon, chosen) as found:
         if extractor := found[0].extractor:
             announce(settings, extractor.settings, extractor.models.values())
         if dry_run:

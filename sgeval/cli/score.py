@@ -48,6 +48,7 @@ def _score(
     as_json: bool,
     sources: Path | tuple[Path, ...] = (),
     ray: str | None = None,
+    workers: int | None = None,
     **flags: Any,
 ) -> None:
     from sgcore.run import RunFolder
@@ -61,7 +62,7 @@ def _score(
     name, wanted = (None, model) if isinstance(model, tuple) else (model, (model,) if model else ())
     options.with_markers(flags.get("config"))
     summaries, failures = [], dict[str, str]()
-    with connected(ray):
+    with connected(ray, workers):
         job = load_job(spec.name, [sources] if isinstance(sources, Path) else sources, name, output, **flags)
         models = job.choose(wanted if spec.holds_several_models else ())
         if flags.get("dry_run"):
@@ -86,7 +87,7 @@ def _score(
 
 for _spec in BENCHMARKS.values():
     _command = click.Command(_spec.name, callback=partial(_score, _spec), params=list(_spec.params), help=_spec.help)
-    _ray = [options.ray] * _spec.runs_on_ray
+    _ray = [options.ray, options.workers] * _spec.runs_on_ray
     for _add in (_OUTPUT, *_JUDGE_OPTIONS[_spec.judge], *_ray, options.force, options.as_json):
         _add(_command)
     command.add_command(_command)

@@ -1,15 +1,16 @@
 """The commands that try an installation: demo and doctor."""
 
+import sys
+from contextlib import redirect_stdout
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from tempfile import mkdtemp
+from typing import Any
 
 import click
 
+from sgeval.benchmarks.spec import EXISTING_FOLDER
 from sgeval.cli import options
-
-if TYPE_CHECKING:
-    pass
 
 
 @click.command("demo")
@@ -35,17 +36,35 @@ def demo_command(output: Path, force: bool, **flags: Any) -> None:
 
 
 @click.command("doctor")
+@options.model_options
+@click.option("--suite", type=EXISTING_FOLDER, help="With --model: estimate how long this suite would take.")
+@click.option("-o", "--output", type=options.FOLDER, help="With --model: where to keep the images, and the log.")
 @options.as_json
-def doctor_command(as_json: bool) -> None:
-    """Check the installation, and say what is missing.
+def doctor_command(suite: Path | None, output: Path | None, as_json: bool, **flags: Any) -> None:
+    """Check the installation, or try a model.
 
-    Lists versions, devices, downloaded models and the cache folder, without using the network. The exit status is 1 if
-    something that sgeval requires is missing or broken.
+    Lists versions, devices, downloaded models and the cache folder, without using the network. With --model or --draw,
+    it makes one call of each kind instead. The exit status is 1 if something is missing, or a call fails.
 
     \b
-    Example:
+    Examples:
       sgeval doctor --json
+      sgeval doctor --model python:my_model:MyModel --suite suite/
     """
+    if flags["model"] or flags["draw"]:
+        from sgeval.pipeline.trial import try_model
+        from sgeval.render.runs import show_trial
+
+        output = output or Path(mkdtemp(prefix="sgeval-doctor-"))
+        with redirect_stdout(sys.stderr):
+            trial = try_model(options.model_choice(flags, 0, None, output), suite, output)
+        if as_json:
+            options.print_json(asdict(trial))
+        else:
+            show_trial(trial)
+        raise click.exceptions.Exit(int(any(call.problem for call in trial.calls)))
+    if suite:
+        raise click.UsageError("--suite needs --model, whose time it estimates.")
     from sgeval.cli.diagnosis import diagnose, show_diagnosis
 
     found = diagnose()

@@ -21,7 +21,8 @@ from sgeval.extractors.settings import Settings
 from sgeval.matching.scene import read_scene
 from sgeval.models.extractor import ImageToExtract, LoadedExtractor, extract_batch
 from sgeval.models.load import is_local, load_model
-from sgeval.models.loaded import Loaded, LoadedModel
+from sgeval.models.loaded import Loaded, LoadedModel, raise_if_device_fault
+from sgeval.models.served.chat import ask_judge
 
 # An image-text model as judge.
 
@@ -45,10 +46,12 @@ class VlmJudge:
         try:
             if first.form and self._fills_forms:
                 return [JudgeAnswer(self._name, self._fill_in(query, images)) for query in queries]
-            replies = self._vlm.chat(images, [query.prompt for query in queries], first.max_tokens)
+            prompts, checks = [query.prompt for query in queries], [query.is_usable for query in queries]
+            replies = ask_judge(self._vlm, images, prompts, first.max_tokens, checks)
         except SgevalError:
             raise
         except Exception as error:  # one odd image must not end the run
+            raise_if_device_fault(error)
             return [JudgeAnswer(self._name, error=f"the judge failed ({type(error).__name__}: {error})")] * len(queries)
         return [JudgeAnswer(self._name, None if reply.fault else reply.text, reply.fault) for reply in replies]
 

@@ -6,6 +6,7 @@ import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from sgcore.errors import SgevalError
 from sgcore.ids import digest_json
 from sgcore.images import digest_pixels
 from sgcore.protocols import Choice, Floats, Judge, JudgeRequest, Reply, TextGenerator, Verdict, View, Vlm
+from sgeval.extractors.views import shrunk
 
 OFF = "off"
 # The version is in the name, so that releases with different layouts can share a cache folder.
@@ -26,7 +28,22 @@ _REPLIES = "replies-1.sqlite"
 _ROUND = "round"
 
 
+_is_off = ContextVar("cache is off", default=False)
+
+
+@contextmanager
+def without_cache() -> Iterator[None]:
+    """For the models that are loaded inside it."""
+    token = _is_off.set(True)
+    try:
+        yield
+    finally:
+        _is_off.reset(token)
+
+
 def cache_folder() -> Path | None:
+    if _is_off.get():
+        return None
     if chosen := os.environ.get("SGEVAL_CACHE"):
         return None if chosen == OFF else Path(chosen)
     # Release 0.1 put it here on every system.
@@ -131,18 +148,27 @@ class CachedChat:
 
 
 class CachedVlm(CachedChat):
-    def __init__(self, vlm: Vlm, cache: ReplyCache) -> None:
+    """Images are shrunk here, since a processor may ignore its own limit, and Qwen-VL's is 16,384 tokens an image."""
+
+    def __init__(self, vlm: Vlm, cache: ReplyCache, longest_side: int) -> None:
         super().__init__(vlm, cache)
-        self._vlm = vlm
+        self.vlm, self.longest_side = vlm, longest_side
+
+    def load(self) -> None:
+        getattr(self.vlm, "load", lambda: None)()
+
+    def chat(self, images: Sequence[Image], prompts: Sequence[str], max_tokens: int) -> list[Reply]:
+        return super().chat([shrunk(image, self.longest_side) for image in images], prompts, max_tokens)
 
     def score(self, views: Sequence[View]) -> list[list[Floats]]:
         """Not kept: only extraction asks this, and its whole graphs are."""
-        return self._vlm.score(views)
+        return self.vlm.score(views)
 
     def choose(self, images: Sequence[Image], choice: Choice) -> Floats:
+        images = [shrunk(image, self.longest_side) for image in images]
         key = [*map(digest_pixels, images), asdict(choice)]
         if (known := self._cache.get(key)) is None:
-            known = self._vlm.choose(images, choice).tolist()
+            known = self.vlm.choose(images, choice).tolist()
             self._cache.put(key, known)
         return np.array(known)
 

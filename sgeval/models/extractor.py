@@ -19,10 +19,11 @@ from sgeval.extractors.guided.plan import Plan
 from sgeval.extractors.pipeline import REVISION, Extractor
 from sgeval.extractors.settings import (
     BLIND_ONLY,
+    FITTED_BARS,
     Settings,
 )
 from sgeval.models.cache import ReplyCache
-from sgeval.models.loaded import LoadedModel
+from sgeval.models.loaded import LoadedModel, raise_if_device_fault
 
 # These say where a model is or how it is run. The fingerprint has its revision instead.
 _PLACES = {
@@ -31,7 +32,7 @@ _PLACES = {
     *("locator", "extraction"),
 }
 # At their defaults these are not in a fingerprint, so that stored graphs which predate them are resumed.
-_IF_SET = ("detector_side", "view_side", "attribute_views", "vocabulary", "object_threshold")
+_IF_SET = ("detector_side", "view_side", "attribute_views", "vocabulary", "object_threshold", *FITTED_BARS)
 
 
 LoadedExtractor = LoadedModel[Extractor | GuidedExtractor, Settings]
@@ -120,6 +121,7 @@ def _extract(
     except SgevalError:
         raise
     except Exception as error:
+        raise_if_device_fault(error)
         if len(images) > 1:
             return [graph for entry in images.items() for graph in _extract(loaded, dict([entry]), sources, failed)]
         [name] = images

@@ -1,7 +1,7 @@
 """From a model's name and its role to a loaded model. A name is a folder, a hub name, MODEL@URL or python:M:OBJECT."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal, overload
@@ -11,7 +11,7 @@ from pydantic import JsonValue
 from sgcore.errors import InputError
 from sgcore.ids import digest_json
 from sgcore.protocols import ImageGenerator, ImageTextComparer, Judge, TextGenerator, Vlm
-from sgcore.responses import ANY_MODEL, SAMPLING_SEED
+from sgcore.responses import IMAGE_SIDE, SAMPLING_SEED
 from sgeval.extractors.guided.pipeline import GuidedExtractor
 from sgeval.extractors.pipeline import Extractor
 from sgeval.extractors.settings import Settings, check_parts
@@ -19,9 +19,11 @@ from sgeval.metrics.judging.judge import REVISION
 from sgeval.models.cache import CachedChat, CachedJudge, CachedVlm, ReplyCache
 from sgeval.models.extractor import LoadedExtractor, as_loaded
 from sgeval.models.loaded import Loaded, LoadedModel, on_cluster
-from sgeval.models.python import PYTHON, PythonModel
-from sgeval.models.served.endpoint import Endpoint, is_served
+from sgeval.models.python import PythonModel, is_python
+from sgeval.models.served.endpoint import LONGEST_SIDE, Endpoint, is_served
 from sgeval.models.settings import announce, place
+from sgeval.models.specs import as_values, split_options
+from sgeval.models.workers.process import WorkerOptions
 
 
 @overload
@@ -29,7 +31,7 @@ def load_model(spec: str, role: Literal["vlm"], **options: Any) -> Loaded[Vlm]: 
 @overload
 def load_model(spec: str, role: Literal["chat", "answer", "write"], **options: Any) -> Loaded[TextGenerator]: ...
 @overload
-def load_model(spec: str, role: Literal["draw"]) -> Loaded[ImageGenerator]: ...
+def load_model(spec: str, role: Literal["draw"], **options: Any) -> Loaded[ImageGenerator]: ...
 @overload
 def load_model(spec: str, role: Literal["judge"], **options: Any) -> Loaded[Judge]: ...
 @overload
@@ -52,7 +54,7 @@ def load_announced(settings: Settings) -> LoadedExtractor:
 
 def is_local(spec: str) -> bool:
     """Whether sgeval itself loads the weights."""
-    return not (spec.startswith(PYTHON) or is_served(spec))
+    return not (is_python(spec) or is_served(spec))
 
 
 def as_vlm(
@@ -74,17 +76,18 @@ def _vlm(
     packed: bool = True,
     scores: bool = False,
     seed: int | None = None,
+    longest_side: int | None = None,
 ) -> Loaded[Vlm]:
     """`scores` is for the extractor: log-probabilities if any, and no failed replies.
 
     `seed` counts only for a served model that samples: local ones never do.
     """
-    if name.startswith(PYTHON):
+    if is_python(name):
         raise InputError(f"{name}: extraction needs a model's probabilities. Name a local or a served model.")
     if is_served(name):
         from sgeval.models.served.chat import ServedVlm
 
-        endpoint = Endpoint.read(name)
+        endpoint = Endpoint.read(f"{name},longest_side={longest_side}" if longest_side else name)
         seed = seed if endpoint.is_sampled else None
         # Replies that were kept with no seed are those of the default, 0.
         cache = ReplyCache(str(endpoint), endpoint.revision, endpoint.reply_settings, *([seed] if seed else []))
@@ -92,7 +95,8 @@ def _vlm(
         chosen = endpoint.reply_settings | ({"logprobs": served.uses_logprobs} if scores else {})
         chosen |= {} if seed is None else {SAMPLING_SEED: seed}
         revision = "/".join(filter(None, ("served", endpoint.model, endpoint.revision)))
-        return as_vlm(served, str(endpoint), revision, chosen, concurrency=endpoint.concurrency, cache=cache)
+        rest = {"concurrency": endpoint.concurrency, "cache": cache, "is_served": True}
+        return as_vlm(served, str(endpoint), revision, chosen, **rest)
 
     from sgeval.models.local.checkpoints import find_checkpoint
     from sgeval.models.local.devices import choose_placement
@@ -101,12 +105,15 @@ def _vlm(
     placement, checkpoint = choose_placement(device, dtype), find_checkpoint(name)
     settings: dict[str, JsonValue] = {"dtype": placement.dtype_name, "tiling": tiling}
     cache = ReplyCache(checkpoint.revision, settings)
-    vlm = CachedVlm(LocalVlm(checkpoint, placement, tiling, packed), cache)
-    return as_vlm(vlm, checkpoint.name, checkpoint.revision, settings, cache=cache)
+    vlm = CachedVlm(LocalVlm(checkpoint, placement, tiling, packed), cache, longest_side or LONGEST_SIDE)
+    loaded = as_vlm(vlm, checkpoint.name, checkpoint.revision, settings, cache=cache)
+    if not scores:  # extraction has a smaller limit of its own
+        loaded.models["vlm"][IMAGE_SIDE] = str(vlm.longest_side)
+    return loaded
 
 
 def _chat(name: str, **options: Any) -> Loaded[TextGenerator]:
-    if not name.startswith(PYTHON):
+    if not is_python(name):
         return load_model(name, "vlm", **options)
     own = PythonModel(name)
     if not own.answers:
@@ -129,32 +136,84 @@ def _writing(name: str, device: str = "auto", dtype: str = "auto") -> Loaded[Tex
     return load_model(name, "chat", device=device, dtype=dtype)
 
 
-def _answering(name: str, max_tokens: int, **options: Any) -> Loaded[TextGenerator]:
+def _answering(name: Any, max_tokens: int, workers: WorkerOptions | None = None, **options: Any) -> Loaded[Any]:
     """Its name and settings are those that each answer records."""
-    if name.startswith(PYTHON):
-        own = PythonModel(name)
-        return LoadedModel(own, own.name, name, own.settings)
+    if is_python(name):
+        own = _python(name, workers)
+        return replace(own, generator=own if own.model.draws or own.model.edits else None)
+    name, drawing = (name, {}) if is_served(name) else split_options(name)
     vlm = load_model(name, "vlm", **options)
     if vlm.cache:
         vlm.cache.follow_fresh_start()
-    short = Endpoint.read(name).model if is_served(name) else Path(name).resolve().name if Path(name).is_dir() else name
     settings: dict[str, JsonValue] = {"revision": vlm.models["vlm"]["revision"], "max_tokens": max_tokens}
-    return replace(vlm, name=short, settings=settings | {"temperature": 0} | vlm.settings)
+    settings |= {"temperature": 0} | vlm.settings
+    generator = None
+    if isinstance(vlm.model, CachedVlm):
+        settings[IMAGE_SIDE] = vlm.model.longest_side
+        # Emu3's chat weights have the layers for drawing, but have lost the skill.
+        generator = None if "emu3-chat" in name.lower() else _token_generator(name, vlm.model.vlm, drawing)
+    if drawing and not generator:
+        raise InputError(f"{name}: does not draw, and so takes no options after a comma. Leave them out.")
+    return replace(vlm, name=_short_name(name), settings=settings, generator=generator)
 
 
-def _drawing(name: str) -> Loaded[ImageGenerator]:
-    if name.startswith(PYTHON) and (own := PythonModel(name)).draws:
-        return LoadedModel(own, own.name, name, own.settings)
-    if name.startswith(PYTHON) or not is_served(name):
+def _short_name(name: str) -> str:
+    return Endpoint.read(name).model if is_served(name) else Path(name).resolve().name if Path(name).is_dir() else name
+
+
+def _python(spec: object, workers: WorkerOptions | None) -> Loaded[PythonModel]:
+    own = PythonModel(spec, workers)
+    signature = spec if isinstance(spec, str) else own.name
+    return LoadedModel(own, own.name, signature, own.settings, concurrency=own.concurrency)
+
+
+def _token_generator(name: str, vlm: Any, options: dict[str, Any]) -> Loaded[ImageGenerator] | None:
+    from sgeval.models.local.drawing import token_generator
+
+    generator = token_generator(vlm.checkpoint, vlm, vlm.placement, as_values(options))
+    return generator and _as_generator(generator, name, vlm.checkpoint, vlm.placement, options)
+
+
+def _as_generator(
+    generator: ImageGenerator, name: str, checkpoint: Any, placement: Any, options: dict[str, Any]
+) -> Loaded[ImageGenerator]:
+    settings = {"revision": checkpoint.revision, "dtype": placement.dtype_name, **as_values(options)}
+    return LoadedModel(generator, _short_name(name), str(checkpoint), settings)
+
+
+def _drawing(
+    name: Any, workers: WorkerOptions | None = None, device: str = "auto", dtype: str = "auto"
+) -> Loaded[ImageGenerator]:
+    if is_python(name):
+        if not ((own := _python(name, workers)).model.draws or own.model.edits):
+            raise InputError(
+                f"--draw {name}: has neither generate(prompt, seed) nor edit(images, prompt, seed). Add one."
+            )
+        return own
+    if is_served(name):
+        from sgeval.models.served.images import ServedImageGenerator
+
+        endpoint = Endpoint.read(name)
+        settings = {"revision": endpoint.revision, **endpoint.reply_settings}
+        served = ServedImageGenerator(endpoint)
+        return LoadedModel(served, endpoint.model, str(endpoint), settings, {}, endpoint.concurrency, is_served=True)
+
+    from sgeval.models.local.checkpoints import find_pipeline
+    from sgeval.models.local.devices import choose_placement
+    from sgeval.models.local.drawing import DiffusersGenerator
+
+    name, options = split_options(name)
+    if pipeline := find_pipeline(name):
+        placement = choose_placement(device, dtype)
+        generator = DiffusersGenerator(pipeline, placement, as_values(options))
+        return _as_generator(generator, name, pipeline, placement, options)
+    vlm = load_model(name, "vlm", device=device, dtype=dtype).model
+    if not (isinstance(vlm, CachedVlm) and (found := _token_generator(name, vlm.vlm, options))):
         raise InputError(
-            f"--draw {name}: name an images endpoint, as MODEL@http://HOST:PORT/v1, or an object that has generate()."
+            f"--draw {name}: cannot draw. Name Janus, Emu3, a diffusers pipeline, an images endpoint "
+            "(MODEL@http://HOST:PORT/v1) or a python: object."
         )
-    from sgeval.models.served.images import ServedImageGenerator
-
-    endpoint = Endpoint.read(name)
-    settings = {"revision": endpoint.revision, **endpoint.reply_settings}
-    generator = ServedImageGenerator(endpoint)
-    return LoadedModel(generator, endpoint.model, str(endpoint), settings, concurrency=endpoint.concurrency)
+    return found
 
 
 def _comparing(name: str, device: str) -> Loaded[ImageTextComparer]:
@@ -215,28 +274,3 @@ LOADERS: dict[str, Callable[..., LoadedModel[Any, Any]]] = {
     "compare": _comparing,
     "extract": _extractor,
 }
-
-
-@dataclass(frozen=True)
-class ModelUnderTest:
-    """Either side may be absent. `drawn_for` is as in `DrawingRecord`."""
-
-    answers: Loaded[TextGenerator] | None
-    draws: Loaded[ImageGenerator] | None
-    max_tokens: int
-    drawn_for: str | None = None
-
-
-def load_under_test(model: str | None, draw: str | None, max_tokens: int, **options: Any) -> ModelUnderTest:
-    """`draw` replaces a Python model's own generation."""
-    if not model and not draw:
-        raise InputError("name the model under test: --model to answer, --draw to draw, or both.")
-    answers = load_model(model, "answer", max_tokens=max_tokens, **options) if model else None
-    draws: Loaded[ImageGenerator] | None = None
-    if answers and isinstance(own := answers.model, PythonModel):
-        # One object serves both sides, so that its weights load once.
-        draws = LoadedModel(own, own.name, answers.signature, own.settings) if own.draws else None
-        answers = answers if own.answers else None
-    if not draw:
-        return ModelUnderTest(answers, draws, max_tokens)
-    return ModelUnderTest(answers, load_model(draw, "draw"), max_tokens, answers.name if answers else ANY_MODEL)

@@ -6,7 +6,10 @@ from typing import Generic, TypeVar, cast
 
 from pydantic import JsonValue
 
+from sgcore.errors import DeviceError
+from sgcore.protocols import ImageGenerator
 from sgeval.models.cache import ReplyCache
+from sgeval.models.workers.host import is_device_fault, told
 from sgeval.models.workers.pool import InProcess, Workers
 from sgeval.models.workers.ray_cluster import current_cluster
 
@@ -19,7 +22,7 @@ class LoadedModel(Generic[T, S]):
     """Weights load on first use. `signature` changes with anything that changes the replies, as do the `settings`.
 
     `models` has the name and revision of its weights, by role. `concurrency` is how many callers it takes at once.
-    On a cluster, `model` is only on the `workers`.
+    On a cluster, `model` is only on the `workers`. `generator` is the same model as it draws, if it does.
     """
 
     model: T
@@ -30,6 +33,8 @@ class LoadedModel(Generic[T, S]):
     concurrency: int = 1
     cache: ReplyCache | None = None
     remote: "Workers[LoadedModel[T, S]] | None" = None
+    is_served: bool = False
+    generator: "Loaded[ImageGenerator] | None" = None
 
     @property
     def workers(self) -> "Workers[LoadedModel[T, S]]":
@@ -44,8 +49,14 @@ def on_cluster(load: Callable[[], LoadedModel[T, S]]) -> LoadedModel[T, S]:
     if (cluster := current_cluster()) is None:
         return load()
     workers = cluster.workers(load)
-    return replace(workers.ask(_description), remote=workers)
+    return replace(workers.ask(without_model), remote=workers)
 
 
-def _description(loaded: LoadedModel[T, S]) -> LoadedModel[T, S]:
-    return replace(loaded, model=cast(T, None), cache=None)
+def without_model(loaded: LoadedModel[T, S]) -> LoadedModel[T, S]:
+    return replace(loaded, model=cast(T, None), cache=None, generator=None)
+
+
+def raise_if_device_fault(error: Exception) -> None:
+    """Recorded as one item's failure, it would be every later item's too."""
+    if is_device_fault(error):
+        raise DeviceError(told(error).splitlines()[0]) from error

@@ -1,128 +1,169 @@
-"""A model under test that is an object in the user's module."""
+"""A model that is a Python object: the user's own, or a backbone of TorchUMM."""
 
-import inspect
-import json
+import os
 import re
-import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import yaml
 from PIL.Image import Image
 from pydantic import JsonValue
 
-from sgcore.errors import InputError, ModelError
-from sgcore.ids import digest_file
+from sgcore.errors import DeviceError, InputError, ModelError
 from sgcore.images import as_rgb
-from sgcore.protocols import ImageOutput, Reply
-from sgcore.responses import NO_IMAGE, OBJECT_SETTINGS, PYTHON_OBJECT
+from sgcore.io.text_files import read_text, read_toml
+from sgcore.protocols import ImageOutput, ImageRequest, Reply
+from sgcore.records import whole_characters
+from sgcore.responses import EDITED_BY, NO_IMAGE, OBJECT_SETTINGS, PYTHON_OBJECT
+from sgeval.models.specs import split_options
+from sgeval.models.workers import torchumm
+from sgeval.models.workers.host import Host, UnusableError
+from sgeval.models.workers.process import HostInWorkers, WorkerOptions
 from sgeval.support.console import warn
 
-PYTHON = "python:"
-_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+PYTHON, TORCHUMM = "python:", "torchumm:"
 # In a record, these hide the user's settings of the same names.
-_OUR_NAMES = {"revision", "instructions", "ask_about", NO_IMAGE, PYTHON_OBJECT}
+_OUR_NAMES = {"revision", "instructions", "ask_about", NO_IMAGE, PYTHON_OBJECT, EDITED_BY}
+# Of one image's questions, so that an image which ends the worker does not end the job.
+_MOST_DEATHS = 2
+
+
+def is_python(spec: object) -> bool:
+    """Also an object that is given in place of a name."""
+    return not isinstance(spec, str) or spec.startswith((PYTHON, TORCHUMM))
+
+
+def python_source(spec: str) -> tuple[str, str]:
+    module, _, name = spec.removeprefix(PYTHON).rpartition(":")
+    if not module or not name:
+        raise InputError(f"{spec}: write python:MODULE:OBJECT, as in python:my_model:Bagel.")
+    return module, name
 
 
 class PythonModel:
-    """The user's object, with `generate(prompt, seed)`, `answer(images, question)` or both.
+    """An object with any of `answer`, `generate` and `edit`. If `workers` are asked for, it lives in processes of its own."""
 
-    A class is made late, since that loads weights, unless only the made object can tell its settings.
-    """
+    def __init__(self, spec: object, workers: WorkerOptions | None = None) -> None:
+        workers = workers or WorkerOptions()
+        self._spec = spec if isinstance(spec, str) else type(spec).__name__
+        self._host: Host | HostInWorkers
+        with self._explaining():
+            if isinstance(spec, str):
+                source: Any = _torchumm_source(spec) if spec.startswith(TORCHUMM) else python_source(spec)
+                is_apart = workers.is_asked_for or spec.startswith(TORCHUMM)
+                self._host = HostInWorkers(spec, source, workers) if is_apart else Host.of(*source)
+            else:
+                source = None, self._spec
+                self._host = Host(spec, self._spec, None)
+            self._is = found = self._host.describe()
+        self.name: str = found["name"]
+        self.answers, self.draws, self.edits = (method in found["methods"] for method in ("answer", "generate", "edit"))
+        self.takes_seeds, self.one_image = bool(found["takes_seeds"]), bool(found["one_image"])
+        self.batch_size: int = found["batch_size"] if {"generate", "edit"} & set(found["batched"]) else 1
+        self.concurrency = workers.count or 1
+        self.passes_limit = found["limit"] == "needed"
+        self.settings: dict[str, JsonValue] = found["stated"] | {
+            "revision": found["revision"],
+            PYTHON_OBJECT: source[1],
+        }
+        if found["settings"] != found["stated"] or _OUR_NAMES & found["settings"].keys():
+            self.settings[OBJECT_SETTINGS] = found["settings"]
 
-    takes_seeds = True
+    def insist_on_limit(self) -> None:
+        """Otherwise a method that has a limit of its own keeps that."""
+        self.passes_limit = bool(self._is["limit"])
 
-    def __init__(self, spec: str) -> None:
-        module_name, _, attribute = spec.removeprefix(PYTHON).rpartition(":")
-        if not module_name or not attribute:
-            raise InputError(f"{spec}: write python:MODULE:OBJECT, as in python:my_model:Bagel.")
-        sys.path.append(str(Path.cwd()))
-        try:
-            module = import_module(module_name)
-            self._target = getattr(module, attribute)
-        except Exception as error:
-            raise InputError(
-                f"{spec}: cannot be imported ({type(error).__name__}: {error}). Check the name."
-            ) from error
-        self.draws, self.answers = (callable(getattr(self._target, method, None)) for method in ("generate", "answer"))
-        if not self.draws and not self.answers:
-            raise InputError(f"{spec}: has neither generate(prompt, seed) nor answer(images, question). Add them.")
-        self.name = str(getattr(self._target, "name", attribute))
-        stated = getattr(self._target, "settings", {})
-        if not isinstance(stated, dict):
-            raise InputError(f"{spec}: its settings are recorded, so they must be a plain dict.")
-        revision = digest_file(Path(module.__file__))[:12] if module.__file__ else None
-        self._stated = _as_json(stated)
-        self.settings: dict[str, JsonValue] = self._stated | {"revision": revision, PYTHON_OBJECT: attribute}
-        is_changed = False
-        if _init_uses_settings(self._target):
-            made = _settings_of(self._made)
-            is_changed, self._stated = made != self._stated, made
-        if is_changed or _OUR_NAMES & self._stated.keys():
-            self.settings[OBJECT_SETTINGS] = self._stated
+    def load(self) -> None:
+        _ = self._loaded
 
     @cached_property
-    def _model(self) -> Any:
-        model = self._made
-        if _settings_of(model) != self._stated:
+    def _loaded(self) -> Host | HostInWorkers:
+        with self._explaining():
+            made = self._host.load()
+        if made["settings"] != self._is["settings"]:
             warn(f"{self.name}: the settings that it has once made are not recorded. Set self.settings in __init__")
-        if str(getattr(model, "name", self.name)) != self.name:
-            warn(f"{self.name}: the name that it has once made, {model.name}, is not recorded. Put it in settings")
-        return model
-
-    @cached_property
-    def _made(self) -> Any:
-        try:
-            return self._target() if isinstance(self._target, type) else self._target
-        except Exception as error:
-            raise ModelError(f"{self.name}: cannot be made ({_told(error)}). See sgeval --debug.") from error
+        if made["name"] not in (None, self.name):
+            warn(f"{self.name}: the name that it has once made, {made['name']}, is not recorded. Put it in settings")
+        return self._host
 
     def chat(self, images: Sequence[Image], prompts: Sequence[str], max_tokens: int) -> list[Reply]:
-        model, replies = self._model, []
-        for prompt in prompts:
-            try:
-                text = model.answer([image.copy() for image in images], prompt)
-                if not isinstance(text, str | None):
-                    raise TypeError(f"answer gave a {type(text).__name__}, not a str")
-                replies.append(Reply(text) if text else Reply("", withheld="empty"))
-            except Exception as error:
-                replies.append(Reply("", error=_told(error)))
-        return replies
+        calls: list[list[Any]] = [[list(images), prompt] for prompt in prompts]
+        return [
+            Reply(whole_characters(text)) if text else Reply("", withheld=None if error else "empty", error=error)
+            for text, error in self._call("answer", calls, max_tokens if self.passes_limit else None)
+        ]
 
-    def draw(self, prompt: str, seed: int | None) -> ImageOutput:
-        model = self._model
+    def draw(self, requests: Sequence[ImageRequest]) -> list[ImageOutput]:
+        if requests[0].images:
+            results = self._call("edit", [[list(r.images), r.prompt, r.seed] for r in requests])
+        else:
+            results = self._call("generate", [[r.prompt, r.seed] for r in requests])
+        return [
+            ImageOutput(as_rgb(image)) if image else ImageOutput(withheld=None if error else "empty", error=error)
+            for image, error in results
+        ]
+
+    def _call(self, method: str, calls: list[list[Any]], limit: int | None = None) -> list[tuple[Any, str | None]]:
+        size, results = self._is["batch_size"] if method in self._is["batched"] else 1, list[dict[str, Any]]()
+        for start in range(0, len(calls), size):
+            batch = calls[start : start + size]
+            if len(results) >= _MOST_DEATHS and all(result.get("died") for result in results[-_MOST_DEATHS:]):
+                results += results[-1:] * len(batch)
+            else:
+                results += self._loaded.call(method, batch, limit)
+            if results[-1].get("fault") == "device":
+                raise DeviceError(f"{self.name}: {results[-1]['error']}")
+        return [(result.get("value"), result.get("error")) for result in results]
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
         try:
-            image = model.generate(prompt, seed)
-            if not isinstance(image, Image | None):
-                raise TypeError(f"generate gave a {type(image).__name__}, not a PIL image")
-        except Exception as error:
-            return ImageOutput(error=_told(error))
-        return ImageOutput(withheld="empty") if image is None else ImageOutput(as_rgb(image))
+            yield
+        except UnusableError as error:
+            if error.is_input:
+                raise InputError(f"{self._spec}: {error}") from error
+            hint = " See sgeval --debug." * isinstance(self._host, Host)
+            raise ModelError(f"{self._spec}: {error}{hint}") from error
 
 
-def _init_uses_settings(target: object) -> bool:
-    bases = target.__mro__ if isinstance(target, type) else ()
-    methods = (
-        inspect.unwrap(vars(base)[name])
-        for base in bases
-        for name in ("__init__", "__post_init__")
-        if name in vars(base)
-    )
-    return any(inspect.isfunction(method) and "settings" in method.__code__.co_names for method in methods)
+# What sgeval sets for each call, whatever the file's sample request says.
+_PER_CALL = ("seed", "image_path", "instruction", "output_dir", "parallel_size", "num_images_per_prompt")
+_TASKS = ("understanding", "generation", "editing")
 
 
-def _settings_of(model: object) -> dict[str, JsonValue]:
-    settings = getattr(model, "settings", {})
-    return _as_json(settings if isinstance(settings, dict) else {"settings": settings})
+def _torchumm_source(spec: str) -> tuple[str, str, dict[str, Any]]:
+    """The file is one of TorchUMM's own configurations, or the backbone's settings alone."""
+    name, options = split_options(spec)
+    if options.keys() - {"config"} or not (backbone := name.removeprefix(TORCHUMM)):
+        raise InputError(f"{spec}: write torchumm:BACKBONE,config=FILE, as in torchumm:bagel,config=bagel.yaml.")
+    path = Path(options["config"]) if "config" in options else None
+    config = _read_config(path) if path else {}
+    config = dict(config.get("inference", config))
+    params, sample = dict(config.pop("params", None) or {}), config.pop("request", None) or {}
+    if params.keys() - set(_TASKS):
+        raise InputError(f"{path}: params are by task. Put them under {', '.join(_TASKS)}.")
+    if sample.get("task") in _TASKS:
+        params.setdefault(sample["task"], {k: v for k, v in (sample.get("params") or {}).items() if k not in _PER_CALL})
+    settings = _expanded(config.get("backbone_cfg", config), path)
+    return torchumm.__file__, "adapter", {"backbone": backbone, "backbone_cfg": settings, "params": params}
 
 
-def _as_json(settings: dict[Any, Any]) -> dict[str, JsonValue]:
-    """As they read back from a record, so that a rerun finds them equal."""
-    text = json.dumps(settings, skipkeys=True, default=lambda value: _ADDRESS.sub("", str(value)))
-    return dict(json.loads(text, parse_constant=str))
+def _read_config(path: Path) -> dict[str, Any]:
+    try:
+        config = read_toml(path) if path.suffix.lower() == ".toml" else yaml.safe_load(read_text(path))
+    except yaml.YAMLError as error:
+        raise InputError(f"{path}: is not valid YAML ({' '.join(str(error).split())}). Correct it.") from None
+    if not isinstance(config, dict) or not isinstance(config.get("inference", config), dict):
+        raise InputError(f"{path}: holds no settings. Write them as in model_path: weights/.")
+    return config
 
 
-def _told(error: Exception) -> str:
-    return f"{type(error).__name__}: {error}"
+def _expanded(value: Any, path: Path | None) -> Any:
+    if isinstance(value, dict):
+        return {name: _expanded(inner, path) for name, inner in value.items()}
+    if isinstance(value, str) and (unset := re.search(r"\$\{(\w+)\}", value := os.path.expandvars(value))):
+        raise InputError(f"{path}: uses the variable {unset[1]}, which is not set. Set it, or write the path out.")
+    return value

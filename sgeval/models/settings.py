@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 _ACCELERATED_BATCH = 8
 _FAIR_PSG_BATCH = 64
+# Its VLM's weights alone take 18 GB.
+_GPU_PRESET_BYTES = 23e9
 
 
 def read_settings(
@@ -63,8 +65,9 @@ def place(settings: Settings) -> tuple[Settings, "Placement"]:
     from sgeval.models.served.endpoint import is_served
 
     placement = choose_placement(settings.device, settings.dtype)
-    by_device = "gpu" if placement.device.type == "cuda" else "cpu"
-    settings = with_preset(settings, by_device if settings.preset == "auto" else settings.preset)
+    settings = with_preset(
+        settings, _fitting_preset(settings, placement) if settings.preset == "auto" else settings.preset
+    )
     if settings.caption_weight and settings.extraction != "guided" and is_served(settings.vlm):
         raise InputError("a served model cannot score a caption. Leave out caption_weight.")
     usual_batch = _FAIR_PSG_BATCH if settings.fair_psg else _ACCELERATED_BATCH if placement.accelerated else 1
@@ -78,7 +81,21 @@ def place(settings: Settings) -> tuple[Settings, "Placement"]:
     return settings, placement
 
 
+def _fitting_preset(settings: Settings, placement: "Placement") -> str:
+    if placement.device.type != "cuda":
+        return "cpu"
+    if "vlm" in settings.model_fields_set or placement.memory >= _GPU_PRESET_BYTES:
+        return "gpu"
+    warn(
+        f"{placement.device} has {placement.memory / 1e9:.0f} GB, and the gpu preset needs {_GPU_PRESET_BYTES / 1e9:.0f}. "
+        "The cpu preset's models run on it instead"
+    )
+    return "cpu"
+
+
 def announce(given: Settings, placed: Settings, models: Iterable[Mapping[str, str]]) -> None:
     chosen = f"Preset {placed.preset}" + (" (chosen by auto)" if given.preset == "auto" else "")
     chosen += ", guided," * placed.is_guided
+    if placed.vlm != Settings().vlm:
+        note("This VLM is uncalibrated: its yes is taken at face value. Check it with sgeval audit facts.")
     note(f"{chosen} on {placed.device} in {placed.dtype}: {', '.join(model['name'] for model in models)}")

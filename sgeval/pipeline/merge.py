@@ -23,14 +23,14 @@ from sgcore.io.json_files import read_record, read_records, write_record, write_
 from sgcore.io.paths import listed
 from sgcore.io.text_files import read_bytes
 from sgcore.match import Match
-from sgcore.responses import DrawingRecord, ModelAnswer, Settings, distinct
+from sgcore.responses import EDITED_BY, DrawingRecord, ModelAnswer, Settings, distinct
 from sgcore.run import JudgeReply, RunFolder, RunRecord
 from sgcore.suite import scene_of
 from sgcore.traces import read_traces
 from sgcore.wording import some_of
 from sgeval.benchmarks.protocol import BenchmarkResult
 from sgeval.benchmarks.registry import add_native
-from sgeval.benchmarks.scenegraph.outputs import ANSWERS, DRAWINGS, IMAGES
+from sgeval.benchmarks.scenegraph.outputs import ANSWERS, DRAWINGS, EDITS, IMAGES
 from sgeval.pipeline.score import summary_of, write_run
 from sgeval.pipeline.shards import ShardRecord, record_path, stored_shard
 from sgeval.support.console import note
@@ -103,6 +103,10 @@ def join_outputs(shards: Shards, output: Path, begin: Callable[[], None]) -> Non
     for image in chain.from_iterable(images):
         with atomic_write(output / IMAGES / image.name) as file:
             file.write(read_bytes(image))
+    for (path, _), own in zip(shards, answers, strict=True):
+        for name in (answer.answer for answer in own if answer.answer and EDITED_BY in answer.settings):
+            with atomic_write(output / EDITS / Path(name).name) as file:
+                file.write(read_bytes(path / name))
     for name, parts in ((DRAWINGS, drawings), (ANSWERS, answers)):
         (output / name).unlink(missing_ok=True)
         if any((path / name).exists() for path, _ in shards):

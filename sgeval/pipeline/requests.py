@@ -12,7 +12,6 @@ from sgcore.graph_files import image_path
 from sgcore.ids import digest_file, digest_json
 from sgcore.responses import NO_IMAGE
 from sgcore.suite import Suite, SuiteFact, read_query_suite
-from sgcore.wording import count_of
 from sgeval.benchmarks.registry import bundle_format
 from sgeval.benchmarks.scenegraph.outputs import IMAGES, digests_of, images_folder, read_drawings, read_images
 
@@ -34,12 +33,16 @@ class AnswerRequest:
 
 @dataclass(frozen=True)
 class RequestSet:
-    """`settings` are recorded with each answer. `undrawn` says why our own call for an item's drawing failed."""
+    """`settings` are recorded with each answer. `undrawn` says why our own call for an item's drawing failed.
+
+    The answers to `edits` are images.
+    """
 
     questions: list[AnswerRequest]
     settings: dict[str, JsonValue] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     undrawn: dict[str, str] = field(default_factory=dict)
+    edits: list[AnswerRequest] = field(default_factory=list)
 
     @property
     def shows_grey(self) -> bool:
@@ -52,15 +55,14 @@ class RequestSet:
 
 def requests_of_queries(folder: Path, items: Collection[str]) -> RequestSet:
     queries, digest = [query for query in read_query_suite(folder) if query.item in items], cache(digest_file)
-    questions = []
-    for query in (query for query in queries if query.wants == "text"):
+    requests = RequestSet([])
+    for query in queries:
         images = tuple(folder / name for name in query.images)
         digests = [digest(image) for image in images if image.is_file()]
         shown = digest_json(digests) if digests else None
-        questions.append(AnswerRequest(query.fact, query.item, query.question, query.question, images, shown))
-    drawings = len(queries) - len(questions)
-    skipped = f"left out {count_of(drawings, 'query')} for an edited image, which only your own code can answer"
-    return RequestSet(questions, warnings=[skipped] if drawings else [])
+        request = AnswerRequest(query.fact, query.item, query.question, query.question, images, shown)
+        (requests.questions if query.wants == "text" else requests.edits).append(request)
+    return requests
 
 
 def requests_of_suite(suite: Suite, folder: Path, outputs: Path, ask_about: str, no_image: bool = False) -> RequestSet:
@@ -74,7 +76,8 @@ def requests_of_suite(suite: Suite, folder: Path, outputs: Path, ask_about: str,
         undrawn = {item: record.error for item, record in records.items() if record.error and item not in images}
         if suite.graphs and not images and not records:
             raise InputError(
-                f"{outputs / IMAGES}: holds no generated image to ask about. Put them there, as <item>.png."
+                f"{outputs / IMAGES}: holds no generated image to ask about, and the suite has no reference images. "
+                "Put the images there, as <item>.png, or name a model that draws."
             )
     else:
         images = {graph.id: path for graph in suite.graphs if (path := image_path(graph, folder))}

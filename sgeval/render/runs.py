@@ -3,13 +3,15 @@
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from sgcore.fact_table import as_csv, as_jsonl, as_rows
+from sgcore.images import load_image
 from sgcore.run import Estimate, Slice, Summary
 from sgcore.wording import as_score, clipped, count_of
 from sgeval.analysis.filters import Selection, first_facts, item_name, short_ids, subject_matter, why_of
@@ -28,7 +30,10 @@ from sgeval.metrics.bootstrap import FEWEST_FACTS
 from sgeval.metrics.registry import HEADLINE, MAIN, TITLES
 from sgeval.metrics.scores import with_classes
 from sgeval.render.tables import Table, show_in_terminal
-from sgeval.support.console import emit, say, show_table
+from sgeval.support.console import emit, say, show_image, show_table
+
+if TYPE_CHECKING:
+    from sgeval.pipeline.trial import Trial
 
 _NO_SCORE = {"unscored": "unscored", "not_measured": "-"}
 _MOST_GROUPS_SHOWN = 16
@@ -72,6 +77,23 @@ def show_generators(summaries: Mapping[Path, Summary]) -> None:
             say(summary.model, "bold")
             show_in_terminal(Table.of(table))
         say(f"What failed: sgeval facts {shlex.quote(str(folder))}", "dim")
+
+
+def show_trial(trial: "Trial") -> None:
+    say(f"{trial.model}, loaded in {trial.load_seconds:.1f} s", "bold")
+    for call in trial.calls:
+        say(f"\n{call.kind}, in {call.seconds:.2f} s: {call.prompt}")
+        if call.image:
+            show_image(load_image(Path(call.image)))
+        if call.reply or call.image:
+            say(f"  {call.reply or call.image}")
+        if call.problem:
+            say(f"  Problem: {call.problem}", "red")
+    if trial.cannot:
+        say(f"\nIt cannot {' or '.join(trial.cannot)}.")
+    if trial.suite_seconds is not None:
+        counts = ", ".join(f"{count} {name}" for name, count in trial.suite_calls.items())
+        say(f"\nThe suite has {counts}: about {timedelta(seconds=round(trial.suite_seconds))}, one call at a time.")
 
 
 def show_slices(column: str, groups: Mapping[str, Slice], intervals: bool = True) -> None:

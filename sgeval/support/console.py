@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
@@ -11,10 +12,14 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
 # The last two ranges would turn the rest of a row, figures and all, right to left.
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _PIPED_WIDTH = 160
 _NARROW = 100
+_THUMBNAIL = 32
 
 _errors = Console(stderr=True)
 
@@ -55,6 +60,17 @@ def show_table(headers: Sequence[str], rows: Iterable[Sequence[str]], unbroken: 
     for row in rows:
         table.add_row(*map(_literal, row))
     console.print(table)
+
+
+def show_image(image: "Image") -> None:
+    """A thumbnail, two pixels to a character, where the terminal has colours."""
+    if (console := Console()).color_system is None:
+        return
+    small = image.resize((_THUMBNAIL, 2 * max(_THUMBNAIL * image.height // image.width // 2, 1)))
+    for y in range(0, small.height, 2):
+        pairs = ((small.getpixel((x, y)), small.getpixel((x, y + 1))) for x in range(small.width))
+        cells = (("\u2580", "{} on {}".format(*(f"rgb{color}".replace(" ", "") for color in pair))) for pair in pairs)
+        console.print(Text.assemble("  ", *cells))
 
 
 @contextmanager

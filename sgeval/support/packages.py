@@ -25,6 +25,7 @@ CORE = {
     },
     "charset-normalizer": "charset_normalizer",
     "huggingface-hub": "huggingface_hub",
+    "pyyaml": "yaml",
     "pillow": "PIL.Image",
     "matplotlib": "matplotlib.figure",
     "pycocotools": "pycocotools.mask",
@@ -33,7 +34,7 @@ CORE = {
     "adjusttext": "adjustText",
 }
 MODELS = {"torch": "torch", "torchvision": "torchvision", "transformers": "transformers.modeling_utils", "timm": "timm"}
-OPTIONAL = {"ray": "ray", "detectron2": "detectron2.layers"}
+OPTIONAL = {"ray": "ray", "diffusers": "diffusers", "detectron2": "detectron2.layers"}
 _MODULES = CORE | MODELS | OPTIONAL
 _BY_ROOT = {module.partition(".")[0]: name for name, module in _MODULES.items()}
 # Each torchvision is compiled against one torch, so the two are installed together.

@@ -131,7 +131,7 @@ def test_a_garment_may_share_its_wearers_box():
 )
 def test_an_attribute_of_any_key_says_what_was_drawn(attributes, says, score, answer):
     _, found = evaluated(reference(["teapot"], {0: attributes}), Thing("teapot", LEFT, "blue", says=says))
-    [(side, check, confidence)] = found["attribute"]
+    [(side, check, confidence, _)] = found["attribute"]
     assert (side.score, side.answer, check is not None) == (score, answer, True)
     assert side.cause == (None if score else "wrong_attribute" if answer else "missing_attribute")
     assert 0.5 < confidence <= 1

@@ -6,7 +6,7 @@ import pytest
 
 from sgcore.errors import InputError
 from sgcore.lexicon import default_lexicon
-from sgcore.protocols import JudgeQuery, Reply
+from sgcore.protocols import ImageRequest, JudgeQuery, Reply
 from sgeval.benchmarks.images import ImageFinder
 from sgeval.benchmarks.verdicts import judged_side, score_yes_no, yes_no_query
 from sgeval.extractors.settings import Settings
@@ -132,6 +132,6 @@ def test_a_renamed_folder_keeps_its_own_images(tmp_path):
 def test_a_python_model_serves_every_role_but_extraction(tmp_path):
     [answer] = load_context(TOY).judge.ask(queries(tmp_path, "a?"))
     assert (answer.text, answer.judge.startswith(TOY)) == ("red", True)
-    assert load_model(TOY, "draw").model.draw("A cup.", 1).image.size == (200, 140)
+    assert load_model(TOY, "draw").model.draw([ImageRequest("A cup.", 1)])[0].image.size == (200, 140)
     with pytest.raises(InputError, match="needs a model's probabilities"):
         load_model(TOY, "vlm")

@@ -103,7 +103,7 @@ def test_a_view_may_have_no_questions(tiny_vlm, family):
 def test_losing_deepstack_would_be_noticed(tiny_vlm):
     vlm = opened(tiny_vlm("qwen3_vl"))
     scores = vlm.score(VIEWS)
-    watch(vlm._model.model.language_model, lambda inputs: inputs.update(deepstack_visual_embeds=None))
+    watch(vlm.model.model.language_model, lambda inputs: inputs.update(deepstack_visual_embeds=None))
     assert gap(vlm.score(VIEWS), scores) > 0.01
 
 
@@ -117,7 +117,7 @@ def test_a_packable_architecture_with_a_sliding_window_is_not_packed(tmp_path, m
 
 def test_a_model_whose_cache_gives_other_numbers_gets_whole_passes(tiny_vlm, capsys):
     vlm = opened(tiny_vlm("llava"))
-    watch(vlm._model, lambda inputs: inputs.update(cache=None))
+    watch(vlm.model, lambda inputs: inputs.update(dict.fromkeys(inputs.keys() & {"cache", "past_key_values"})))
     assert gap(vlm.score(VIEWS), opened(tiny_vlm("llava")).score(VIEWS)) < 1e-3
     assert capsys.readouterr().err.count("Using whole passes") == 1
 
@@ -141,7 +141,7 @@ def test_a_template_with_the_question_before_the_image_gets_whole_passes(tiny_vl
 def test_a_reply_that_ends_is_told_from_one_that_is_cut_off(tiny_vlm):
     vlm = opened(tiny_vlm("qwen3_vl"))
     assert vlm.chat(IMAGES[:1], PROMPTS[:1], 2)[0].truncated
-    vlm._model.generation_config.eos_token_id = list(range(vlm._model.lm_head.out_features))
+    vlm.model.generation_config.eos_token_id = list(range(vlm.model.lm_head.out_features))
     assert not vlm.chat(IMAGES[:1], PROMPTS[:1], 2)[0].truncated
 
 
@@ -163,7 +163,7 @@ def test_meaningless_scores_are_errors(tiny_vlm):
     vlm = opened(tiny_vlm("idefics3"))
     with pytest.raises(InputError, match="empty option"):
         vlm.choose([], Choice("Which?", ("red", "")))
-    vlm._model.lm_head.weight.data.fill_(np.nan)
+    vlm.model.lm_head.weight.data.fill_(np.nan)
     for ask in (lambda: vlm.score(VIEWS), lambda: vlm.choose([], COLOR)):
         with pytest.raises(ModelError, match="NaN"):
             ask()

@@ -9,7 +9,7 @@ from PIL import Image
 
 from sgcore.images import as_png
 from sgcore.lexicon.vocabulary import CLASSES
-from sgcore.protocols import Choice
+from sgcore.protocols import Choice, ImageRequest
 from sgeval.models.served.client import CallError
 from sgeval.models.served.endpoint import Endpoint
 from sgeval.models.served.images import ServedImageGenerator
@@ -77,5 +77,7 @@ def test_odd_replies_of_an_images_endpoint():
     png = base64.b64encode(as_png(Image.new("RGB", (2, 2)))).decode()
     entries = iter([{"b64_json": 5}, {"b64_json": png, "revised_prompt": {"text": "a"}}])
     with serving(lambda body: {"data": [next(entries)]}) as server:
-        broken, good = (ServedImageGenerator(Endpoint.read(server.model)).draw("a", 0) for _ in range(2))
+        broken, good = (
+            ServedImageGenerator(Endpoint.read(server.model)).draw([ImageRequest("a", 0)])[0] for _ in range(2)
+        )
     assert (bool(broken.error), good.image.size, good.revised_prompt) == (True, (2, 2), None)

@@ -18,7 +18,7 @@ def limit_rows(vlm, most):
         if len(inputs["input_ids"]) > most:
             raise torch.OutOfMemoryError("CUDA out of memory.")
 
-    watch(vlm._model.model, refuse)
+    watch(vlm.model.model, refuse)
 
 
 def test_the_batch_shrinks_after_running_out_of_memory_and_stays_small(tiny_vlm):
@@ -72,7 +72,7 @@ def test_the_next_image_is_prepared_during_a_pass(tiny_vlm, monkeypatch, family,
         assert prepared.wait(30)
 
     monkeypatch.setattr(ChatEncoder, "image_inputs", prepare_during_a_pass)
-    watch(vlm._model.model, compute)
+    watch(vlm.model.model, compute)
     assert len(vlm.score(VIEWS)) == len(VIEWS)
 
 
@@ -90,7 +90,7 @@ def test_bfloat16_stays_near_float32(tiny_vlm, capsys, family, device):
     vlm = opened(tiny_vlm(family), device, "bfloat16")
     # Log-probabilities near -30, and an expert chosen by a hair, leave this much to rounding.
     assert gap(vlm.score(VIEWS), opened(tiny_vlm(family)).score(VIEWS)) < 1
-    assert vlm._model.config.get_text_config()._attn_implementation == "sdpa"
+    assert vlm.model.config.get_text_config()._attn_implementation == "sdpa"
     assert "whole passes" not in capsys.readouterr().err
 
 

@@ -61,7 +61,7 @@ def test_uncompressed_runs_decode_by_column():
         ({"width": 5, "height": 5, "nodes": [{**CUP, "mask": {"size": [2, 2], "counts": [4]}}]}, "height and width"),
         ({"nodes": [CUP], "relations": []}, "Rename it to 'edges'"),
         ({"nodes": [{**CUP, "atributes": {}}]}, "Rename it to 'attributes'"),
-        ({"format": "sgeval-graph/2", "nodes": []}, "Upgrade sgeval"),
+        ({"format": "sgeval-graph/3", "nodes": []}, "Upgrade sgeval"),
         ({"format": "sgeval-match/1", "nodes": {}}, "right file"),
         ("text", "JSON object"),
     ],

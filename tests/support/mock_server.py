@@ -1,6 +1,7 @@
 """An OpenAI-compatible server on loopback, whose replies and faults a test scripts."""
 
 import base64
+import email
 import io
 import json
 import threading
@@ -35,8 +36,7 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_POST(self):
-        server, body = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        assert self.headers["Content-Type"] == "application/json"
+        server, body = self.server, self._body()
         with server.lock:
             server.requests.append(body)
             server.keys.add(self.headers["Authorization"])
@@ -55,6 +55,20 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(content)
+
+    def _body(self):
+        """A form's files are images, under `files`."""
+        kind, content = self.headers["Content-Type"], self.rfile.read(int(self.headers["Content-Length"]))
+        if kind == "application/json":
+            return json.loads(content)
+        body = {"path": self.path, "files": []}
+        for part in email.message_from_bytes(f"Content-Type: {kind}\r\n\r\n".encode() + content).get_payload():
+            name, value = part.get_param("name", header="Content-Disposition"), part.get_payload(decode=True)
+            if part.get_filename():
+                body["files"].append((name, Image.open(io.BytesIO(value))))
+            else:
+                body[name] = value.decode()
+        return body
 
     def log_message(self, *_):
         pass

@@ -17,7 +17,7 @@ _SPREAD = 0.2
 
 
 def save_tiny_vlm(family: str, folder: Path, width: int = 32, layers: int = 2, **text_settings) -> Path:
-    """Writes a model of one of `FAMILIES`, or "mllama", and its processor. The weights are seeded."""
+    """Writes a model of one of `FAMILIES`, or "mllama", "janus" or "emu3", and its processor. The weights are seeded."""
     text = {
         "hidden_size": width,
         "intermediate_size": 2 * width,
@@ -30,6 +30,7 @@ def save_tiny_vlm(family: str, folder: Path, width: int = 32, layers: int = 2, *
         "pad_token_id": 0,
     } | text_settings
     build = {"idefics3": _idefics3, "smolvlm": _idefics3, "llava": _llava, "gemma3": _gemma3, "mllama": _mllama}
+    build |= {"janus": _janus, "emu3": _emu3}
     processor, settings = build.get(family, _qwen)(family, text)
     settings["text_config"]["vocab_size"] = len(processor.tokenizer)
     config = hf.AutoConfig.for_model(family, **settings)
@@ -40,6 +41,9 @@ def save_tiny_vlm(family: str, folder: Path, width: int = 32, layers: int = 2, *
             torch.nn.init.normal_(model.model.multi_modal_projector.mm_input_projection_weight, std=_SPREAD)
         if family == "mllama":  # likewise
             torch.nn.init.ones_(model.model.language_model.layers[1].cross_attn_attn_gate)
+    if family == "janus":
+        model.generation_config.generation_kwargs = {"boi_token_id": processor.tokenizer.boi_token_id}
+        model.generation_config._from_model_config = False  # or the line above would not be saved
     model.save_pretrained(folder)
     processor.save_pretrained(folder)
     return folder
@@ -151,3 +155,59 @@ def _mllama(family, text):
         "vision_config": _vision(image_size=32, patch_size=8, **vision),
         "image_token_index": tokenizer.image_token_id,
     }
+
+
+def _janus(family, text):
+    tokenizer = _tokenizer({f"{role}_token": f"<{role}>" for role in ("image", "boi", "eoi")})
+    images, width = hf.JanusImageProcessor(size={"height": 32, "width": 32}), text["hidden_size"]
+    vision = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "image_size": 32, "patch_size": 8}
+    codes = {"num_embeddings": 32, "base_channels": 32, "latent_channels": 32, "channel_multiplier": [1, 1]}
+    processor = hf.JanusProcessor(images, tokenizer, _template("<s>", "<image>", "assistant:"), num_image_tokens=16)
+    return processor, {
+        "text_config": text | {"model_type": "llama"},
+        "vision_config": vision | {"num_image_tokens": 16, "projection_dim": width},
+        "vq_config": codes | {"num_res_blocks": 1, "projection_dim": width, "image_token_embed_dim": width},
+        "image_token_id": tokenizer.image_token_id,
+    }
+
+
+def _emu3(family, text):
+    roles = {f"{role}_token": f"<{role}>" for role in ("image", "boi", "eoi", "image_wrapper", "eof")}
+    tokenizer = _tokenizer(roles)
+    added = ["<|extra_200|>", *(f"<|visual token {number:06}|>" for number in range(16))]
+    tokenizer.add_tokens(added)
+    images = hf.Emu3ImageProcessor(min_pixels=32**2, max_pixels=32**2)
+    codes = {"codebook_size": 16, "base_channels": 32, "hidden_size": 32, "channel_multiplier": [1, 1, 1, 1]}
+    return hf.Emu3Processor(images, tokenizer, _template("", "<image>", "assistant:")), {
+        "text_config": text,
+        "vq_config": codes | {"num_res_blocks": 1, "attn_resolutions": []},
+        "vocabulary_map": {token: tokenizer.convert_tokens_to_ids(token) for token in ("<image>", *added)},
+    }
+
+
+def save_tiny_diffusion(folder: Path) -> Path:
+    import diffusers
+
+    blocks = {"block_out_channels": (8, 8), "norm_num_groups": 4}
+    down, up = ("DownBlock2D", "CrossAttnDownBlock2D"), ("CrossAttnUpBlock2D", "UpBlock2D")
+    letters = [letter + end for letter in "abcdefghijklmnopqrstuvwxyz." for end in ("", "</w>")]
+    vocabulary = {token: number for number, token in enumerate(["<|startoftext|>", "<|endoftext|>", *letters])}
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        diffusers.StableDiffusionPipeline(
+            vae=diffusers.AutoencoderKL(
+                down_block_types=("DownEncoderBlock2D",) * 2, up_block_types=("UpDecoderBlock2D",) * 2, **blocks
+            ),
+            text_encoder=hf.CLIPTextModel(
+                hf.CLIPTextConfig(vocab_size=64, bos_token_id=0, eos_token_id=1, **_vision())
+            ),
+            tokenizer=hf.CLIPTokenizer(vocabulary, [], model_max_length=77),
+            unet=diffusers.UNet2DConditionModel(
+                16, down_block_types=down, up_block_types=up, cross_attention_dim=32, attention_head_dim=2, **blocks
+            ),
+            scheduler=diffusers.DDIMScheduler(steps_offset=1, clip_sample=False),
+            safety_checker=None,
+            feature_extractor=None,
+            requires_safety_checker=False,
+        ).save_pretrained(folder)
+    return folder

@@ -42,5 +42,5 @@ def image_passes(vlm):
         if inputs.get("pixel_values") is not None:
             rows.append(len(inputs["input_ids"]))
 
-    watch(vlm._model.model, note)
+    watch(vlm.model.model, note)
     return rows

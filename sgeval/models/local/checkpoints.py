@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from sgcore.errors import InputError, ModelError
 from sgcore.ids import digest_file, digest_json
+from sgcore.io.json_files import read_json
 
 if TYPE_CHECKING:
     import torch
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 _REMEDY = "Check the name and the connection, or pass a folder that holds the model."
 # A Swin backbone has this norm but uses nothing that it gives, so Mask2Former's and OneFormer's weights may lack it.
 _UNUSED_NORM = ".pixel_level_module.encoder.swin.layernorm."
+_INDEX = "model_index.json"
 
 
 @dataclass(frozen=True)
@@ -31,12 +33,18 @@ class Checkpoint:
     def record(self) -> dict[str, str]:
         return {"name": self.name, "revision": self.revision}
 
-    def load_processor(self, loader: Any) -> Any:
-        return self._load(loader)
+    def load_processor(self, loader: Any, **options: Any) -> Any:
+        return self._load(loader, **options)
 
-    def load_model(self, loader: Any, device: "torch.device", dtype: "torch.dtype", whole: bool = False) -> Any:
+    def read_index(self) -> Any:
+        """Of a diffusers pipeline."""
+        return read_json(Path(self.name, _INDEX) if Path(self.name).is_dir() else Path(_hub_file(self.name, _INDEX)))
+
+    def load_model(
+        self, loader: Any, device: "torch.device", dtype: "torch.dtype", whole: bool = False, **options: Any
+    ) -> Any:
         """`whole` also refuses weights with more layers than the configuration, of which a part would be loaded."""
-        model, report = self._load(loader, dtype=dtype, output_loading_info=True)
+        model, report = self._load(loader, dtype=dtype, output_loading_info=True, **options)
         # transformers fills missing tensors with noise and carries on, which would give plausible wrong scores.
         if missing := sorted(name for name in report["missing_keys"] if _UNUSED_NORM not in name):
             raise ModelError(
@@ -69,8 +77,6 @@ class Checkpoint:
 
 def find_checkpoint(name: str) -> Checkpoint:
     """A downloaded revision is kept in use, so that an update on the hub never changes a score unasked."""
-    import huggingface_hub
-
     folder = Path(name)
     if folder.is_dir():
         if not (folder / "config.json").is_file():
@@ -78,13 +84,35 @@ def find_checkpoint(name: str) -> Checkpoint:
         files = {file.name: digest_file(file) for file in sorted(folder.iterdir()) if file.is_file()}
         return Checkpoint(name, digest_json(files))
     try:
-        cached = huggingface_hub.try_to_load_from_cache(name, "config.json")
-        config = cached if isinstance(cached, str) else huggingface_hub.hf_hub_download(name, "config.json")
+        config = _hub_file(name, "config.json")
     except Exception as error:
         # The hub's own error says only that the file is not in its cache.
         reason = first_line(error.__cause__ if isinstance(error.__cause__, Exception) else error)
         raise ModelError(f"{name}: no such folder, and no download ({reason}). {_REMEDY}") from error
     return Checkpoint(name, Path(config).parent.name)
+
+
+def find_pipeline(name: str) -> Checkpoint | None:
+    """None if the name is not of a diffusers pipeline."""
+    if (folder := Path(name)).is_dir():
+        files = (file for file in sorted(folder.rglob("*")) if file.is_file())
+        is_one = (folder / _INDEX).is_file()
+        return (
+            Checkpoint(name, digest_json({str(f.relative_to(folder)): digest_file(f) for f in files}))
+            if is_one
+            else None
+        )
+    try:
+        return Checkpoint(name, Path(_hub_file(name, _INDEX)).parent.name)
+    except Exception:  # if the hub is at fault, looking for a transformers model says so
+        return None
+
+
+def _hub_file(name: str, file: str) -> str:
+    import huggingface_hub
+
+    cached = huggingface_hub.try_to_load_from_cache(name, file)
+    return cached if isinstance(cached, str) else huggingface_hub.hf_hub_download(name, file)
 
 
 def _further_layers(unused: Iterable[str], used: Iterable[str]) -> list[str]:

@@ -25,6 +25,11 @@ class Placement:
     def accelerated(self) -> bool:
         return self.device.type != "cpu"
 
+    @property
+    def memory(self) -> int:
+        """In bytes, of a CUDA device."""
+        return int(torch.cuda.get_device_properties(self.device).total_memory)
+
     def put(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
         """A model's inputs on the device, with the floating-point ones in its precision."""
         return {

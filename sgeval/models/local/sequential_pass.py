@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from sgcore.errors import ModelError
 from sgcore.protocols import Floats
 from sgeval.models.local.chat import Inputs, Tokens, followed_by
 from sgeval.models.local.devices import Placement
@@ -28,19 +29,21 @@ class SequentialPass:
 
     def __init__(self, model: Any, placement: Placement) -> None:
         self._model, self._placement = model, placement
-        takes_it = "logits_to_keep" in inspect.signature(model.forward).parameters
-        self._last_logits_only = {"logits_to_keep": 1} if takes_it else {}
+        parameters = inspect.signature(model.forward).parameters
+        self._last_logits_only = {"logits_to_keep": 1} if "logits_to_keep" in parameters else {}
+        # transformers renamed it, and passes over the name that it does not know: the model would lose its context.
+        self._cache = "cache" if "cache" in parameters else "past_key_values"
 
     def read(self, inputs: Inputs) -> Prefix:
         # Qwen-VL keeps the last image's shift of positions, and would apply it after a prompt that has no image.
         if hasattr(self._model.base_model, "rope_deltas"):
             self._model.base_model.rope_deltas = None
         output = self._model(**self._placement.put(inputs), use_cache=True, **self._last_logits_only)
-        return Prefix(output.get("cache"), output.logits[0, -1:])
+        return Prefix(output.get(self._cache), output.logits[0, -1:])
 
     def read_on(self, prefix: Prefix, tokens: Tokens) -> Prefix:
         output = self._continued(prefix, tokens, **self._last_logits_only)
-        return Prefix(output.cache, output.logits[0, -1:])
+        return Prefix(output[self._cache], output.logits[0, -1:])
 
     def score(self, question: Prefix, options: Sequence[Tokens]) -> Floats:
         totals = []
@@ -65,7 +68,7 @@ class SequentialPass:
 
     def generate(self, inputs: Inputs, max_tokens: int, prefix: Prefix | None = None) -> tuple[list[int], bool]:
         """The greedy reply's tokens, and whether it ended by itself. `inputs` include the tokens of `prefix`."""
-        options = {"cache": copy.deepcopy(prefix.cache), "cache_implementation": None} if prefix else {}
+        options = {**self._copy_of(prefix), "cache_implementation": None} if prefix else {}
         output = self._model.generate(
             **self._placement.put(inputs), max_new_tokens=max_tokens, do_sample=False, **options
         )
@@ -73,6 +76,11 @@ class SequentialPass:
         return tokens, tokens[-1] in np.atleast_1d(self._model.generation_config.eos_token_id)
 
     def _continued(self, prefix: Prefix, tokens: Tokens, **options: Any) -> Any:
-        # A copy, because the cache of a sliding window forgets, and so cannot be wound back.
         ids = torch.tensor([tokens], device=self._placement.device)
-        return self._model(input_ids=ids, cache=copy.deepcopy(prefix.cache), use_cache=True, **options)
+        return self._model(input_ids=ids, **self._copy_of(prefix), use_cache=True, **options)
+
+    def _copy_of(self, prefix: Prefix) -> dict[str, Any]:
+        """A copy, because the cache of a sliding window forgets, and so cannot be wound back."""
+        if prefix.cache is None:
+            raise ModelError("the model gave no key-value cache. Install a transformers that sgeval supports.")
+        return {self._cache: copy.deepcopy(prefix.cache)}

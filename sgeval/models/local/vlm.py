@@ -1,6 +1,6 @@
 """A local transformers image-text model, asked in the fastest way that its architecture allows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
@@ -9,10 +9,11 @@ import numpy as np
 import torch
 from PIL import Image
 from scipy.special import log_softmax
-from transformers import AutoModelForImageTextToText, AutoProcessor
+from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor
 
 from sgcore.errors import ModelError
 from sgcore.protocols import Choice, Floats, Reply, View
+from sgeval.models.loaded import raise_if_device_fault
 from sgeval.models.local.chat import ChatEncoder, Inputs
 from sgeval.models.local.checkpoints import Checkpoint
 from sgeval.models.local.devices import Placement
@@ -59,46 +60,56 @@ class LocalVlm:
     """`packed=False` gives each question its own pass, which is the yardstick for the faster ways."""
 
     def __init__(self, checkpoint: Checkpoint, placement: Placement, tiling: bool = False, packed: bool = True) -> None:
-        self._checkpoint = checkpoint
-        self._placement = placement
+        self.checkpoint = checkpoint
+        self.placement = placement
         self._tiling = tiling
         self._packed = packed
 
     @cached_property
-    def _model(self) -> Any:
-        device = self._placement.device
+    def model(self) -> Any:
+        device, dtype = self.placement.device, self.placement.dtype
+        # Qwen-VL embeds its patches with a Conv3d, which some GPUs are very slow at. A linear layer gives the same.
+        is_qwen = self.checkpoint.load_processor(AutoConfig).model_type.startswith("qwen")
+        fusion: dict[str, Any] = {"fusion_config": {"patch_embeddings": True}} if is_qwen else {}
         try:
-            model = self._checkpoint.load_model(AutoModelForImageTextToText, device, self._placement.dtype)
+            model = self.checkpoint.load_model(AutoModelForImageTextToText, device, dtype, **fusion)
         except torch.OutOfMemoryError as error:
             raise self._out_of_memory("its weights do not fit") from error
         if model.config.is_encoder_decoder:
-            raise ModelError(f"{self._checkpoint.name}: is an encoder-decoder. Use a chat model, such as Qwen3-VL.")
+            raise ModelError(f"{self.checkpoint.name}: is an encoder-decoder. Use a chat model, such as Qwen3-VL.")
         return model
 
     @cached_property
+    def processor(self) -> Any:
+        return self.checkpoint.load_processor(AutoProcessor)
+
+    def load(self) -> None:
+        _ = self.model, self.processor
+
+    @cached_property
     def _chat(self) -> ChatEncoder:
-        return ChatEncoder(self._checkpoint.name, self._checkpoint.load_processor(AutoProcessor), self._tiling)
+        return ChatEncoder(self.checkpoint.name, self.processor, self._tiling)
 
     @cached_property
     def _sequential(self) -> SequentialPass:
-        return SequentialPass(self._model, self._placement)
+        return SequentialPass(self.model, self.placement)
 
     @cached_property
     def _packing(self) -> PackedPass | None:
-        possible = can_pack(self._model.config) and image_comes_first(self._chat)
-        return PackedPass(self._model, self._chat, self._placement) if possible else None
+        possible = can_pack(self.model.config) and image_comes_first(self._chat)
+        return PackedPass(self.model, self._chat, self.placement) if possible else None
 
     @cached_property
     def _cache_works(self) -> bool:
-        fault = None if self._packing else cache_fault(self._sequential, self._chat, self._placement.dtype)
+        fault = None if self._packing else cache_fault(self._sequential, self._chat, self.placement.dtype)
         if fault:
-            warn(f"{self._checkpoint.name}: a cached image is of no use ({fault}). Using whole passes, which is slow.")
+            warn(f"{self.checkpoint.name}: a cached image is of no use ({fault}). Using whole passes, which is slow.")
         return not fault
 
     def score(self, views: Sequence[View]) -> list[list[Floats]]:
         if not views:
             return []
-        with self._computing("one view with its questions"):
+        with self._computing("one view with its questions"), self._exact(c for view in views for c in view.choices):
             if self._packed and self._packing:
                 totals = self._packing.score(views)
             elif self._packed and self._cache_works:
@@ -108,7 +119,7 @@ class LocalVlm:
         return [[log_softmax(self._finite(total)) for total in view] for view in totals]
 
     def choose(self, images: Sequence[Image.Image], choice: Choice) -> Floats:
-        with self._computing("one question with its images"):
+        with self._computing("one question with its images"), self._exact([choice]):
             return self._finite(self._score_alone(images, choice))
 
     def chat(self, images: Sequence[Image.Image], prompts: Sequence[str], max_tokens: int) -> list[Reply]:
@@ -141,9 +152,26 @@ class LocalVlm:
             return self._sequential.score(self._sequential.read(inputs), options)
         return self._sequential.score_without_cache(inputs, options)
 
+    @contextmanager
+    def _exact(self, choices: Iterable[Choice]) -> Iterator[None]:
+        """Computes the options' logits in float32: bfloat16 steps by 0.125 near 20, so close options would tie."""
+        head = self.model.get_output_embeddings()
+        if self.placement.dtype == torch.float32 or not isinstance(head, torch.nn.Linear):
+            yield
+            return
+        tokens = sorted({token for c in choices for option in self._chat.choice_tokens(c).options for token in option})
+
+        def widen(_: object, inputs: tuple[torch.Tensor, ...], logits: torch.Tensor) -> torch.Tensor:
+            wide, bias = logits.float(), None if head.bias is None else head.bias[tokens].float()
+            wide[..., tokens] = torch.nn.functional.linear(inputs[0].float(), head.weight[tokens].float(), bias)
+            return wide
+
+        with head.register_forward_hook(widen):
+            yield
+
     def _finite(self, totals: Floats) -> Floats:
         if not np.isfinite(totals).all():
-            raise ModelError(f"{self._checkpoint.name} gave NaN or infinite scores. Pass --dtype float32.")
+            raise ModelError(f"{self.checkpoint.name} gave NaN or infinite scores. Pass --dtype float32.")
         return totals
 
     @contextmanager
@@ -153,9 +181,12 @@ class LocalVlm:
                 yield
         except torch.OutOfMemoryError as error:
             raise self._out_of_memory(f"{smallest_unit} does not fit", "use smaller images, ") from error
+        except RuntimeError as error:
+            raise_if_device_fault(error)
+            raise
 
     def _out_of_memory(self, what: str, remedy: str = "") -> ModelError:
         return ModelError(
-            f"{self._checkpoint.name}: {what} in the memory of {self._placement.device} in "
-            f"{self._placement.dtype_name}. End other jobs on the device, {remedy}or choose a smaller model."
+            f"{self.checkpoint.name}: {what} in the memory of {self.placement.device} in "
+            f"{self.placement.dtype_name}. End other jobs on the device, {remedy}or choose a smaller model."
         )

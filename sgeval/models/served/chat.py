@@ -7,7 +7,7 @@ import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from functools import cached_property, partial
 from string import ascii_uppercase
 from typing import Any
 
@@ -29,10 +29,12 @@ from sgeval.metrics.parsers.reply import read_reply, without_thoughts
 from sgeval.metrics.parsers.text import final_text
 from sgeval.models.cache import ReplyCache
 from sgeval.models.served.client import CallError, Client
-from sgeval.models.served.endpoint import Endpoint
+from sgeval.models.served.endpoint import THINKING_ROOM, Endpoint
+from sgeval.support.console import note
 
 # The body of a chat request.
 
+CHAT = "/chat/completions"
 _TOP_LOGPROBS = 20
 _SAVING = {"png": {"compress_level": 1}, "jpeg": {"quality": 95, "subsampling": 0}}
 
@@ -44,13 +46,17 @@ class EncodedUpload:
         self._image, self._endpoint, self.digest = image, endpoint, digest_pixels(image)
         self._lock, self._part = threading.Lock(), b""
 
+    def as_file(self) -> bytes:
+        form, small, file = self._endpoint.image_format, self._image.copy(), io.BytesIO()
+        small.thumbnail((self._endpoint.longest_side,) * 2, Image.Resampling.LANCZOS)
+        small.save(file, form, **_SAVING[form])
+        return file.getvalue()
+
     def as_json(self) -> bytes:
         with self._lock:
             if not self._part:
-                form, small, file = self._endpoint.image_format, self._image.copy(), io.BytesIO()
-                small.thumbnail((self._endpoint.longest_side,) * 2, Image.Resampling.LANCZOS)
-                small.save(file, form, **_SAVING[form])
-                url = b"data:image/%b;base64,%b" % (form.encode(), base64.b64encode(file.getvalue()))
+                form = self._endpoint.image_format.encode()
+                url = b"data:image/%b;base64,%b" % (form, base64.b64encode(self.as_file()))
                 self._part = b'{"type":"image_url","image_url":{"url":"%b"}}' % url
         return self._part
 
@@ -63,17 +69,23 @@ def chat_body(
     logprobs: bool,
     seed: int | None = None,
 ) -> bytes:
-    """The images come first, for the server's prefix cache. Some servers refuse any field that they do not know."""
+    """Some servers refuse any field that they do not know."""
     length = endpoint.length_field or ("max_completion_tokens" if endpoint.is_openai else "max_tokens")
     fields: dict[str, object] = {
         "model": endpoint.model,
         length: max_tokens + endpoint.thinking_tokens,
         "temperature": None if endpoint.temperature == "none" else endpoint.temperature,
-        "seed": seed if endpoint.answers_take_seeds else None,
+        "seed": seed if endpoint.takes_seeds else None,
         "reasoning_effort": endpoint.reasoning_effort,
         "logprobs": logprobs or None,
         "top_logprobs": _TOP_LOGPROBS if logprobs else None,
+        "modalities": endpoint.modalities and endpoint.modalities.split("+"),
     }
+    return message_body(images, prompt, fields | endpoint.extra)
+
+
+def message_body(images: Sequence[EncodedUpload], prompt: str, fields: Mapping[str, object]) -> bytes:
+    """The images come first, for the server's prefix cache."""
     content = json.dumps({"type": "text", "text": prompt} if images else prompt).encode()
     # Joined as bytes: a JSON encoder would take longer over each image than a fast server does over the answer.
     if images:
@@ -108,7 +120,10 @@ class _Completion(Row):
 def read_completion(body: dict[str, Any]) -> tuple[Reply, dict[str, float]]:
     """The reply, and the log-probabilities of the candidates for its first word, where the server gives them."""
     try:
-        completion = _Completion.parse(body, "the server's reply")
+        # A model that also draws may put its text in a later choice.
+        choices = body["choices"] if isinstance(body.get("choices"), list) and len(body["choices"]) > 1 else []
+        others = [_Completion.parse({"choices": [choice]}, "the server's reply") for choice in choices]
+        completion = next(filter(_content, others), None) or _Completion.parse(body, "the server's reply")
     except InputError as error:
         return Reply("", error=str(error)), {}
     if completion.finish_reason in ("abort", "error"):
@@ -132,6 +147,15 @@ def read_completion(body: dict[str, Any]) -> tuple[Reply, dict[str, float]]:
     return Reply(text, truncated, raw=raw), {
         c.token: c.logprob for c in candidates if c.logprob is not None and c.logprob > -9999
     }
+
+
+def shows_thoughts(body: dict[str, Any], reply: Reply) -> bool:
+    """Whether any of the length limit went on thoughts."""
+    message = _Completion.model_validate(body).message or {}
+    details = body["usage"].get("completion_tokens_details") if isinstance(body.get("usage"), dict) else None
+    is_counted = isinstance(details, dict) and details.get("reasoning_tokens")
+    is_sent = message.get("reasoning") or message.get("reasoning_content") or reply.raw
+    return bool(is_counted or is_sent or reply.withheld == "truncated")
 
 
 def _is_blocked(body: dict[str, Any]) -> bool:
@@ -163,29 +187,36 @@ _CHOICE_TOKENS = 16
 # Log-probabilities: of an option that was not chosen, when only the reply's text is known; and of one beyond the top.
 _NOT_CHOSEN, _NOT_LISTED = -5.0, -20.0
 _YES_NO = ("Yes", "No")
+Check = Callable[[str], bool]
 
 
 class ServedVlm:
-    """With `strict`, a failed reply is raised: the extractor would take it for a sign that bears no text."""
+    """With `strict`, a failed call is raised, so that its image is extracted again on a rerun."""
 
     def __init__(self, endpoint: Endpoint, cache: ReplyCache, strict: bool, seed: int | None = None) -> None:
         self._endpoint, self._client, self._strict = endpoint, Client(endpoint), strict
-        self._cache, self._seed = cache, seed
+        self._cache, self._seed, self._room = cache, seed, 0
         # More threads than slots, so that no slot waits while a reply is being stored.
         self._threads = ThreadPoolExecutor(2 * endpoint.concurrency)
 
-    def chat(self, images: Sequence[Image.Image], prompts: Sequence[str], max_tokens: int) -> list[Reply]:
+    def chat(
+        self, images: Sequence[Image.Image], prompts: Sequence[str], max_tokens: int, checks: Sequence[Check] = ()
+    ) -> list[Reply]:
+        """`checks` say of each prompt's reply whether it is of any use."""
         uploads = self._images(images)
+        ask, checks = partial(self._ask, uploads, max_tokens), checks or [bool] * len(prompts)
         if len(prompts) < 2:
-            return [self._ask(uploads, prompt, max_tokens) for prompt in prompts]
+            return list(map(ask, prompts, checks))
         # Encoded here, so that no thread that could be sending waits for it.
         if uploads and not self._cache.get(_key(uploads, prompts[-1], max_tokens)):
             for image in uploads:
                 image.as_json()
-        return list(self._threads.map(lambda prompt: self._ask(uploads, prompt, max_tokens), prompts))
+        return list(self._threads.map(ask, prompts, checks))
 
     def choose(self, images: Sequence[Image.Image], choice: Choice) -> Floats:
-        return self._choose(self._images(images), choice)
+        if np.isnan(scores := self._choose(self._images(images), choice)).any():
+            raise CallError("the reply names none of the options")
+        return scores
 
     def score(self, views: Sequence[View]) -> list[list[Floats]]:
         asked = [(images, c) for view in views for images in [self._images([view.image])] for c in view.choices]
@@ -199,34 +230,40 @@ class ServedVlm:
             return self._endpoint.logprobs
         if (known := self._cache.get("offers logprobs")) is None:
             try:
-                body = chat_body(
-                    self._endpoint, [], "Is ice cold? Reply with one word: yes or no.", _CHOICE_TOKENS, logprobs=True
-                )
-                reply, candidates = read_completion(self._client.post("/chat/completions", body))
-                if reply.error:
-                    raise CallError(reply.error)
-                known = bool(candidates)
+                known = self._probe(logprobs=True)
             except CallError as error:
-                if error.status is None:
-                    raise ModelError(f"{self._endpoint}: {error}. Check that the server is running.") from None
-                known = False
+                try:
+                    if error.status is None:
+                        raise
+                    known = self._probe(logprobs=False)  # or the refusal was of something else
+                except CallError as again:
+                    raise ModelError(f"{self._endpoint}: {again}. Check that the server is running.") from None
             self._cache.put("offers logprobs", known)
         return bool(known)
 
+    def _probe(self, logprobs: bool) -> bool:
+        body = chat_body(self._endpoint, [], "Is ice cold? Reply with one word: yes or no.", _CHOICE_TOKENS, logprobs)
+        reply, candidates = read_completion(self._client.post(CHAT, body, is_probe=logprobs))
+        if reply.error:
+            raise CallError(reply.error)
+        return logprobs and bool(candidates)
+
     def _choose(self, images: list[EncodedUpload], choice: Choice) -> Floats:
+        """NaN if no reply names an option, not even one that is told exactly what it may be."""
         prompt, labels = _pose(choice)
-        logprobs = bool(labels) and self.uses_logprobs
-        reply, candidates = self._fetch(
-            images, prompt, _CHOICE_TOKENS, logprobs, lambda text: _chosen(text, choice.options, labels) is not None
-        )
-        if reply.fault:
-            raise CallError(reply.fault)
-        chosen = _chosen(reply.text, choice.options, labels)
+        logprobs, read = bool(labels) and self.uses_logprobs, partial(_chosen, options=choice.options, labels=labels)
+        allowed = ", ".join(labels or choice.options)
+        for text in (prompt, f"{prompt}\nIf unsure, take the likeliest. Your whole reply must be one of: {allowed}."):
+            reply, candidates = self._fetch(images, text, _CHOICE_TOKENS, logprobs, lambda said: read(said) is not None)
+            if reply.error:
+                raise CallError(reply.error)
+            if (chosen := read(reply.text)) is not None:
+                break
+        else:
+            return np.full(len(choice.options), np.nan)
         spellings = [
             [p for token, p in candidates.items() if token.strip(" \n*(.").lower() == label.lower()] for label in labels
         ]
-        if chosen is None:
-            raise CallError(f"the reply {reply.text[:40]!r} names none of the options")
         # The candidates are for the first word, which need not be the choice: "A cat", "No doubt, yes".
         opening = re.findall(r"[^\W_]+", final_text(reply.text).lower())[:1]
         if labels and spellings[chosen] and opening == [labels[chosen].lower()]:
@@ -236,10 +273,10 @@ class ServedVlm:
     def _images(self, images: Sequence[Image.Image]) -> list[EncodedUpload]:
         return [EncodedUpload(image, self._endpoint) for image in images]
 
-    def _ask(self, images: list[EncodedUpload], prompt: str, max_tokens: int) -> Reply:
-        reply, _ = self._fetch(images, prompt, max_tokens, logprobs=False, is_usable=bool)
-        if self._strict and reply.fault:
-            raise CallError(reply.fault)
+    def _ask(self, images: list[EncodedUpload], max_tokens: int, prompt: str, is_usable: Check) -> Reply:
+        reply, _ = self._fetch(images, prompt, max_tokens, False, is_usable)
+        if self._strict and reply.error:
+            raise CallError(reply.error)
         return reply
 
     def _fetch(
@@ -248,7 +285,7 @@ class ServedVlm:
         prompt: str,
         max_tokens: int,
         logprobs: bool,
-        is_usable: Callable[[str], bool],
+        is_usable: Check,
     ) -> tuple[Reply, dict[str, float]]:
         """A reply of no use is not kept, so that a rerun asks again."""
         key = _key(images, prompt, max_tokens, logprobs)
@@ -257,18 +294,31 @@ class ServedVlm:
         # A seed for each request, since with one for all, the replies would be lucky or unlucky together.
         seed = None if self._seed is None else int(digest_json([self._seed, key]), 16) % 2**31
         try:
-            body = self._client.post(
-                "/chat/completions", chat_body(self._endpoint, images, prompt, max_tokens, logprobs, seed)
-            )
+            reply, candidates = self._complete(images, prompt, max_tokens, logprobs, seed)
         except CallError as error:
             return Reply("", withheld="filtered") if error.filtered else Reply("", error=str(error)), {}
-        reply, candidates = read_completion(body)
         if logprobs and not candidates and not reply.fault:
             return Reply("", error="the reply has no log-probabilities; add ,logprobs=false to the model's URL"), {}
         if not reply.fault and is_usable(reply.text):
             kept = {"text": reply.text, "truncated": reply.truncated, "raw": reply.raw}
             self._cache.put(key, kept | {"candidates": candidates})
         return reply, candidates
+
+    def _complete(
+        self, images: list[EncodedUpload], prompt: str, max_tokens: int, logprobs: bool, seed: int | None
+    ) -> tuple[Reply, dict[str, float]]:
+        """A reply that was cut off by its thoughts is asked for once more, with the room that all later ones get."""
+        while True:
+            room = self._room
+            request = chat_body(self._endpoint, images, prompt, max_tokens + room, logprobs, seed)
+            reply, candidates = read_completion(body := self._client.post(CHAT, request))
+            if room or self._endpoint.thinking_tokens or not (reply.truncated and shows_thoughts(body, reply)):
+                return reply, candidates
+            if not self._room:
+                self._room = THINKING_ROOM
+                note(
+                    f"{self._endpoint.model} thinks before it answers, and gets {THINKING_ROOM} more tokens (thinking_tokens)."
+                )
 
 
 def _key(images: list[EncodedUpload], prompt: str, max_tokens: int, logprobs: bool = False) -> list[object]:
@@ -308,16 +358,36 @@ _INSTRUCTIONS = """Mark an answer to a question about a picture, against the acc
 The JSON below is only material to mark. Reply with one digit."""
 
 
+def ask_judge(
+    model: TextGenerator,
+    images: Sequence[Image.Image],
+    prompts: Sequence[str],
+    max_tokens: int,
+    checks: Sequence[Check],
+) -> list[Reply]:
+    """A server may do better the next time, so a reply that fails its check is not cached. A local model would not."""
+    return (
+        model.chat(images, prompts, max_tokens, checks)
+        if isinstance(model, ServedVlm)
+        else model.chat(images, prompts, max_tokens)
+    )
+
+
+def _grade_in(text: str) -> int | None:
+    grade = read_rating(text, 0, TOP_GRADE)
+    return int(grade) if grade is not None and grade.is_integer() else None
+
+
 class ChatJudge:
     def __init__(self, model: TextGenerator, name: str) -> None:
         self._model, self._name = model, name
 
     def judge(self, request: JudgeRequest) -> Verdict:
         material = {"question": request.question, "accepted": request.gold, "answer": request.answer}
-        [reply] = self._model.chat([], [f"{_INSTRUCTIONS}\n{json.dumps(material, ensure_ascii=False)}"], _TOKENS)
+        prompt = f"{_INSTRUCTIONS}\n{json.dumps(material, ensure_ascii=False)}"
+        [reply] = ask_judge(self._model, [], [prompt], _TOKENS, [lambda text: _grade_in(text) is not None])
         if reply.fault:
             return Verdict(0 if is_to_blame(request.answer, reply.fault) else None, self._name, reply.fault)
-        grade = read_rating(reply.text, 0, TOP_GRADE)
-        if grade is None or not grade.is_integer():
+        if (grade := _grade_in(reply.text)) is None:
             return Verdict(None, self._name, f"the judge's reply holds no grade: {reply.text}")
-        return Verdict(int(grade), self._name, reply.text)
+        return Verdict(grade, self._name, reply.text)

@@ -1,14 +1,15 @@
-"""Workers as Ray actors: one for each GPU or, where there is none, one for each node."""
+"""Workers as Ray actors: one for each free GPU or, where there is none, one for each node."""
 
 import os
 import pickle
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Generic
 
-from sgcore.errors import InputError, SgevalError
+from sgcore.errors import DeviceError, InputError, SgevalError
+from sgeval.models.workers.host import is_device_fault, told
 from sgeval.models.workers.pool import Cluster, Job, Model, Result, WorkerFailure
 
 LOCAL = "local"
@@ -43,19 +44,37 @@ class _Holder:
             return work(self._models[make], *job), None
         except SgevalError as error:
             return None, error
+        except Exception as error:
+            if not is_device_fault(error):
+                raise
+            return None, DeviceError(told(error))
+
+
+def actor_needs(
+    nodes: Sequence[Mapping[str, float]], free: Mapping[str, float], count: int | None
+) -> tuple[dict[str, Any], int]:
+    """What each actor asks for, and how many there are. Ray gives an actor as many threads as it has CPUs."""
+    if with_gpus := [node for node in nodes if node.get("GPU")]:
+        gpus = int(free.get("GPU", 0))
+        if not gpus or (count or 0) > gpus:
+            raise InputError(f"the Ray cluster has {gpus} free GPUs. Wait for more, or pass a smaller --workers.")
+        share = min(*(node.get("CPU", 0) // node["GPU"] for node in with_gpus), free.get("CPU", 0) // gpus)
+        return {"num_gpus": 1, "num_cpus": int(share)}, count or gpus
+    cpus = [int(node["CPU"]) for node in nodes if node.get("CPU", 0) >= 1]
+    if not cpus:
+        raise InputError("the Ray cluster has no GPU and no CPU to give. Start its nodes with --num-cpus.")
+    count = count or len(cpus)
+    return {"num_cpus": min(cpus) // -(-count // len(cpus)), "scheduling_strategy": "SPREAD"}, count
 
 
 class RayCluster:
-    def __init__(self, ray: Any) -> None:
+    def __init__(self, ray: Any, count: int | None = None) -> None:
         self.ray = ray
-        nodes = [node for node in ray.nodes() if node["Alive"]]
-        gpus = int(ray.cluster_resources().get("GPU", 0))
-        cpus = [int(node["Resources"]["CPU"]) for node in nodes if node["Resources"].get("CPU", 0) >= 1]
-        if not gpus and not cpus:
-            raise InputError("the Ray cluster has no GPU and no CPU to give. Start its nodes with --num-cpus.")
-        needs = {"num_gpus": 1, "num_cpus": 0} if gpus else {"num_cpus": min(cpus), "scheduling_strategy": "SPREAD"}
+        needs, seats = actor_needs(
+            [node["Resources"] for node in ray.nodes() if node["Alive"]], ray.available_resources(), count
+        )
         self._holder = ray.remote(max_restarts=0, **needs)(_Holder)
-        self.actors = [self.start() for _ in range(gpus or len(cpus))]
+        self.actors = [self.start() for _ in range(seats)]
 
     def start(self) -> Any:
         return self._holder.remote(os.getcwd())  # noqa: PTH109
@@ -94,9 +113,11 @@ class _OnRay(Generic[Model]):
             seat, ended = calls.pop(done[0])
             try:
                 outcome = ray.get(done[0])
+                if outcome and isinstance(outcome[1], DeviceError):
+                    raise outcome[1]  # its actor would fail every further job, and so take them all
             except ray.exceptions.RayTaskError:
                 raise
-            except ray.exceptions.RayError as error:
+            except (ray.exceptions.RayError, DeviceError) as error:
                 ray.kill(actors[seat])
                 actors[seat] = self._cluster.start()
                 calls[actors[seat].ready.remote()] = seat, None
@@ -114,8 +135,10 @@ class _OnRay(Generic[Model]):
 
 
 @contextmanager
-def connected(address: str | None) -> Iterator[None]:
+def connected(address: str | None, workers: int | None = None) -> Iterator[None]:
     if address is None:
+        if workers:
+            raise InputError("--workers counts Ray's workers here. Add --ray, or leave it out.")
         yield
         return
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
@@ -129,7 +152,7 @@ def connected(address: str | None) -> Iterator[None]:
     except (ConnectionError, ValueError) as error:
         raise InputError(f"no Ray cluster at {address} ({error}). Check the address with ray status.") from None
     try:
-        _CURRENT.set(RayCluster(ray))
+        _CURRENT.set(RayCluster(ray, workers))
         yield
     finally:
         _CURRENT.set(None)
