@@ -90,7 +90,7 @@ def side_by_side(images: Sequence[Image.Image]) -> Image.Image:
     """At the height of the first."""
     height = images[0].height
     return Image.fromarray(
-        np.hstack([image.resize((max(round(image.width * height / image.height), 1), height)) for image in images])
+        np.hstack([np.asarray(i.resize((max(round(i.width * height / i.height), 1), height))) for i in images])
     )
 
 

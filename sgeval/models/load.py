@@ -171,7 +171,7 @@ def _token_generator(name: str, vlm: Any, options: dict[str, Any]) -> Loaded[Ima
     from sgeval.models.local.drawing import token_generator
 
     generator = token_generator(vlm.checkpoint, vlm, vlm.placement, as_values(options))
-    return generator and _as_generator(generator, name, vlm.checkpoint, vlm.placement, options)
+    return _as_generator(generator, name, vlm.checkpoint, vlm.placement, options) if generator else None
 
 
 def _as_generator(

@@ -44,7 +44,7 @@ def python_source(spec: str) -> tuple[str, str]:
 
 
 class PythonModel:
-    """An object with any of `answer`, `generate` and `edit`. If `workers` are asked for, it lives in processes of its own."""
+    """An object with any of `answer`, `generate` and `edit`. It lives in `workers`, if those are asked for."""
 
     def __init__(self, spec: object, workers: WorkerOptions | None = None) -> None:
         workers = workers or WorkerOptions()

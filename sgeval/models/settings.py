@@ -87,7 +87,8 @@ def _fitting_preset(settings: Settings, placement: "Placement") -> str:
     if "vlm" in settings.model_fields_set or placement.memory >= _GPU_PRESET_BYTES:
         return "gpu"
     warn(
-        f"{placement.device} has {placement.memory / 1e9:.0f} GB, and the gpu preset needs {_GPU_PRESET_BYTES / 1e9:.0f}. "
+        f"{placement.device} has {placement.memory / 1e9:.0f} GB, "
+        f"and the gpu preset needs {_GPU_PRESET_BYTES / 1e9:.0f}. "
         "The cpu preset's models run on it instead"
     )
     return "cpu"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Literal
 
@@ -42,7 +42,7 @@ class ModelChoice:
     tiling: bool = True
     longest_side: int | None = None
     several_images: SeveralImages = "all"
-    workers: WorkerOptions = WorkerOptions()
+    workers: WorkerOptions = field(default_factory=WorkerOptions)
 
 
 @dataclass(frozen=True)

@@ -159,7 +159,9 @@ class AnsweringJob:
         assert side
         self._name = side.name
         self._settings = (model.answers.settings if model.answers else {}) | requests.settings
-        self._editor: JsonValue = model.draws and {"model": model.draws.name, "run_seed": seed, **model.draws.settings}
+        self._editor: JsonValue = (
+            {"model": model.draws.name, "run_seed": seed, **model.draws.settings} if model.draws else None
+        )
         self._questions = requests.questions if model.answers else []
         self._edits = [edit for edit in requests.edits if _ability_for(edit) in model.abilities]
         self._kept = [] if force else self._still_good()

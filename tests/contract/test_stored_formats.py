@@ -28,7 +28,7 @@ READ = [
     ("question", "suite-2/questions.jsonl", "run suite-2 --model python:tests.support.toy_model:Reader -o asked"),
     ("graph", "prompts/graphs.jsonl", "convert prompts/graphs.jsonl -o copy.jsonl"),
     ("question", "prompts/questions.jsonl", "run prompts --model python:tests.support.toy_model:Toy -o drawn"),
-    ("match", "counted/matches.jsonl", "explain counted FACT"),
+    ("match", "counted/matches.jsonl", "merge counted -o merged"),
     ("answer", "outputs/answers.jsonl", EVAL),
     ("drawing", "outputs/drawings.jsonl", EVAL),
     ("run", "run/run.json", "facts run"),

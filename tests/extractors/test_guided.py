@@ -324,3 +324,27 @@ def test_a_second_colour_of_one_cup_lowers_no_bar_for_another():
 def test_a_relation_of_an_object_to_itself_is_unscored():
     wanted = reference(["cat", "cat"], relations=[(0, "left of", 0), (0, "left of", 1)])
     assert outcomes(evaluated(wanted, Thing("cat", LEFT), Thing("cat", RIGHT))[1]["relation"]) == ["scored", "unscored"]
+
+
+class Mumbling(World):
+    """Gives no readable reply to the questions that hold a word."""
+
+    def __init__(self, word):
+        super().__init__()
+        self.word = word
+
+    def _logits(self, image, choice):
+        logits = super()._logits(image, choice)
+        return [float("nan")] * len(logits) if self.word in choice.question else logits
+
+
+@pytest.mark.parametrize(
+    ("word", "unscored"),
+    [("any helmet", {"object": 1}), ("color", {"attribute": 1}), ("Describe the picture", {"relation": 1})],
+)
+def test_an_unreadable_reply_leaves_only_its_own_facts_unscored(word, unscored):
+    wanted = reference(["person", "horse", "helmet"], {1: {"color": ["red"]}}, [(0, "riding", 1)])
+    things = Thing("person", TOP, detected="person"), Thing("horse", BOTTOM, "blue", detected="horse")
+    _, found = evaluated(wanted, *things, world=Mumbling(word))
+    counts = {kind: outcomes(findings).count("unscored") for kind, findings in found.items()}
+    assert counts == dict.fromkeys(counts, 0) | unscored

@@ -13,6 +13,7 @@ from tests.support.graphs import read_lines
 from tests.support.scenes import TOY, build_suite
 from tests.support.tiny_vlms import save_tiny_diffusion
 
+pytestmark = pytest.mark.usefixtures("segmenter")
 SMALL = {"janus": "", "emu3": ",image_area=1024,top_k=16"}
 
 

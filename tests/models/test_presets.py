@@ -38,12 +38,28 @@ def prepared(**flags):
 def test_auto_goes_by_the_device_and_says_so(monkeypatch, capsys, device, preset, model_name, batch):
     placement = Placement(torch.device(device), torch.float16)
     monkeypatch.setattr("sgeval.models.local.devices.choose_placement", lambda *_: placement)
+    monkeypatch.setattr(Placement, "memory", 80e9)
     ready = load_announced(read_settings(None, {"preset": None, "imports": ()}))
     said = capsys.readouterr().err
     assert f"Preset {preset} (chosen by auto) on {device}" in said
     assert model_name in said
     assert (ready.settings.batch_size, prepared(preset=preset).settings.depends_on_ids) == (batch, False)
     assert ready.signature == prepared(preset=preset).signature == prepared(**ready.settings.model_dump()).signature
+
+
+def test_auto_falls_back_on_a_small_card_and_other_vlms_are_called_uncalibrated(monkeypatch, capsys):
+    placement = Placement(torch.device("cuda"), torch.float16)
+    monkeypatch.setattr("sgeval.models.local.devices.choose_placement", lambda *_: placement)
+    monkeypatch.setattr(Placement, "memory", 16e9)
+    small = load_announced(read_settings(None, {})).settings
+    assert (small.preset, small.device, small.least_yes, "has 16 GB" in capsys.readouterr().err) == (
+        "cpu",
+        "cuda",
+        -1,
+        True,
+    )
+    large = load_announced(read_settings(None, {"preset": "gpu"})).settings
+    assert (large.least_yes, large.attribute_bars, "uncalibrated" in capsys.readouterr().err) == (0, False, True)
 
 
 def test_flags_override_the_file_which_overrides_the_preset(tmp_path):

@@ -18,6 +18,7 @@ from tests.support.graphs import read_lines
 from tests.support.mock_server import completion, images_of, serving
 from tests.support.scenes import build_suite
 
+pytestmark = pytest.mark.usefixtures("segmenter")
 PNG = base64.b64encode(as_png(RED)).decode()
 IMAGE_PART = {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{PNG}"}}
 

@@ -10,6 +10,7 @@ from PIL import Image
 from sgcore.images import as_png
 from sgcore.lexicon.vocabulary import CLASSES
 from sgcore.protocols import Choice, ImageRequest
+from sgeval import load_run
 from sgeval.models.served.client import CallError
 from sgeval.models.served.endpoint import Endpoint
 from sgeval.models.served.images import ServedImageGenerator
@@ -81,3 +82,19 @@ def test_odd_replies_of_an_images_endpoint():
             ServedImageGenerator(Endpoint.read(server.model)).draw([ImageRequest("a", 0)])[0] for _ in range(2)
         )
     assert (bool(broken.error), good.image.size, good.revised_prompt) == (True, (2, 2), None)
+
+
+@pytest.mark.parametrize("is_mended", [True, False])
+def test_an_unreadable_reply_is_asked_again_and_then_costs_one_fact(sgeval, tmp_path, is_mended):
+    def respond(body):
+        is_hard = "color" in prompt_of(body) and not (is_mended and "Your whole reply" in prompt_of(body))
+        return completion("Hmm", top={"Hmm": 0.0}) if is_hard else agreeable(body)
+
+    paint(Path("outputs/images/7.png"))
+    table = {"id": "7", "nodes": [{"id": "t", "label": "dining table", "attributes": {"primary_color": ["green"]}}]}
+    Path("graph.json").write_text(json.dumps(table))
+    sgeval("build", "graph.json", "-o", "suite")
+    with serving(respond) as server:
+        sgeval("eval", "suite", "outputs", "--panoptic", write_panoptic(tmp_path), "--vlm", server.model, "-o", "run")
+    statuses = load_run("run").facts.set_index("kind")["g_status"].to_dict()
+    assert statuses == {"object": "scored", "attribute": "scored" if is_mended else "unscored"}

@@ -58,7 +58,7 @@ def test_replies_without_an_answer_are_kept_apart_and_never_cached(response, wit
         replies = [vlm_of(server).model.chat([], ["Hello?"], 8)[0] for _ in range(2)]
     assert ({(reply.text, reply.withheld, reply.error) for reply in replies}, len(server.requests)) == (
         {("", withheld, None)},
-        2,
+        4 if response == completion(None, "length") else 2,  # it is asked again, with more room
     )
 
 
@@ -171,7 +171,7 @@ def test_options_are_scored_from_logprobs_summed_over_spellings():
 
 
 def test_a_server_that_refuses_logprobs_is_scored_from_its_text():
-    replies = {"Red?": "No.", "Which?": "The word 27.", "Odd?": "Hard to say"}
+    replies = {"Is ice cold? Reply with one word: yes or no.": "Yes", "Red?": "No.", "Which?": "The word 27.", "Odd?": "Hard to say"}
     with serving(lambda body: (400, {}) if "logprobs" in body else replies[prompt_of(body).split("\n")[0]]) as server:
         ready, many = vlm_of(server, scores=True), Choice("Which?", tuple(f"word {n}" for n in range(30)))
         assert [row.argmax() for row in ready.model.score([View(RED, [Choice("Red?"), many])])[0]] == [1, 27]

@@ -33,7 +33,7 @@ def python(tmp_path_factory):
 
 
 @pytest.fixture
-def run(sgeval, python, monkeypatch):
+def run(sgeval, segmenter, python, monkeypatch):
     monkeypatch.delenv("PYTHONPATH", raising=False)
     build_suite(sgeval, 6)
     shutil.copy(apart.__file__, "apart.py")

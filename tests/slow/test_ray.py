@@ -33,5 +33,9 @@ def test_two_nodes_with_a_worker_killed_give_the_facts_of_one_process(sgeval, se
     assert (len(workers), len(set(workers)) > 1, Path("died").exists()) == (30, True, True)
     assert "1.png: its worker died 3 times" in driver.stderr
     assert sorted(graph["id"] for graph in read_lines(Path("poisoned.jsonl"))) == ["0", "2"]
+    assert (len(read_lines(Path("mended.jsonl"))), Path("faulted").exists()) == (3, True)
+    for name in ("answers.jsonl", "drawings.jsonl"):
+        here, there = (sorted(Path(folder, name).read_text().splitlines()) for folder in ("outputs", "ray-outputs"))
+        assert here == there
     assert_same_run("guided-here", "guided-on-ray")
     assert any(check["holds"] for check in read_lines(Path("guided-on-ray/generated.jsonl"))[0]["checks"])

@@ -8,6 +8,7 @@ from ray.cluster_utils import Cluster
 from sgcore.images import digest_pixels, load_image
 from sgeval.cli import main
 from tests.support import slow_fakes
+from tests.support.scenes import TOY
 
 
 def status_of(*arguments):
@@ -31,6 +32,9 @@ if __name__ == "__main__":
         Path("poison").write_text(digest_pixels(load_image(Path("photos/1.png"))))
         photos = [f"photos/{number}.png" for number in range(3)]
         print(status_of("extract", *photos, "-o", "poisoned.jsonl", "--ray", cluster.address))
+        Path("poison").rename("fault")
+        print(status_of("extract", *photos, "-o", "mended.jsonl", "--ray", cluster.address, "--workers", "1"))
+        print(status_of("run", "suite", "--model", TOY, "-o", "ray-outputs", "--ray", cluster.address))
         Path("guided").touch()
         for name, place in (("guided-here", ()), ("guided-on-ray", ("--ray", cluster.address))):
             print(status_of("eval", "suite", "outputs", "-o", name, "--judge", "rules", *place))

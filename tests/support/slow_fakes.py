@@ -12,7 +12,10 @@ from tests.support.guided_fakes import Blocks
 
 
 class LoggedSegmenter(fakes.BlockSegmenter):
-    """A file named `die` is taken by the process that meets it at the fourth image; `poison` names a deadly image."""
+    """A file named `die` is taken by the process that meets it at the fourth image; `poison` names a deadly image.
+
+    One named `fault` breaks the GPU of the process that meets it.
+    """
 
     def segment(self, images):
         log, poison = Path("extracted.log"), Path("poison")
@@ -22,6 +25,11 @@ class LoggedSegmenter(fakes.BlockSegmenter):
         if log.exists() and len(log.read_text().splitlines()) >= 3 and Path("die").exists():
             Path("die").rename("died")
             os.kill(os.getpid(), signal.SIGKILL)
+        if Path("fault").exists():
+            Path("fault").rename("faulted")
+            self.is_broken = True
+        if getattr(self, "is_broken", False):
+            raise RuntimeError("CUDA error: an illegal memory access")
         with log.open("a") as file:
             file.writelines(f"{digest_pixels(image)} {os.getpid()}\n" for image in images)
         return super().segment(images)

@@ -17,7 +17,7 @@ _SPREAD = 0.2
 
 
 def save_tiny_vlm(family: str, folder: Path, width: int = 32, layers: int = 2, **text_settings) -> Path:
-    """Writes a model of one of `FAMILIES`, or "mllama", "janus" or "emu3", and its processor. The weights are seeded."""
+    """Writes a model of one of `FAMILIES`, or "mllama", "janus" or "emu3", with seeded weights, and its processor."""
     text = {
         "hidden_size": width,
         "intermediate_size": 2 * width,

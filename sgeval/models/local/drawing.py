@@ -128,7 +128,7 @@ class DiffusersGenerator(_LocalGenerator):
             import diffusers
         except ImportError:
             raise InputError(
-                f"{checkpoint.name}: is a diffusers pipeline. Install sgeval with its extra: pip install '.[diffusers]'."
+                f"{checkpoint.name}: needs diffusers. Install sgeval with its extra: pip install '.[diffusers]'."
             ) from None
         from diffusers.pipelines.auto_pipeline import AUTO_IMAGE2IMAGE_PIPELINES_MAPPING as EDITING
         from diffusers.pipelines.auto_pipeline import AUTO_TEXT2IMAGE_PIPELINES_MAPPING as DRAWING

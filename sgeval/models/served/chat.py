@@ -317,7 +317,7 @@ class ServedVlm:
             if not self._room:
                 self._room = THINKING_ROOM
                 note(
-                    f"{self._endpoint.model} thinks before it answers, and gets {THINKING_ROOM} more tokens (thinking_tokens)."
+                    f"{self._endpoint.model} thinks first, so it gets {THINKING_ROOM} more tokens (thinking_tokens)."
                 )
 
 

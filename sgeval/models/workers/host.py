@@ -23,7 +23,7 @@ from typing import IO, Any
 
 from PIL import Image
 
-GREETING = b"\nsgeval-worker/1\n"
+GREETING = b"\nThe worker of sgeval is ready.\n"
 METHODS = ("answer", "generate", "edit")
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _BATCH_SIZE = 8

@@ -157,7 +157,7 @@ class HostInWorkers:
     def call(self, method: str, calls: list[list[Any]], max_tokens: int | None = None) -> list[dict[str, Any]]:
         worker = self._idle.get()
         try:
-            results = self._call(worker, method, calls, max_tokens)
+            results: list[dict[str, Any]] = self._call(worker, method, calls, max_tokens)
         finally:
             self._idle.put(worker)
         if len(calls) > 1 and any(result.get("died") for result in results):
