@@ -15,7 +15,7 @@ SPEC = BenchmarkSpec(
 
     \b
     Examples:
-      sgeval score unison result/BAGEL --data data/ --judge Qwen/Qwen3-VL-8B-Instruct -o run/
+      sgeval score unison result/BAGEL --data data/ --judge FudanCVL/Unison-Judge -o run/
       sgeval score unison result/BAGEL --data data/ --judge-log judge_io_local.csv -o run/
       sgeval score unison eval_BAGEL.json
     """,

@@ -20,7 +20,7 @@ def test_the_dtype_is_what_the_device_is_fast_at(monkeypatch, cuda, mps, cpu_fla
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda device: cuda)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
     monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: True)
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: cpu_flags)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: cpu_flags, raising=False)
     placement = choose_placement()
     assert (placement.device.type, placement.dtype_name) == expected
 

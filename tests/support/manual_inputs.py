@@ -2,10 +2,11 @@
 
 import json
 import shutil
+import sys
 from pathlib import Path
 
 from tests.support.fakes import paint
-from tests.support.manual import ROOT
+from tests.support.manual import ROOT, blocks
 from tests.support.scenes import TOY
 
 CASES = ROOT / "tests" / "cases"
@@ -46,7 +47,11 @@ def provide(word, run):
     name = word.removesuffix("*").rstrip("/")
     if Path(name).exists():
         return
-    if name in ("photos", "images"):
+    if name.endswith("bin/python"):
+        Path(name).parent.mkdir(parents=True)
+        Path(name).symlink_to(sys.executable)
+        Path("my_model.py").write_text(blocks("models.md", "python")[0])
+    elif name in ("photos", "images"):
         for number, color in enumerate(("red", "blue", "green")):
             paint(Path(f"{name}/{number}.png"), cup=color)
     elif name == "gt-1000-coco":

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 from PIL import Image
-from transformers import AutoConfig
+from transformers import AutoConfig, DynamicCache
 
 from sgcore.errors import InputError, SgevalError
 from sgcore.images import as_rgb
@@ -17,6 +17,7 @@ from sgeval.models.loaded import raise_if_device_fault
 from sgeval.models.local.chat import as_plain_text
 from sgeval.models.local.checkpoints import Checkpoint
 from sgeval.models.local.devices import Placement
+from sgeval.models.local.sequential_pass import cache_keyword
 from sgeval.models.local.vlm import LocalVlm
 from sgeval.models.workers.host import told
 
@@ -75,6 +76,7 @@ class _Janus(_TokenGenerator):
         is_opened = bool(processor.tokenizer.bos_token) and text.startswith(processor.tokenizer.bos_token)
         inputs = processor(text=text, generation_mode="image", return_tensors="pt", add_special_tokens=not is_opened)
         options = {"do_sample": True, "guidance_scale": 5} | self._options
+        options[cache_keyword(model)] = DynamicCache()  # transformers 5.17 fails to make its own
         tokens = model.generate(**self._placement.put(inputs), generation_mode="image", use_cache=True, **options)
         return self._as_image(model.decode_image_tokens(tokens)[0])
 

@@ -24,6 +24,11 @@ class Prefix:
     logits: torch.Tensor
 
 
+def cache_keyword(model: Any) -> str:
+    """transformers renamed it, and passes over the name that it does not know: the model would lose its context."""
+    return "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
+
+
 class SequentialPass:
     """A `Prefix` can be continued any number of times, until the next call of `read`."""
 
@@ -31,8 +36,7 @@ class SequentialPass:
         self._model, self._placement = model, placement
         parameters = inspect.signature(model.forward).parameters
         self._last_logits_only = {"logits_to_keep": 1} if "logits_to_keep" in parameters else {}
-        # transformers renamed it, and passes over the name that it does not know: the model would lose its context.
-        self._cache = "cache" if "cache" in parameters else "past_key_values"
+        self._cache = cache_keyword(model)
 
     def read(self, inputs: Inputs) -> Prefix:
         # Qwen-VL keeps the last image's shift of positions, and would apply it after a prompt that has no image.

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from PIL import Image
 from scipy.special import log_softmax
-from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor
+from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from sgcore.errors import ModelError
 from sgcore.protocols import Choice, Floats, Reply, View
@@ -56,6 +56,14 @@ def cache_fault(passes: SequentialPass, chat: ChatEncoder, dtype: torch.dtype) -
     return f"it moves {moved:.1%} of the probability" if moved > slack else None
 
 
+def _as_linear(conv: Any) -> None:
+    """Qwen-VL's kernel covers a whole patch, and some GPUs are very slow at that Conv3d.
+
+    transformers has a `fusion_config` for this, which in 5.17 breaks every model that is loaded afterwards.
+    """
+    conv.forward = lambda patches: torch.nn.functional.linear(patches.flatten(1), conv.weight.flatten(1), conv.bias)
+
+
 class LocalVlm:
     """`packed=False` gives each question its own pass, which is the yardstick for the faster ways."""
 
@@ -68,15 +76,15 @@ class LocalVlm:
     @cached_property
     def model(self) -> Any:
         device, dtype = self.placement.device, self.placement.dtype
-        # Qwen-VL embeds its patches with a Conv3d, which some GPUs are very slow at. A linear layer gives the same.
-        is_qwen = self.checkpoint.load_processor(AutoConfig).model_type.startswith("qwen")
-        fusion: dict[str, Any] = {"fusion_config": {"patch_embeddings": True}} if is_qwen else {}
         try:
-            model = self.checkpoint.load_model(AutoModelForImageTextToText, device, dtype, **fusion)
+            model = self.checkpoint.load_model(AutoModelForImageTextToText, device, dtype)
         except torch.OutOfMemoryError as error:
             raise self._out_of_memory("its weights do not fit") from error
         if model.config.is_encoder_decoder:
             raise ModelError(f"{self.checkpoint.name}: is an encoder-decoder. Use a chat model, such as Qwen3-VL.")
+        for name, module in model.named_modules():
+            if isinstance(module, torch.nn.Conv3d) and name.endswith("patch_embed.proj") and "qwen" in model.config.model_type:
+                _as_linear(module)
         return model
 
     @cached_property
