@@ -17,6 +17,7 @@ from sgcore.records import Record
 from sgcore.run import Estimate, Summary, TextTable
 from sgcore.suite import Suite
 from sgcore.traces import Trace
+from sgeval.benchmarks.chains import Running
 from sgeval.benchmarks.synergy import Synergy
 
 T = TypeVar("T")
@@ -92,6 +93,7 @@ class BundleFormat:
     """A benchmark's own folder of prompts and questions, which can stand wherever a suite does.
 
     `instructions` follow a question about a relation, and any other. `signature` replaces or adds to a run's.
+    `export` writes a model's outputs on a bundle in the authors' format, into the outputs folder.
     """
 
     recognises: Callable[[Path], bool]
@@ -99,6 +101,20 @@ class BundleFormat:
     instructions: tuple[str, str]
     signature: Callable[[Suite], dict[str, str]]
     add_native: Callable[[BenchmarkResult], None]
+    export: Callable[[Path, Path, str], None]
+
+
+@dataclass(frozen=True)
+class PaperTable:
+    """`rows` has, for each way in which a model is run, each column's native key. `terms` explains the columns."""
+
+    title: str
+    rows: Mapping[str, Mapping[str, str]]
+    terms: str
+    scale: int = 100
+    decimals: int = 1
+    signed: Sequence[str] = ()
+    published_caveat: str = ""
 
 
 @dataclass(frozen=True)
@@ -113,6 +129,8 @@ class Plugin:
     synergy: Synergy | None = None
     task_names: Mapping[str, str] = field(default_factory=dict)
     gains: Callable[[Summary, Path], dict[str, pd.Series]] | None = None
+    running: Running | None = None
+    paper: PaperTable | None = None
 
 
 # The names of release 0.1.

@@ -8,6 +8,7 @@ from sgcore.errors import InputError
 from sgeval.benchmarks import realunify, table, unig2u, unison, xtc
 
 if TYPE_CHECKING:
+    from sgeval.benchmarks.chains import Running
     from sgeval.benchmarks.protocol import BenchmarkResult, BundleFormat, Plugin
 
 BENCHMARKS = {spec.name: spec for spec in (xtc.SPEC, realunify.SPEC, unison.SPEC, unig2u.SPEC, table.SPEC)}
@@ -23,6 +24,19 @@ def load_plugin(name: str) -> "Plugin":
 def find_plugin(name: str) -> "Plugin | None":
     """A run's benchmark may be our own suites, or one that is not installed."""
     return load_plugin(name) if name in BENCHMARKS else None
+
+
+def running_of(name: str) -> "Running":
+    running = load_plugin(name).running
+    assert running
+    return running
+
+
+def recognise_data(folder: Path) -> str | None:
+    found = [name for name, spec in BENCHMARKS.items() if spec.is_run_from_data and running_of(name).recognises(folder)]
+    if len(found) > 1:
+        raise InputError(f"{folder}: holds data of {' and '.join(found)}. Pick one with --benchmark.")
+    return found[0] if found else None
 
 
 def bundle_format(name: str) -> "BundleFormat | None":

@@ -22,6 +22,7 @@ class BenchmarkSpec:
     """`help` and `params` make `sgeval score NAME`, which adds the flags of its kind of `judge`.
 
     Its argument, if any, is called `sources`. The work is in `PLUGIN` of the package's `benchmark.py`.
+    `run_params` are flags that `sgeval run` has for it alone.
     """
 
     name: str
@@ -32,3 +33,9 @@ class BenchmarkSpec:
     holds_several_models: bool = False
     runs_on_ray: bool = True
     has_bundles: bool = False
+    is_run_from_data: bool = False
+    run_params: Sequence[click.Option] = ()
+
+    @property
+    def run_options(self) -> tuple[str, ...]:
+        return tuple(str(option.name) for option in self.run_params)

@@ -80,9 +80,9 @@ def save_png(image: Image.Image, path: Path) -> None:
         file.write(as_png(image))
 
 
-def as_png(image: Image.Image) -> bytes:
+def as_png(image: Image.Image, compression: int = 6) -> bytes:
     file = io.BytesIO()
-    image.save(file, format="PNG")
+    image.save(file, format="PNG", compress_level=compression)
     return file.getvalue()
 
 

@@ -17,6 +17,7 @@ Mask = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 Box = tuple[float, float, float, float]
 Kind = Literal["object", "attribute", "relation"]
+Ability = Literal["answer", "draw", "edit"]
 Withheld = Literal["truncated", "filtered", "refused", "empty"]
 # A graph that states a number has a fact of the kind `count` too.
 FactKind = Literal[Kind, "count"]

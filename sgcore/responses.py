@@ -134,3 +134,20 @@ class DrawingRecord(Record):
     def fulfils(self, order: "DrawingRecord") -> bool:
         is_same = (self.prompt, self.model, self.seed) == (order.prompt, order.model, order.seed)
         return is_same and fits(self.settings, order.settings)
+
+
+# Inside a benchmark's results, the folder of what is sgeval's and not the authors'.
+OWN_FILES = "sgeval"
+
+
+class CallRecord(Record):
+    """A finished call of a benchmark's run. `key` is a hash of its `name`, prompt, images and length limit."""
+
+    format: str = "sgeval-call/1"
+    key: str
+    name: str
+    text: str = ""
+    truncated: bool = False
+    withheld: Withheld | None = None
+    image: str | None = None
+    image_sha256: str | None = None

@@ -68,6 +68,7 @@ class Summary(Record):
     format: str = "sgeval-summary/1"
     benchmark: Text
     model: Text
+    group: Text | None = None
     signature: Text
     facts: FactCounts
     metrics: dict[str, Estimate]

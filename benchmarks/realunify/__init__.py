@@ -41,4 +41,5 @@ SPEC = BenchmarkSpec(
         MODEL_NAME,
     ],
     judge="images",
+    is_run_from_data=True,
 )

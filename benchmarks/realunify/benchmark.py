@@ -9,8 +9,16 @@ from sgcore.errors import InputError
 from sgcore.fact_table import as_table
 from sgcore.facts import Fact
 from sgcore.protocols import ImageJudge, ResponseSource
-from sgeval.benchmarks.protocol import Benchmark, BenchmarkResult, JudgeLoader, Plugin, RunIdentity, only_source
-from sgeval.benchmarks.realunify import CATEGORIES, DIRECT, NAME, STEP, UEG
+from sgeval.benchmarks.protocol import (
+    Benchmark,
+    BenchmarkResult,
+    JudgeLoader,
+    PaperTable,
+    Plugin,
+    RunIdentity,
+    only_source,
+)
+from sgeval.benchmarks.realunify import CATEGORIES, DIRECT, GEU, NAME, STEP, UEG
 from sgeval.benchmarks.realunify.data import ItemFile
 from sgeval.benchmarks.realunify.geu import PROXY_TASK, WHY_PROXY, GeuFacts, score_choices
 from sgeval.benchmarks.realunify.native import (
@@ -26,6 +34,7 @@ from sgeval.benchmarks.realunify.native import (
     warn_of_polling,
 )
 from sgeval.benchmarks.realunify.results import FileScores, Results, Sheets
+from sgeval.benchmarks.realunify.running import RUNNING
 from sgeval.benchmarks.realunify.synergy import SYNERGY
 from sgeval.benchmarks.realunify.ueg import FROM_ANSWERS, FROM_REWRITE, poll, ueg_facts
 
@@ -121,6 +130,7 @@ def load_benchmark(
     *,
     root: Path | str | None = None,
     data: Path | str | None = None,
+    inputs: Path | None = None,
     judge: str | None = None,
     replies: Path | None = None,
     answers: Path | None = None,
@@ -129,10 +139,27 @@ def load_benchmark(
     folder = Path(only_source(sources))
     if root and not Path(root).is_dir():
         raise InputError(f"{root}: no such folder. Pass the one that the images' paths start from.")
-    results = Results(folder, Path(root) if root else None, Path(data) if data else None)
+    results = Results(folder, Path(root) if root else None, Path(data) if data else None, inputs)
     loaded, under_test = judges.for_images(judge=judge, replies=replies, answers=answers, **judge_options)
     name = (model or "").strip() or folder.resolve().name
     return RealUnify(results, name, loaded, under_test)
 
 
-PLUGIN = Plugin(load_benchmark, synergy=SYNERGY)
+_COLUMNS = {
+    **dict(zip(("WK", "CR", "LR", "MR-I", "SR", "C2I"), (f"{UEG}/{task}" for task in CATEGORIES[UEG]), strict=True)),
+    UEG: UEG,
+    **dict(zip(("MR-II", "MT", "AF", "CN"), (f"{GEU}/{task}" for task in CATEGORIES[GEU]), strict=True)),
+    GEU: GEU,
+    "Total": "total",
+}
+_PAPER = PaperTable(
+    "RealUnify accuracy (%)",
+    {
+        name: {header: f"{protocol}/{scope}" for header, scope in _COLUMNS.items()}
+        for name, protocol in (("Direct", DIRECT), ("Stepwise", STEP))
+    },
+    "UEG is reasoning before drawing: world knowledge, commonsense, logical, mathematical and scientific reasoning, "
+    "and code to image. GEU is editing before answering: mental reconstruction, mental tracking, attentional focusing "
+    "and cognitive navigation. The benchmark divides by 100 items a category, however few were run.",
+)
+PLUGIN = Plugin(load_benchmark, synergy=SYNERGY, running=RUNNING, paper=_PAPER)

@@ -5,13 +5,15 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from string import ascii_uppercase
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import BeforeValidator
 
 from sgcore.errors import InputError
 from sgcore.facts import Side
 from sgcore.ids import fact_id
 from sgcore.io.json_files import MalformedEntry, read_entries
-from sgcore.io.paths import listed
+from sgcore.io.paths import as_path, is_absolute, listed
 from sgcore.records import Row, Text, Words, unless_nan, whole_characters
 from sgcore.wording import some_of
 from sgeval.benchmarks.realunify import CATEGORIES, DIRECT, GEU, PROTOCOLS, UEG
@@ -26,7 +28,7 @@ _OPTION_LINE = re.compile(r"^[ \t]*\(?([A-H])[.):] ?(.+)$", re.MULTILINE)
 
 @dataclass(frozen=True)
 class UegCheck:
-    """`key` is the answer as the file spells it, and `gold` what it means."""
+    """`key` is the answer as the file spells it, and `gold` what it means. A blank question has none."""
 
     question: str
     key: str
@@ -55,6 +57,9 @@ class RealUnifyItem:
     def name(self) -> str:
         return "/".join(self.key)
 
+    def asks_the_same(self, other: "RealUnifyItem") -> bool:
+        return self.content == other.content
+
 
 @dataclass(frozen=True)
 class UegRequest(RealUnifyItem):
@@ -80,6 +85,20 @@ class Puzzle(RealUnifyItem):
         letter = self.answer.strip().upper()
         return letter if letter in self.options else None
 
+    def asks_the_same(self, other: RealUnifyItem) -> bool:
+        """The stepwise file may shorten a question, since its edit has carried the steps out."""
+        image = under_image_folder(self.input_image)
+        if not (isinstance(other, Puzzle) and image and image == under_image_folder(other.input_image)):
+            return self.content == other.content
+        return (self.answer, self.options) == (other.answer, other.options)
+
+
+def under_image_folder(name: str | None) -> str | None:
+    """From the data's folder. The files may hold absolute paths of the authors' machine."""
+    parts = as_path(name or "").parts
+    inside = parts[parts.index("image") :] if "image" in parts else () if is_absolute(name or "") else parts
+    return "/".join(inside) if inside and ".." not in inside else None
+
 
 class CheckStatement(NamedTuple):
     """One check of a request, as a fact whose g is known."""
@@ -91,7 +110,7 @@ class CheckStatement(NamedTuple):
 
 
 class _CheckRow(Row):
-    question: Text
+    question: Annotated[str, BeforeValidator(lambda value: str(unless_nan(value) or "").strip())]
     answer: Words
 
 
@@ -115,7 +134,9 @@ def read_item(axis: str, entry: Any, place: str) -> RealUnifyItem:
 
 def _read_request(entry: Any, place: str) -> UegRequest:
     row = _RequestRow.parse(entry, place)
-    checks = tuple(UegCheck(check.question, check.answer, read_yes_no(check.answer)) for check in row.question_list)
+    checks = tuple(
+        UegCheck(c.question, c.answer, read_yes_no(c.answer) if c.question else None) for c in row.question_list
+    )
     content = fact_id(*(part for check in checks for part in (check.question, check.key)))
     return UegRequest(
         row.task_type,
@@ -169,10 +190,11 @@ def _text(value: object) -> str | None:
 
 Slot = tuple[str, str]
 
-_SLOTS = {f"{axis}_{protocol}": (protocol, axis) for protocol in PROTOCOLS for axis in CATEGORIES}
+FILES = {f"{axis}_{protocol}": (protocol, axis) for protocol in PROTOCOLS for axis in CATEGORIES}
+OUTPUTS = ("response", "generated_image", "edit_image", "score")
 _OUTPUTS = {UEG: ("generated_image", "score"), GEU: ("response",)}
 _STEPWISE = {UEG: ("new_prompt", "response"), GEU: ("edit_prompt", "edit_image")}
-_FIRST_OUTPUT = re.compile(r',\s*"(?:response|generated_image|edit_image|score)"\s*:')
+_FIRST_OUTPUT = re.compile(rf',\s*"(?:{"|".join(OUTPUTS)})"\s*:')
 
 
 @dataclass
@@ -203,18 +225,22 @@ def json_files(folder: Path) -> list[Path]:
 
 
 def read_folder(folder: Path) -> dict[Slot, ItemFile]:
+    return {FILES[name]: _read_file(ItemFile(path, *FILES[name])) for name, path in named_files(folder).items()}
+
+
+def named_files(folder: Path) -> dict[str, Path]:
     """A name may hold more than the usual one, as in bagel_UEG_direct.json."""
     paths, files = json_files(folder), {}
-    for name, slot in _SLOTS.items():
+    for name in FILES:
         found = [path for path in paths if name.lower() in path.stem.lower()]
         if len(found) > 1:
             raise InputError(f"{folder}: {some_of([p.name for p in found])} could each be {name}. Keep one of them.")
         if found:
-            files[slot] = _read_file(ItemFile(found[0], *slot))
+            files[name] = found[0]
     if not files:
-        below = sorted({str(path.parent) for name in _SLOTS for path in folder.glob(f"*/{name}.json*")})
+        below = sorted({str(path.parent) for name in FILES for path in folder.glob(f"*/{name}.json*")})
         remedy = f"Try {some_of(below)}." if below else "Pass the folder that holds them, or rename the files."
-        raise InputError(f"{folder}: has none of {', '.join(_SLOTS)}, as .json or .jsonl. {remedy}")
+        raise InputError(f"{folder}: has none of {', '.join(FILES)}, as .json or .jsonl. {remedy}")
     return files
 
 

@@ -73,7 +73,7 @@ class EditReading:
         return replace(yes_no_query(self.question, image, keys, optional=True), claim=None)
 
 
-def plan_reading(puzzle: Puzzle) -> EditReading | str:
+def plan_reading(puzzle: Puzzle, stepwise: Puzzle | None = None) -> EditReading | str:
     """Or else why the edit cannot be read back honestly."""
     if not puzzle.question or not all(puzzle.options.values()):
         return "the item does not give its question and options"
@@ -82,7 +82,8 @@ def plan_reading(puzzle: Puzzle) -> EditReading | str:
         case "mental_reconstruction":
             return EditReading(puzzle, puzzle.question, options)
         case "mental_tracking":
-            question = read_out(puzzle.question)
+            is_shortened = stepwise and 0 < len(stepwise.question) < len(puzzle.question)
+            question = (read_out(stepwise.question) if stepwise and is_shortened else None) or read_out(puzzle.question)
             return EditReading(puzzle, question, options) if question else "its read-out cannot be told from its steps"
         case "cognitive_navigation":
             lead = "Follow only the route that is marked on the picture. If none is marked, choose the last option."
@@ -108,7 +109,11 @@ class GeuFacts:
         self.failures: dict[str, str] = {}
         listed = (cast(Puzzle, item) for _, item in sorted(results.catalog.get(GEU, {}).items()))
         puzzles = [puzzle for puzzle in listed if puzzle.gold]
-        plans = {puzzle.key: plan_reading(puzzle) for puzzle in puzzles}
+        step = sheets.get((STEP, GEU))
+        others = {puzzle.key: step.counterpart(puzzle) if step else None for puzzle in puzzles}
+        plans = {
+            p.key: plan_reading(p, cast(Puzzle, other.item) if (other := others[p.key]) else None) for p in puzzles
+        }
         readings = [plan for plan in plans.values() if isinstance(plan, EditReading)]
         drawn = {key: Side.not_measured(plan) for key, plan in plans.items() if isinstance(plan, str)}
         unread = len(drawn)

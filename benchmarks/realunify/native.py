@@ -174,6 +174,7 @@ def warn_of_polling(sheet: FileScores) -> None:
     unscored = [item_score for item_score in item_scores if any(side.status == "unscored" for side in item_score.sides)]
     warn((m for m in item_scores if NO_IMAGE in m.sides), "with no image, scored 0; if the images exist, pass --root")
     warn((m for m, own in checks if not own), "with no question: native passes any image, corrected leaves it out")
+    warn((m for m, own in checks if not all(c.question for c in own)), "with a blank question, which only native asks")
     warn(
         (m for m, own in checks if not all(check.is_matchable for check in own)),
         "with a key other than a lower-case yes or no, which native can never match",

@@ -7,6 +7,7 @@ from pathlib import Path
 from sgcore.errors import InputError
 from sgcore.facts import Side
 from sgcore.ids import digest_file, digest_json
+from sgcore.io.paths import first_file
 from sgcore.wording import count_of, some_of
 from sgeval.benchmarks.images import ImageFinder
 from sgeval.benchmarks.protocol import RunIdentity
@@ -21,15 +22,19 @@ from sgeval.benchmarks.realunify.data import (
     check_results,
     json_files,
     read_folder,
+    under_image_folder,
 )
 
 # One model's results: its files, the items that it was due to answer, and its images.
 
 
 class Results:
-    """`catalog` holds every item that any file names, by axis, so that leaving one out of a file gains nothing."""
+    """`catalog` holds every item that any file names, by axis, so that leaving one out of a file gains nothing.
 
-    def __init__(self, folder: Path, root: Path | None, data: Path | None) -> None:
+    `inputs` is the data's folder for its images alone.
+    """
+
+    def __init__(self, folder: Path, root: Path | None, data: Path | None, inputs: Path | None = None) -> None:
         self.folder = folder
         self.files = read_folder(folder)
         for file in self.files.values():
@@ -47,13 +52,17 @@ class Results:
         self._images = {name: path for name in names if (path := self._finder.find(name))}
         self.is_root_right = bool(root and self._images)
         usual = [base / name for base in ([root] if root else []) + near for name in ("", "data")]
-        self._inputs = ImageFinder(data or folder, usual, data)
+        self._data = data or inputs
+        self._inputs = ImageFinder(self._data or folder, usual, self._data)
 
     def image(self, item: RealUnifyItem) -> Path | None:
         return self._images.get(item.image or "")
 
     def input_image(self, puzzle: Puzzle) -> Path | None:
-        return self._inputs.find(puzzle.input_image)
+        inside = under_image_folder(puzzle.input_image)
+        return (first_file(self._data / inside) if self._data and inside else None) or self._inputs.find(
+            puzzle.input_image
+        )
 
     def origin(self) -> RunIdentity:
         content = sorted((*item.key, item.content) for items in self.catalog.values() for item in items.values())
@@ -138,7 +147,7 @@ class FileScores:
     def counterpart(self, item: RealUnifyItem) -> ItemScore | None:
         """This file's entry for an item of another file, unless the two ask different things."""
         item_score = self.present.get(item.key)
-        return item_score if item_score and item_score.item.content == item.content else None
+        return item_score if item_score and item_score.item.asks_the_same(item) else None
 
     def warn(self, item_scores: Iterable[ItemScore], fault: str) -> None:
         if names := [item_score.item.name for item_score in item_scores]:

@@ -35,7 +35,7 @@ STORED = "stored"
 NO_IMAGE = Side.no_output("no_image")
 _LOST = Side(status="unscored", reason="the benchmark's scorer lost the item; score the file that it was given")
 UNTOLD = Side.not_measured("a stored 0 does not say which question failed; it takes a judge (--judge MODEL)")
-_NO_KEY = Side.not_measured("its answer is neither yes nor no")
+_NO_KEY = Side.not_measured("its question is blank, or its answer neither yes nor no")
 
 
 def poll(file: ItemFile, results: Results, judge: ImageJudge, model: str) -> FileScores:
@@ -88,7 +88,7 @@ def _from_stored(request: UegRequest, missing: bool) -> ItemScore:
     if missing:
         return _alike(request, 0, NO_IMAGE)
     # A key that no verdict can equal gives 0, whatever was drawn.
-    if not request.checks or not all(check.is_matchable for check in request.checks):
+    if not request.checks or not all(check.is_matchable and check.question for check in request.checks):
         return _alike(request, 0, UNTOLD)
     if len(request.checks) > 1:
         return ItemScore(request, 0, 0, [UNTOLD] * len(request.checks))

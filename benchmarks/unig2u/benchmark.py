@@ -12,9 +12,19 @@ from sgcore.errors import InputError
 from sgcore.fact_table import as_table
 from sgcore.ids import digest_file, digest_json
 from sgcore.protocols import ImageJudge, ResponseSource
+from sgcore.responses import OWN_FILES
 from sgcore.run import Estimate, TextTable
 from sgcore.wording import as_score
-from sgeval.benchmarks.protocol import Benchmark, BenchmarkResult, JudgeLoader, NativeScores, Plugin, RunIdentity
+from sgeval.benchmarks.protocol import (
+    Benchmark,
+    BenchmarkResult,
+    JudgeLoader,
+    NativeScores,
+    PaperTable,
+    Plugin,
+    RunIdentity,
+    only_source,
+)
 from sgeval.benchmarks.unig2u import NAME
 from sgeval.benchmarks.unig2u.correlations import gains_of_run
 from sgeval.benchmarks.unig2u.data import Extra, digest_extras, read_extras
@@ -23,6 +33,7 @@ from sgeval.benchmarks.unig2u.images import GtaImage, find_drawings, source_imag
 from sgeval.benchmarks.unig2u.logs import RunLogs, select_logs
 from sgeval.benchmarks.unig2u.native import DELTAS, OVERALL, key_of
 from sgeval.benchmarks.unig2u.ratings import RA, RATINGS, Ratings, find_rating_files, judge_ratings, read_rating_files
+from sgeval.benchmarks.unig2u.running import RUNNING, mark_waiting
 from sgeval.benchmarks.unig2u.study import EFFECTS, Study, count_effects, estimate_deltas, items_csv
 from sgeval.benchmarks.unig2u.synergy import SYNERGY
 from sgeval.benchmarks.unig2u.tasks import BASE, DIRECT, GTA, REGIMES, RUNS, TASKS, Key, name_of
@@ -72,7 +83,10 @@ ITEMS_FILE = "items.csv"
 
 @dataclass(frozen=True)
 class UniG2U:
-    """`drawings_folder` holds the metadata of the GtA run's images. `notes` are the warnings of finding the logs."""
+    """`drawings_folder` holds the metadata of the GtA run's images. `notes` are the warnings of finding the logs.
+
+    `markers` are the judges that marked the answers of a run of sgeval's.
+    """
 
     model: str
     selections: Mapping[str, RunLogs]
@@ -83,6 +97,7 @@ class UniG2U:
     root: Path | None
     judge: ImageJudge
     tested: ResponseSource
+    markers: Sequence[str] = ()
     name: str = NAME
 
     def models(self) -> list[str]:
@@ -108,7 +123,8 @@ class UniG2U:
             "drawings": [frame for drawing in self._drawings[0].values() for frame in drawing.frames if frame],
         }
         return RunIdentity(
-            {"data": digest_json(gold)[:12], "gold": digest_extras(self.extras)[:12] if self.extras else "logs"},
+            {"data": digest_json(gold)[:12], "gold": digest_extras(self.extras)[:12] if self.extras else "logs"}
+            | ({"marked": "+".join(self.markers)} if self.markers else {}),
             {name: digest_json(list(map(digest_file, dict.fromkeys(paths)))) for name, paths in files.items() if paths},
         )
 
@@ -182,8 +198,20 @@ def load_benchmark(
     **judge_options: Any,
 ) -> Benchmark:
     folders = {run: Path(given) for run, given in ((BASE, base), (DIRECT, direct), (GTA, gta)) if given}
-    if sources or not folders:
-        raise InputError("name each folder of lmms-eval logs by its run: --base, --direct or --gta, at least one.")
+    results = Path(only_source(sources)) if sources else None
+    homes = [home for home in (results, results / BASE) if (home / OWN_FILES).is_dir()] if results else []
+    if not (homes if results else folders):
+        raise InputError(
+            "name the results of sgeval run, or each folder of lmms-eval logs by its run: --base, --direct or --gta."
+        )
+    judging, markers, marking = None, set[str](), list[str]()
+    if results:
+        judging = judges.for_images(**judge_options)
+        markers, marking = mark_waiting(results, judging[0])
+        folders = {run: results / run for run in RUNS if any((results / run).glob("*/*/*_results.json"))} | folders
+        data, gta = data or homes[0], folders.get(GTA)
+        if not folders:
+            raise InputError(f"{results}: holds no marked answer. Pass --judge MODEL, or repeat sgeval run.")
     if absent := [given for given in (*folders.values(), drawings, root) if given and not Path(given).is_dir()]:
         raise InputError(f"{absent[0]}: no such folder. Check the path.")
     selections, notes = select_logs(folders, model, base_model)
@@ -191,19 +219,34 @@ def load_benchmark(
     extras = read_extras(Path(data)) if data else {}
     ratings, images = ra_al or gta, drawings or gta
     rating_files = find_rating_files(Path(ratings), required=bool(ra_al)) if ratings else []
-    judge, under_test = judges.for_images(**judge_options)
+    judge, under_test = judging or judges.for_images(**judge_options)
     return UniG2U(
         model=model or own.model or own.folder.resolve().name,
         selections=selections,
-        notes=notes,
+        notes=marking + notes,
         extras=extras,
         rating_files=rating_files,
         drawings_folder=Path(images) if images else None,
         root=Path(root) if root else None,
         judge=judge,
         tested=under_test,
+        markers=sorted(markers),
     )
 
 
 _SHORT_NAMES = {task.name: task.alias for task in TASKS if task.subtask == task.name}
-PLUGIN = Plugin(load_benchmark, synergy=SYNERGY, task_names=_SHORT_NAMES, gains=gains_of_run)
+_GROUPS = {regime.split()[0]: regime for regime in REGIMES} | {"Overall": OVERALL}
+_PAPER = PaperTable(
+    "UniG2U accuracy (%)",
+    {
+        _TITLES[run]: {header: key_of(run, group) for header, group in _GROUPS.items()} | {"Delta": delta}
+        for run, delta in ((BASE, ""), (DIRECT, "delta_umm"), (GTA, "delta_g2u"))
+    },
+    "Base is the model that the unified one was built on. Direct answers at once, and GtA (generate, then answer) "
+    "draws an aid first. Delta is Overall less the base's. A regime has a figure once all of its tasks are scored.",
+    decimals=2,
+    signed=["Delta"],
+)
+PLUGIN = Plugin(
+    load_benchmark, synergy=SYNERGY, task_names=_SHORT_NAMES, gains=gains_of_run, running=RUNNING, paper=_PAPER
+)

@@ -1,29 +1,20 @@
 """What is wrong with a run's logs and their scores, in warnings."""
 
 import math
-import re
 from collections.abc import Mapping, Sequence
 
 from sgcore.wording import count_of, some_of
+from sgeval.benchmarks.unig2u.marking import cascade_letter
 from sgeval.benchmarks.unig2u.results import TaskRun, UniG2UItem
 from sgeval.benchmarks.unig2u.scoring import AnswerScores
 from sgeval.benchmarks.unig2u.tasks import TASKS, Task, name_of
 
-# Every form in which the VisualPuzzles scorer finds a letter.
-_SEEN_LETTER = re.compile(r"Answer:\s*+[A-Da-d]|[A-Da-d]\)|\{[A-Da-d]\}|\$[A-Da-d]\$| [A-Da-d]\.")
-_LONE_LETTER = re.compile(r" [A-Da-d]")
-_LONGEST_LONE = 5
 _TOLERANCE = 1e-4
 
 
 def was_guessed(item: UniG2UItem, answer: str) -> bool:
     """Whether the standalone scorer found no option in the answer, and drew one at random."""
-    padded = f" {answer}"
-    if not item.task.name.startswith("VisualPuzzles") or _SEEN_LETTER.search(padded):
-        return False
-    if len(padded) <= _LONGEST_LONE and _LONE_LETTER.search(padded):
-        return False
-    return not any(option.lower() in padded.lower() for option in item.options.values())
+    return item.task.name.startswith("VisualPuzzles") and cascade_letter(answer, item.options) is None
 
 
 def listing(names: Sequence[str], noun: str, text: str) -> list[str]:

@@ -20,7 +20,7 @@ from sgeval.metrics.parsers.route import MOVES
 
 # The rows of one task's samples file, in either dialect.
 
-_OPPOSITES = dict(zip(MOVES, ("down", "up", "right", "left"), strict=True))
+OPPOSITES = dict(zip(MOVES, ("down", "up", "right", "left"), strict=True))
 _GOLD_FIELDS = {"route": ("gt_ns", "gt_ew"), "times": ("gt_car", "gt_person")}
 
 
@@ -81,10 +81,17 @@ def read_task(log: TaskLog) -> TaskRun:
     return run
 
 
+def _details(task: Task, row: dict[str, Any]) -> dict[str, Any]:
+    return found if isinstance(found := row[task.metric], dict) else {"score": found}
+
+
+def logged_score(task: Task, row: dict[str, Any]) -> float:
+    details = _details(task, row)
+    return float(details["true_false" if "true_false" in details else "score"])
+
+
 def _sample(task: Task, row: dict[str, Any]) -> LoggedSample:
-    answer_scores = row[task.metric]
-    details = answer_scores if isinstance(answer_scores, dict) else {"score": answer_scores}
-    score = float(details["true_false" if "true_false" in details else "score"])
+    details, score = _details(task, row), logged_score(task, row)
     if not 0 <= score <= 1:
         raise ValueError(score)
     logged, prompt = _text(row["filtered_resps"]), _text(row.get("input"))
@@ -134,7 +141,7 @@ def _gold(task: Task, row: dict[str, Any], details: dict[str, Any]) -> tuple[str
         target = row["target"]
         moves = [str(move).lower() for move in (json.loads(target) if isinstance(target, str) else target)]
         # The sliding puzzle's gold follows the gap, and its question the tile.
-        return tuple(_OPPOSITES.get(move, move) if task.alias == "sliding" else move for move in moves)
+        return tuple(OPPOSITES.get(move, move) if task.alias == "sliding" else move for move in moves)
     gold = details["gt"] if "gt" in details else row["target"]
     if gold is not None and unless_nan(gold) is None:
         raise ValueError(gold)

@@ -36,4 +36,11 @@ SPEC = BenchmarkSpec(
         click.Option(["--judge-log"], type=EXISTING_FILE, help="Unison's judge_io*.csv, in place of a judge."),
     ],
     judge="images",
+    is_run_from_data=True,
+    run_params=[
+        click.Option(
+            ["--box-scale"], type=click.Choice(["pixel", "1000", "1"]), help="Unison: the scale of the model's boxes."
+        ),
+        click.Option(["--own-box-edits"], is_flag=True, help="Unison: also make UGG's edits that no score uses."),
+    ],
 )

@@ -13,7 +13,15 @@ from sgcore.ids import digest_file, digest_json
 from sgcore.protocols import NO_JUDGE, RECORDED, ImageJudge, ResponseSource
 from sgcore.wording import Notes, as_file_name
 from sgeval.benchmarks.images import ImageFinder
-from sgeval.benchmarks.protocol import Benchmark, BenchmarkResult, JudgeLoader, Plugin, RunIdentity, only_source
+from sgeval.benchmarks.protocol import (
+    Benchmark,
+    BenchmarkResult,
+    JudgeLoader,
+    PaperTable,
+    Plugin,
+    RunIdentity,
+    only_source,
+)
 from sgeval.benchmarks.unison import BENCHMARK, TASKS
 from sgeval.benchmarks.unison.context import QueryPlan, UnisonContext
 from sgeval.benchmarks.unison.data import TaskData, digest_data, read_data
@@ -22,9 +30,10 @@ from sgeval.benchmarks.unison.ggu import score_ggu
 from sgeval.benchmarks.unison.ic import score_ic
 from sgeval.benchmarks.unison.judge_log import JudgeLog
 from sgeval.benchmarks.unison.me import score_me
-from sgeval.benchmarks.unison.native import TaskScores, eval_file, figure_table, flatten, image_name
+from sgeval.benchmarks.unison.native import NAMES, TaskScores, eval_file, figure_table, flatten, image_name
 from sgeval.benchmarks.unison.regions import BoxScale
 from sgeval.benchmarks.unison.results import TaskResults, choose_scale, read_results, with_lost_items
+from sgeval.benchmarks.unison.running import RUNNING
 from sgeval.benchmarks.unison.synergy import SYNERGY
 from sgeval.benchmarks.unison.ugg import score_ugg
 
@@ -174,4 +183,10 @@ def load_benchmark(
     )
 
 
-PLUGIN = Plugin(load_benchmark, synergy=SYNERGY)
+_PAPER = PaperTable(
+    "Unison (%)",
+    {"": {f"{task} {name.title()}.": f"{task}/{name}" for task in TASKS for name in NAMES} | {"Overall": "overall"}},
+    "IC is internal consistency, UGG understanding-guided generation, GGU generation-guided understanding, and ME "
+    "mutual enhancement. Und. is understanding, Gen. generation, and Uni. the two together.",
+)
+PLUGIN = Plugin(load_benchmark, synergy=SYNERGY, running=RUNNING, paper=_PAPER)

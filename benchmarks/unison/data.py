@@ -1,7 +1,7 @@
 """Unison's data folder."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
@@ -39,6 +39,7 @@ class UnisonItem:
     options: dict[str, str] = field(default_factory=dict)
     checks: tuple[tuple[str, str], ...] = ()
     image: Path | None = None
+    entry: Mapping[str, Any] = field(default_factory=dict, compare=False)
 
     @classmethod
     def of(cls, entry: Mapping[str, Any], image: Path | None = None) -> Self:
@@ -52,6 +53,7 @@ class UnisonItem:
             options={letter.upper(): text for letter, text in _texts(entry.get("options")).items()},
             checks=tuple(checks),
             image=image,
+            entry=entry,
         )
 
     @property
@@ -73,7 +75,10 @@ def _texts(value: object) -> dict[str, str]:
 
 @dataclass(frozen=True)
 class TaskData:
+    """`without_image` are the images whose items Unison leaves out, for want of them."""
+
     items: dict[int, UnisonItem]
+    without_image: Sequence[str] = ()
 
     def own(self, number: int, stated: UnisonItem) -> UnisonItem | None:
         """The item that a result says it is about. Its position may have shifted since."""
@@ -92,7 +97,7 @@ def read_data(folder: Path, needed: list[str]) -> dict[str, TaskData]:
     data = {}
     for task, (read, names) in _SOURCES.items():
         if found := [path for name in names if (path := first_file(folder / name))]:
-            data[task] = TaskData(read(found))
+            data[task] = read(found)
         elif task in needed:
             raise InputError(
                 f"{folder}: has no {' or '.join(names)}, which the {task} results need. "
@@ -101,8 +106,12 @@ def read_data(folder: Path, needed: list[str]) -> dict[str, TaskData]:
     return data
 
 
+def tasks_in(folder: Path) -> list[str]:
+    return [task for task, (_, names) in _SOURCES.items() if first_file(*(folder / name for name in names))]
+
+
 def digest_data(data: Mapping[str, TaskData]) -> str:
-    names = [column.name for column in fields(UnisonItem) if column.name != "image"]
+    names = [column.name for column in fields(UnisonItem) if column.name not in ("image", "entry")]
     return digest_json(
         {
             task: [[n, bool(item.image), *(getattr(item, name) for name in names)] for n, item in held.items.items()]
@@ -112,7 +121,7 @@ def digest_data(data: Mapping[str, TaskData]) -> str:
 
 
 def _image(*paths: Path) -> Path | None:
-    return found.resolve() if (found := first_file(*paths)) else None
+    return found.absolute() if (found := first_file(*paths)) else None
 
 
 def _objects(path: Path, needed: str) -> Iterator[dict[str, Any]]:
@@ -122,41 +131,45 @@ def _objects(path: Path, needed: str) -> Iterator[dict[str, Any]]:
         yield entry
 
 
-def _read_ic(paths: list[Path]) -> dict[int, UnisonItem]:
-    folder, items = paths[0].parent, {}
+def _read_ic(paths: list[Path]) -> TaskData:
+    folder, items, lacking = paths[0].parent, {}, []
     questions = {key: listed for e in _objects(paths[0], "questions") for key, listed in _listed(e["questions"])}
     prompts = read_text(locate(folder, "prompts.txt"))
     for number, prompt in enumerate(prompts.split("\n")):
         image = _image(*(folder / "images" / f"{number + 1}.{suffix}" for suffix in ("png", "jpg")))
         if image and (listed := questions.get(f"prompt_{number}")):
             items[number] = UnisonItem.of({"prompt": prompt.strip(), "questions": listed}, image)
-    return items
+        elif prompt.strip() and questions.get(f"prompt_{number}"):
+            lacking.append(f"images/{number + 1}.png")
+    return TaskData(items, lacking)
 
 
 def _listed(value: object) -> list[tuple[str, Any]]:
     return list(value.items()) if isinstance(value, dict) else []
 
 
-def _read_edits(paths: list[Path]) -> dict[int, UnisonItem]:
+def _read_edits(paths: list[Path]) -> TaskData:
     folder, items = paths[0].parent, {}
     for number, entry in enumerate(_objects(paths[0], "image_path")):
         row = {key: unless_missing(_text(value)) for key, value in entry.items()}
         name = as_path(row["image_path"])
         items[number] = UnisonItem.of(row, _image(folder / name, folder / "images" / name))
-    return items
+    return TaskData(items)
 
 
-def _read_ggu(paths: list[Path]) -> dict[int, UnisonItem]:
-    items = []
+def _read_ggu(paths: list[Path]) -> TaskData:
+    items, lacking = [], []
     for path in paths:
         for entry in _objects(path, "question"):
             name = _text(entry.get("image_path"))
             if (image := _image(path.parent / as_path(name))) or not name:
                 items.append(UnisonItem.of(entry | {"category": path.parent.name.lower()}, image))
-    return dict(enumerate(items))
+            else:
+                lacking.append(f"{path.parent.name}/{name}")
+    return TaskData(dict(enumerate(items)), lacking)
 
 
-_SOURCES: dict[str, tuple[Callable[[list[Path]], dict[int, UnisonItem]], list[str]]] = {
+_SOURCES: dict[str, tuple[Callable[[list[Path]], TaskData], list[str]]] = {
     "IC": (_read_ic, [f"{_IC}/questions.json"]),
     "UGG": (_read_edits, ["Und_Guided_Gen/UGG.csv", "Und_Guided_Gen/UGG.json"]),
     "GGU": (_read_ggu, [f"Gen_Guided_Und/{name}" for name in _GGU_FILES]),

@@ -13,6 +13,7 @@ from sgcore.errors import InputError
 from sgcore.io.csv_files import salvage_rows
 from sgcore.io.json_files import MalformedEntry
 from sgcore.io.paths import listed
+from sgcore.responses import OWN_FILES
 from sgcore.wording import Notes, count_of, some_of
 from sgeval.benchmarks.unison import TASKS
 from sgeval.benchmarks.unison.data import TaskData, UnisonItem
@@ -202,6 +203,8 @@ def with_lost_items(task: str, folder: Path, results: TaskResults, data: TaskDat
 
 def _reached(task: str, folder: Path, results: TaskResults) -> set[int]:
     """The items with an image, and those between the last row and the last image: a cut file, not a short run."""
+    if (folder / OWN_FILES).is_dir():
+        return set()  # sgeval ran it, and lists what it left out
     paths = (*listed(folder / "images" / task), *listed(folder / task, "case_*"))
     imaged = {int(found[1]) for path in paths if (found := _NUMBERED.match(path.name))}
     return imaged.union(range(max(results.whole, default=-1) + 1, max(imaged, default=0)))

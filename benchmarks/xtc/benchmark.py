@@ -13,10 +13,10 @@ from sgcore.ids import digest_file, digest_json
 from sgcore.io.paths import locate
 from sgcore.lexicon import Lexicon, load_lexicon
 from sgcore.match import Match
-from sgcore.protocols import BatchJudge
+from sgcore.protocols import KINDS, BatchJudge
 from sgcore.responses import check_ask_about
 from sgcore.wording import count_of
-from sgeval.benchmarks.protocol import Benchmark, BenchmarkResult, JudgeLoader, Plugin, RunIdentity
+from sgeval.benchmarks.protocol import Benchmark, BenchmarkResult, JudgeLoader, PaperTable, Plugin, RunIdentity
 from sgeval.benchmarks.xtc import BENCHMARK
 from sgeval.benchmarks.xtc.alignment import node_coverage
 from sgeval.benchmarks.xtc.bundle import BUNDLE
@@ -167,4 +167,21 @@ def load_benchmark(
     return XtcBench(directories, loaded, signature, words, rescore, ask_about)
 
 
-PLUGIN = Plugin(load_benchmark, bundle=BUNDLE)
+_COLUMNS = {
+    **{
+        f"{side.upper()}{f' {kind}s' * bool(kind)}": f"{kind}/{side}".lstrip("/")
+        for side in "gu"
+        for kind in ("", *KINDS)
+    },
+    "CCTA": "ccta",
+    "AW-CCTA": "aw_ccta",
+}
+_PAPER = PaperTable(
+    "XTC-Bench",
+    {"": _COLUMNS},
+    "By XTC-Bench's own arithmetic, which pools the facts that have both scores.",
+    scale=1,
+    decimals=3,
+    published_caveat="Their G and U are averages that are not pooled over facts.",
+)
+PLUGIN = Plugin(load_benchmark, bundle=BUNDLE, paper=_PAPER)

@@ -1,22 +1,28 @@
 """A ground-truth bundle as a suite, with its own prompts and questions."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from pydantic import AliasChoices, Field
 
-from sgcore.errors import InputError
+from sgcore.errors import ImageError, InputError
 from sgcore.graph import Graph
 from sgcore.ids import digest_file
-from sgcore.images import find_images
-from sgcore.io.json_files import read_entries
+from sgcore.images import find_images, load_image
+from sgcore.io.atomic import atomic_write
+from sgcore.io.journal import read_journal
+from sgcore.io.json_files import read_entries, write_json_lines
+from sgcore.io.json_stream import read_members
 from sgcore.io.paths import locate
 from sgcore.records import Row, Words
+from sgcore.responses import ModelAnswer
 from sgcore.suite import Prompt, Suite, SuiteFact
-from sgcore.wording import some_of
+from sgcore.wording import as_file_name, some_of
 from sgeval.benchmarks.protocol import BenchmarkResult, BundleFormat
+from sgeval.benchmarks.scenegraph.outputs import ANSWERS, IMAGES
 from sgeval.benchmarks.xtc import BENCHMARK
-from sgeval.benchmarks.xtc.directory import QUESTIONS, by_image, image_key, is_bundle
+from sgeval.benchmarks.xtc.directory import QUESTIONS, UNDERSTANDING, by_image, image_key, is_bundle
 from sgeval.benchmarks.xtc.graphs import read_described_graphs, reference_sources
 from sgeval.benchmarks.xtc.native import native_of_table, native_table
 from sgeval.benchmarks.xtc.questions import Questions, XtcQuestion, data_signature, read_questions
@@ -122,5 +128,29 @@ def _add_native(result: BenchmarkResult) -> None:
     result.tables = [native_table(result.native)]
 
 
+def _export(bundle: Path, outputs: Path, model: str) -> None:
+    """As the authors' pipeline has them after drawing and answering. Its ids count the counting questions too."""
+    folder, name = outputs / BENCHMARK, as_file_name(model)
+    for item, path in find_images([outputs / IMAGES]).items() if (outputs / IMAGES).is_dir() else ():
+        target = folder / "7_images" / name / f"{item}.jpg"
+        if not target.exists() or target.stat().st_mtime < path.stat().st_mtime:
+            with suppress(ImageError), atomic_write(target) as file:
+                load_image(path).save(file, "JPEG", quality=95, subsampling=0)
+    answers = {a.fact: a.answer for a in read_journal(outputs / ANSWERS, ModelAnswer) if not a.error}
+    if not answers or not is_bundle(bundle):
+        return
+    asked = {question.number: question for question in read_questions(locate(bundle, QUESTIONS)).facts}
+    entries = (entry for _, entry in read_members(locate(bundle, QUESTIONS), "questions"))
+    rows = (
+        {name: entry[name] for name in _INDEXED if name in entry}
+        | {"qid": number, "attribute": question.key or ""}
+        | {"question_id": number, "gt_answer": question.gold, "model_answer": answers[question.fact] or ""}
+        for position, entry in enumerate(entries)
+        if (question := asked.get(number := entry.get("question_id", position))) and question.fact in answers
+    )
+    write_json_lines(folder / UNDERSTANDING / name / f"merged_{name}.jsonl", rows)
+
+
+_INDEXED = ("image_file", "question", "question_type", "template_index")
 _INSTRUCTIONS = "Name the relations that apply.", "Use three words at most."
-BUNDLE = BundleFormat(is_bundle, read_bundle, _INSTRUCTIONS, _signature, _add_native)
+BUNDLE = BundleFormat(is_bundle, read_bundle, _INSTRUCTIONS, _signature, _add_native, _export)

@@ -162,6 +162,17 @@ def write_records(path: Path, records: Iterable[Record]) -> None:
         file.writelines(map(as_line, records))
 
 
+def write_json(path: Path, document: object) -> None:
+    """For another tool's format."""
+    with atomic_write(path) as file:
+        file.write(json.dumps(document, indent=1, ensure_ascii=False).encode(errors="replace") + b"\n")
+
+
+def write_json_lines(path: Path, rows: Iterable[object]) -> None:
+    with atomic_write(path) as file:
+        file.writelines(json.dumps(row, ensure_ascii=False).encode(errors="replace") + b"\n" for row in rows)
+
+
 def write_record(path: Path, record: Record) -> None:
     with atomic_write(path) as file:
         file.write(record.model_dump_json(indent=2).encode() + b"\n")

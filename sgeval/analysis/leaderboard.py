@@ -38,6 +38,7 @@ class LeaderboardRow(Record):
     rank: int | None
     run: str
     model: str
+    group: str | None = None
     ranked_by: str
     comparable: bool
     facts: FactCounts
@@ -76,6 +77,7 @@ def leaderboard_rows(group: ComparableRuns, metric: str | None, balanced: bool) 
                 rank=None,
                 run=entry.name,
                 model=entry.label,
+                group=entry.summary.group,
                 ranked_by=metric,
                 comparable=group.is_comparable(entry),
                 facts=entry.summary.facts,

@@ -25,6 +25,7 @@ def main(debug: bool) -> None:
 for _command in (
     *(setup.demo_command, graphs.extract_command, graphs.match_command, graphs.convert_command),
     *(pipeline.build_command, pipeline.run_command, pipeline.evaluate_command, pipeline.merge_command, score.command),
+    pipeline.study_command,
     *(results.facts_command, results.explain_command, results.compare_command, results.correlate_command),
     *(results.plot_command, results.report_command, audits.review_command, audits.audit, setup.doctor_command),
 ):

@@ -1,6 +1,7 @@
 """The commands that evaluate a model: build, run, eval and merge."""
 
 import re
+import shlex
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -9,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sgcore.formats.names import PROMPTS, READABLE
-from sgeval.benchmarks.spec import EXISTING, EXISTING_FOLDER, IMAGE_ROLES
+from sgeval.benchmarks.registry import BENCHMARKS
+from sgeval.benchmarks.spec import EXISTING, EXISTING_FILE, EXISTING_FOLDER, IMAGE_ROLES
 from sgeval.cli import options
 
 if TYPE_CHECKING:
@@ -111,9 +113,19 @@ def build_command(
 
 
 @click.command("run")
-@click.argument("suite", type=EXISTING_FOLDER)
+@click.argument("suite", type=click.Path(), metavar="SUITE_OR_DATA")
+@click.option(
+    "--benchmark",
+    type=click.Choice([name for name, spec in BENCHMARKS.items() if spec.is_run_from_data or spec.has_bundles]),
+    help="Whose data it is; by default, its files tell.",
+)
 @options.model_options
-@click.option("-o", "--output", required=True, type=options.FOLDER, help="The folder for images/ and answers.jsonl.")
+@click.option("--base-model", metavar="MODEL", help="UniG2U: the model that the unified one was built on, to run too.")
+@click.option("--tasks", multiple=True, metavar="NAME,...", help="Only these tasks or modes of a benchmark.")
+@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Only the first N items of each of its tasks.")
+@click.option("--templates", type=EXISTING_FILE, help="A TOML file of wording, in place of sgeval's own.")
+@click.option("--no-extra-queries", is_flag=True, help="Leave out the calls that only CCTA needs.")
+@click.option("-o", "--output", required=True, type=options.FOLDER, help="The folder for the images and answers.")
 @click.option(
     "--ask-about",
     type=IMAGE_ROLES,
@@ -124,9 +136,7 @@ def build_command(
 @click.option(
     "--seed",
     type=int,
-    default=0,
-    show_default=True,
-    help="The seeds of generated images and of sampled answers come from this.",
+    help="The seeds of generated images and of sampled answers come from this (default: 0, or the benchmark's).",
 )
 @options.ray
 @options.workers
@@ -135,11 +145,17 @@ def build_command(
 @click.option("--force", is_flag=True, help="Draw and ask everything again, past the cache too.")
 @options.as_json
 def run_command(
-    suite: Path,
+    suite: str,
+    benchmark: str | None,
+    base_model: str | None,
+    tasks: tuple[str, ...],
+    limit: int | None,
+    templates: Path | None,
+    no_extra_queries: bool,
     output: Path,
     ask_about: str | None,
     samples: int | None,
-    seed: int,
+    seed: int | None,
     no_image: bool,
     ray: str | None,
     workers: int | None,
@@ -149,44 +165,88 @@ def run_command(
     as_json: bool,
     **flags: Any,
 ) -> None:
-    """Have the model under test draw a suite's prompts and answer its questions.
+    """Have the model under test draw and answer: a suite, or a benchmark from its data.
 
-    SUITE comes from sgeval build or sgeval score, or is an XTC-Bench bundle. A rerun does only what is left. Images
-    from elsewhere go beside the answers, as images/<item>.png.
+    A suite comes from sgeval build or sgeval score, or is an XTC-Bench bundle. The data of RealUnify, Unison, UniG2U
+    or XTC-Bench is a folder, or a name on the hub. A rerun does only what is left.
 
     \b
     Examples:
       sgeval run suite/ --model python:my_model:Bagel --python envs/bagel/bin/python -o outputs/
       sgeval run suite/ --model deepseek-community/Janus-Pro-1B -o outputs/
       sgeval run suite/ --model bagel@http://localhost:8000/v1,modalities=text -o outputs/
+      sgeval run RealUnify/ --benchmark realunify --model python:my_model:Bagel --limit 5 -o results/
     """
-    from sgeval.models.under_test import load_under_test
     from sgeval.models.workers.ray_cluster import connected
-    from sgeval.pipeline.run import InferenceJob
+    from sgeval.pipeline.benchmark import BenchmarkOptions
+    from sgeval.pipeline.sources import RunOptions, RunPlan
     from sgeval.support.console import say, warn
 
-    job = InferenceJob(suite, output, ask_about, samples, seed, shard, no_image)
-    choice = options.model_choice(flags, seed, None if ray else workers, None if dry_run else output)
+    own = {name: flags[name] for spec in BENCHMARKS.values() for name in spec.run_options}
+    chosen = BenchmarkOptions(tasks, limit, templates, not no_extra_queries, own, seed, shard)
+    choice = options.model_choice(flags, seed or 0, None if ray else workers, output)
+    plan = RunPlan(suite, output, choice, RunOptions(benchmark, chosen, base_model, ask_about, samples, no_image))
     # What a model prints must not get into --json.
     with connected(ray, workers if ray else None), redirect_stdout(sys.stderr):
-        tested = load_under_test(choice, force and not dry_run)
-        report = job.count_calls(tested, force) if dry_run else job.run(tested, force)
+        report = plan.count_calls(force) if dry_run else plan.run(force)
     if isinstance(report, dict):
         options.show_calls(report, as_json)
         return
     warn(*report.warnings)
     if as_json:
         options.print_json({"output": str(output), **vars(report)})
+    elif plan.benchmark:
+        say(f"{output}: {report.drawn} drawn or edited, {report.answered} answered, {report.skipped} already there.")
+        say(f"Next: sgeval score {plan.benchmark} {shlex.quote(str(output))} --judge MODEL -o run/", "dim")
     else:
-        drawn = f"{report.drawn} drawn, {report.kept} already there; " if "draw" in tested.abilities else ""
-        is_cached = report.answered and tested.answers and tested.answers.cache
-        cached = f" Of those answered, {report.cached} came from the cache." if is_cached else ""
+        drawn = f"{report.drawn} drawn, {report.kept} already there; " if report.drawn or report.kept else ""
+        cached = f" Of those answered, {report.cached} came from the cache." if report.cached else ""
         say(f"{output}: {drawn}{report.answered} answered, {report.skipped} already there.{cached}")
     options.exit_if_failed(report.failures)
 
 
+run_command.params += [option for spec in BENCHMARKS.values() for option in spec.run_params]
+
+
+@click.command("study")
+@click.argument("file", type=EXISTING_FILE)
+@click.option(
+    "-o", "--output", required=True, type=options.FOLDER, help="The folder for results/, runs/ and the report."
+)
+@options.dry_run
+@click.option("--force", is_flag=True, help="Draw and ask everything again, past the cache too.")
+@options.as_json
+def study_command(file: Path, output: Path, dry_run: bool, force: bool, as_json: bool) -> None:
+    """Run and score every model of a TOML file on each of its benchmarks, and write one report.
+
+    A rerun does only what is left.
+
+    \b
+    Example:
+      sgeval study study.toml -o study/
+    """
+    from sgeval.analysis.results import load_run
+    from sgeval.pipeline.study import run_study, summarise_calls
+    from sgeval.render.comparison import show_study
+    from sgeval.render.report.writing import write_report
+    from sgeval.support.console import say, warn
+
+    with redirect_stdout(sys.stderr):
+        done = run_study(file, output, force, dry_run)
+    page, runs = output / "report.html", list(map(load_run, done.runs))
+    warn(*write_report(runs, page, output / "report-images") if runs else ())
+    if dry_run:
+        options.show_calls(summarise_calls(done), as_json)
+    elif as_json:
+        options.print_json({"runs": list(map(str, done.runs)), "report": str(page), "failures": done.failures})
+    elif runs:
+        show_study(runs)
+        say(f"Every score, with its facts: open {page} in a browser.")
+    options.exit_if_failed(done.failures)
+
+
 @click.command("eval")
-@click.argument("suite", type=EXISTING)
+@click.argument("suite", type=click.Path())
 @click.argument("outputs", type=EXISTING)
 @click.option("-o", "--output", required=True, type=options.FOLDER, help="The run folder.")
 @click.option("--model", metavar="NAME", help="The model's name; by default the recorded one, or else the folder's.")
@@ -209,7 +269,7 @@ def run_command(
 @options.force
 @options.as_json
 def evaluate_command(
-    suite: Path,
+    suite: str,
     outputs: Path,
     output: Path,
     model: str | None,
@@ -246,6 +306,7 @@ def evaluate_command(
     from sgeval.models.workers.ray_cluster import connected
     from sgeval.pipeline.evaluate import EvalOptions, evaluations
     from sgeval.pipeline.extract import recorded_in_run
+    from sgeval.pipeline.sources import find_data
     from sgeval.render.overlays import graph_overlays
     from sgeval.render.runs import show_generators, show_summary
     from sgeval.support.console import warn
@@ -253,7 +314,7 @@ def evaluate_command(
     lexicon, settings = load_lexicon(lexicon_files), read_settings(config, flags, None, recorded_in_run(output))
     options.with_markers(config)
     chosen = EvalOptions(model, judge, ask_about, samples, graph_overlays(overlay), shard, floor, grid, parser, dry_run)
-    with connected(ray, workers), evaluations(suite, outputs, output, settings, lexicon, chosen) as found:
+    with connected(ray, workers), evaluations(find_data(suite), outputs, output, settings, lexicon, chosen) as found:
         if extractor := found[0].extractor:
             announce(settings, extractor.settings, extractor.models.values())
         if dry_run:

@@ -160,20 +160,32 @@ def explain_command(run: Path, fact: str, output: Path | None, as_json: bool) ->
         note(f"Wrote {output}.")
 
 
-_PARTS = ["leaderboard", "tests", "flips", "flipped", "correlations", "benchmarks"]
+_PARTS = ["leaderboard", "tests", "flips", "flipped", "correlations", "benchmarks", "native"]
 _FORMS = {".md": "markdown", ".csv": "csv", ".tex": "latex"}
+
+
+class _MetricOrNativeKey(click.Choice[str]):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        return str(value)  # the runs know their native keys
 
 
 @click.command("compare")
 @click.argument("runs", nargs=-1, required=True, type=EXISTING_FOLDER, metavar="RUN RUN...")
-@click.option("--metric", type=click.Choice(COMPARED), help="What to rank by: aw_ccta, or the one side that there is.")
+@click.option(
+    "--metric",
+    type=_MetricOrNativeKey(COMPARED),
+    help="What to rank by, or a native key such as IC/uni. By default aw_ccta, or the one side that there is.",
+)
+@click.option("--published", is_flag=True, help="Add the papers' rows to --show native.")
+@click.option("--by-group", is_flag=True, help="A table for each group of a study's models.")
 @options.balanced
 @click.option(
     "--show",
     "parts",
     type=click.Choice(_PARTS),
     multiple=True,
-    help="Only this table. Repeat for several. flips counts the facts that flipped, and flipped lists them.",
+    help="Only this table. Repeat for several. flips counts the facts that flipped, flipped lists them, and "
+    "native is the benchmark's own table.",
 )
 @click.option(
     "--limit",
@@ -193,6 +205,8 @@ _FORMS = {".md": "markdown", ".csv": "csv", ".tex": "latex"}
 def compare_command(
     runs: tuple[Path, ...],
     metric: str | None,
+    published: bool,
+    by_group: bool,
     balanced: bool,
     parts: tuple[str, ...],
     limit: int | None,
@@ -210,11 +224,11 @@ def compare_command(
       sgeval compare step-1000/run step-2000/run
       sgeval compare scores/* --show leaderboard -o leaderboard.tex
       sgeval compare xtc/* unison/* --show benchmarks --format markdown
+      sgeval compare unison/* --show native --published -o unison.tex
     """
     from sgcore.io.atomic import atomic_write
-    from sgeval.analysis.comparison import Comparison
-    from sgeval.analysis.results import data_of, load_run
-    from sgeval.render.comparison import as_document, show_comparison
+    from sgeval.analysis.results import load_run
+    from sgeval.render.comparison import ComparisonView
     from sgeval.support.console import emit, note, warn
 
     if as_json and (form or output or parts):
@@ -224,21 +238,21 @@ def compare_command(
         raise click.UsageError(f"{output}: end the name in .md, .csv or .tex, or pass --format markdown, csv or latex.")
     if form == "csv" and len(set(parts)) > 1:
         raise click.UsageError("a CSV file holds one table, so give --show once.")
-    comparison = Comparison(data_of(map(load_run, runs)), balanced, metric)
-    if strict:
-        comparison.refuse_if_unsound()
-    warn(*comparison.warnings)
+    view = ComparisonView(list(map(load_run, runs)), parts, metric, balanced, limit, published, by_group)
+    if strict and view.comparison:
+        view.comparison.refuse_if_unsound()
+    warn(*view.warnings)
     if as_json:
-        options.print_json(comparison.record(limit).model_dump(mode="json"))
+        options.print_json(view.as_json())
     elif form == "table":
-        show_comparison(comparison, parts, limit)
+        view.show()
     elif output:
-        document = as_document(comparison, form, parts, limit)
+        document = view.as_document(form)
         with atomic_write(output) as file:
             file.write(document.encode())
         note(f"Wrote {output}")
     else:
-        emit(as_document(comparison, form, parts, limit))
+        emit(view.as_document(form))
 
 
 @click.command("correlate")
@@ -297,7 +311,8 @@ class _Command(click.Command):
 @click.option("--title", help="A title above the plot.")
 @click.option("--width", type=click.FloatRange(3, 20), help="In inches. By default 3.4, or 7 for many panels.")
 @click.option("--dpi", type=click.IntRange(50, 1200), default=300, show_default=True, help="Of a PNG file.")
-def plot_command(kind: str, folders: tuple[Path, ...], output: Path, dpi: int, **chosen: Any) -> None:
+@click.option("--by-group", is_flag=True, help="A file for each group of a study's models, named after it.")
+def plot_command(kind: str, folders: tuple[Path, ...], output: Path, dpi: int, by_group: bool, **chosen: Any) -> None:
     """Draw runs as a figure for a paper.
 
     \b
@@ -308,6 +323,7 @@ def plot_command(kind: str, folders: tuple[Path, ...], output: Path, dpi: int, *
     """
     import warnings
 
+    from sgcore.wording import as_file_name
     from sgeval.analysis.results import load_run
     from sgeval.plots import catalogue
     from sgeval.plots.entries import cautions, measured
@@ -315,14 +331,26 @@ def plot_command(kind: str, folders: tuple[Path, ...], output: Path, dpi: int, *
 
     catalogue.format_of(output)
     runs = [load_run(folder) for folder in folders]
+    files = {output: runs}
+    if by_group:
+        groups = [run.summary.get("group") for run in runs]
+        if not groups or None in groups or chosen["names"]:
+            raise click.UsageError("--by-group takes runs of a study whose models all have a group, and no --name.")
+        files = {
+            output.with_stem(f"{output.stem}-{as_file_name(str(group))}"): [
+                r for r, g in zip(runs, groups, strict=True) if g == group
+            ]
+            for group in groups
+        }
     with warnings.catch_warnings(record=True) as caught:
-        catalogue.save(catalogue.figure(kind, runs, **chosen), output, dpi)
+        for file, own in files.items():
+            catalogue.save(catalogue.figure(kind, own, **chosen), file, dpi)
     # matplotlib warns once for each letter that its font lacks.
     lacking = "the font lacks some letters, which show as boxes. Write an SVG file, or rename the run with --name"
     problems = (lacking if "missing from font" in str(found.message) else str(found.message) for found in caught)
     for problem in (*cautions(measured(runs), kind), *dict.fromkeys(problems)):
         warn(problem)
-    say(f"Wrote {output}")
+    say(f"Wrote {', '.join(map(str, files))}")
 
 
 @click.command("report")

@@ -1,6 +1,7 @@
 """`sgeval score`: a command for each benchmark, made from what that declares."""
 
 import shlex
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -8,11 +9,13 @@ from typing import Any
 
 import click
 
+from sgcore.io.paths import listed
 from sgeval.benchmarks.registry import BENCHMARKS
 from sgeval.benchmarks.spec import EXISTING, EXISTING_FILE, FILE, BenchmarkSpec
 from sgeval.cli import options
 
 _OUTPUT = click.option("-o", "--output", type=options.FOLDER, help="The run folder; several models get one each in it.")
+_ALL_MODELS = click.option("--all-models", is_flag=True, help="Score each model's folder inside the one given.")
 _JUDGE_OPTIONS: dict[str, Sequence[Callable[[Any], Any]]] = {
     "answers": (options.lexicon, options.device),
     "images": (
@@ -46,7 +49,8 @@ def _score(
     output: Path | None,
     force: bool,
     as_json: bool,
-    sources: Path | tuple[Path, ...] = (),
+    all_models: bool = False,
+    sources: Path | tuple[Path, ...] | None = (),
     ray: str | None = None,
     workers: int | None = None,
     **flags: Any,
@@ -61,33 +65,53 @@ def _score(
         flags["lexicon"] = flags.pop("lexicon_files")
     name, wanted = (None, model) if isinstance(model, tuple) else (model, (model,) if model else ())
     options.with_markers(flags.get("config"))
-    summaries, failures = [], dict[str, str]()
+    summaries, failures, calls = [], dict[str, str](), Counter[str]()
+    given = [sources] if isinstance(sources, Path) else sources or ()
+    places = _model_folders(given, name, output) if all_models and not spec.holds_several_models else [(given, output)]
     with connected(ray, workers):
-        job = load_job(spec.name, [sources] if isinstance(sources, Path) else sources, name, output, **flags)
-        models = job.choose(wanted if spec.holds_several_models else ())
-        if flags.get("dry_run"):
-            options.show_calls(job.count_calls(models, output), as_json)
-            return
-        for summary, _, path in job.run(models, output, force):
-            summaries.append(summary.model_dump(mode="json"))
-            prefix = f"{summary.model}: " if len(models) > 1 else ""
-            failures |= {prefix + fact: message for fact, message in summary.failures.items()}
-            warn(*(prefix + warning for warning in summary.warnings))
-            if as_json:
+        for own, folder in places:
+            job = load_job(spec.name, own, name, folder, **flags)
+            models = job.choose(wanted if spec.holds_several_models else ())
+            if flags.get("dry_run"):
+                calls.update(job.count_calls(models, folder))
                 continue
-            show_summary(summary)
-            if path and job.context and job.context.model.queries and not job.context.model.path:
-                suite = shlex.quote(str(RunFolder(path).suite))
-                say(f"To pair more facts: sgeval run {suite} --model MODEL -o answers/, then add --answers answers/.")
-            say(f"Written to {path}\n" if path else "")
+            for summary, _, path in job.run(models, folder, force):
+                summaries.append(summary.model_dump(mode="json"))
+                prefix = f"{summary.model}: " if len(models) > 1 or len(places) > 1 else ""
+                failures |= {prefix + fact: message for fact, message in summary.failures.items()}
+                warn(*(prefix + warning for warning in summary.warnings))
+                if as_json:
+                    continue
+                show_summary(summary)
+                if path and job.context and job.context.model.queries and not job.context.model.path:
+                    suite = shlex.quote(str(RunFolder(path).suite))
+                    say(f"To pair more facts: sgeval run {suite} --model MODEL -o more/, then add --answers more/.")
+                say(f"Written to {path}\n" if path else "")
+    if flags.get("dry_run"):
+        options.show_calls(dict(calls), as_json)
+        return
     if as_json:
-        options.print_json(summaries[0] if len(models) == 1 else {"format": "sgeval-summaries/1", "runs": summaries})
+        options.print_json(
+            summaries[0]
+            if len(summaries) == 1 and not all_models
+            else {"format": "sgeval-summaries/1", "runs": summaries}
+        )
     options.exit_if_failed(failures)
+
+
+def _model_folders(
+    sources: Sequence[Path], model: str | None, output: Path | None
+) -> list[tuple[Sequence[Path], Path | None]]:
+    folders = [inner for parent in sources for inner in listed(parent) if inner.is_dir() and inner != output]
+    if model or not folders:
+        raise click.UsageError("--all-models takes a folder that holds a folder for each model, and no --model.")
+    return [([folder], output and output / folder.name) for folder in folders]
 
 
 for _spec in BENCHMARKS.values():
     _command = click.Command(_spec.name, callback=partial(_score, _spec), params=list(_spec.params), help=_spec.help)
     _ray = [options.ray, options.workers] * _spec.runs_on_ray
-    for _add in (_OUTPUT, *_JUDGE_OPTIONS[_spec.judge], *_ray, options.force, options.as_json):
+    _all = [_ALL_MODELS] * (_spec.is_run_from_data or _spec.has_bundles)
+    for _add in (_OUTPUT, *_JUDGE_OPTIONS[_spec.judge], *_ray, *_all, options.force, options.as_json):
         _add(_command)
     command.add_command(_command)

@@ -11,7 +11,7 @@ from pydantic import JsonValue
 
 from sgcore.errors import InputError, ModelError
 from sgcore.images import side_by_side
-from sgcore.protocols import ImageGenerator, ImageOutput, ImageRequest, Reply, TextGenerator, Withheld
+from sgcore.protocols import Ability, ImageGenerator, ImageOutput, ImageRequest, Reply, TextGenerator, Withheld
 from sgcore.responses import ANY_MODEL, SEVERAL_IMAGES
 from sgcore.wording import count_of
 from sgeval.metrics.parsers.reply import read_reply
@@ -23,7 +23,6 @@ from sgeval.models.workers.pool import InProcess, Workers
 from sgeval.models.workers.process import WorkerOptions
 from sgeval.models.workers.ray_cluster import current_cluster
 
-Ability = Literal["answer", "draw", "edit"]
 SeveralImages = Literal["all", "first", "paste"]
 MAX_TOKENS = 48
 NO_MODEL = "none"

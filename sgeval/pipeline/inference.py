@@ -15,7 +15,7 @@ from sgcore.images import as_png, find_images, is_blank, load_image, save_png
 from sgcore.io.atomic import atomic_write
 from sgcore.io.journal import Journal, read_journal
 from sgcore.io.json_files import write_records
-from sgcore.protocols import ImageOutput, ImageRequest, Reply
+from sgcore.protocols import Ability, ImageOutput, ImageRequest, Reply
 from sgcore.responses import EDITED_BY, DrawingRecord, ModelAnswer, differences, fits
 from sgcore.suite import Suite
 from sgcore.wording import as_file_name, count_of, some_of
@@ -26,7 +26,7 @@ from sgeval.benchmarks.scenegraph.outputs import (
     images_folder,
 )
 from sgeval.extractors.views import blank
-from sgeval.models.under_test import Ability, EmptyStart, ModelUnderTest
+from sgeval.models.under_test import EmptyStart, ModelUnderTest
 from sgeval.models.workers.pool import WorkerFailure, resumable_map
 from sgeval.pipeline.requests import AnswerRequest, RequestSet
 
@@ -42,6 +42,11 @@ class InferenceReport:
     kept: int = 0
     warnings: list[str] = field(default_factory=list)
     failures: dict[str, str] = field(default_factory=dict)
+
+    def add(self, other: "InferenceReport") -> None:
+        for name, value in vars(other).items():
+            own = getattr(self, name)
+            setattr(self, name, own | value if isinstance(own, dict) else own + value)
 
 
 def seed_of(seed: int, name: str) -> int:

@@ -23,14 +23,17 @@ from sgcore.io.json_files import read_record, read_records, write_record, write_
 from sgcore.io.paths import listed
 from sgcore.io.text_files import read_bytes
 from sgcore.match import Match
-from sgcore.responses import EDITED_BY, DrawingRecord, ModelAnswer, Settings, distinct
+from sgcore.responses import EDITED_BY, CallRecord, DrawingRecord, ModelAnswer, Settings, distinct
 from sgcore.run import JudgeReply, RunFolder, RunRecord
 from sgcore.suite import scene_of
 from sgcore.traces import read_traces
 from sgcore.wording import some_of
 from sgeval.benchmarks.protocol import BenchmarkResult
-from sgeval.benchmarks.registry import add_native
+from sgeval.benchmarks.registry import add_native, running_of
 from sgeval.benchmarks.scenegraph.outputs import ANSWERS, DRAWINGS, EDITS, IMAGES
+from sgeval.pipeline.benchmark import BenchmarkJob, BenchmarkOptions
+from sgeval.pipeline.calls import CALLS
+from sgeval.pipeline.results import RECORD, stored_results
 from sgeval.pipeline.score import summary_of, write_run
 from sgeval.pipeline.shards import ShardRecord, record_path, stored_shard
 from sgeval.support.console import note
@@ -113,6 +116,27 @@ def join_outputs(shards: Shards, output: Path, begin: Callable[[], None]) -> Non
             write_records(output / name, chain.from_iterable(parts))
 
 
+def join_results(shards: Shards, output: Path) -> None:
+    """The shards' calls go into one folder, from which the authors' files are written again."""
+    calls = {}
+    for path, _ in shards:
+        for call in read_journal(path / CALLS, CallRecord):
+            calls[call.key] = call
+            if call.image and (path / call.image).is_file():
+                with atomic_write(output / call.image) as file:
+                    file.write(read_bytes(path / call.image))
+    write_records(output / CALLS, calls.values())
+    record = stored_results(shards[0][0])
+    if record is None:
+        raise InputError(f"{shards[0][0]}: has lost its {RECORD}. Repeat its command.")
+    baseline = running_of(record.benchmark).baseline
+    is_baseline = bool(baseline) and shards[0][0].name == baseline
+    job = BenchmarkJob(record.benchmark, Path(record.data), output, BenchmarkOptions(), is_baseline)
+    job.complete(record.model_copy(update={"complete": False}), None, force=True)
+    if baseline and not is_baseline and stored_shard(shards[0][0] / baseline):
+        join_results(_checked([path / baseline for path, _ in shards])[0], output / baseline)
+
+
 def _common_settings(records: list[RunRecord]) -> dict[str, JsonValue]:
     signed = [f"{r.model} {str(r.settings['signature']).rpartition('|shard:')[0]}" for r in records]
     # A shard that has no answers cannot know which image the others' are about.
@@ -182,6 +206,8 @@ def merge(sources: Sequence[Path], output: Path, force: bool) -> Merged:
         if first.kind == "outputs":
             # A part of the outputs would be scored as a model that gave nothing for the rest.
             join_outputs(filled, output, lambda: write_record(mark, unfinished))
+        elif first.kind == "results":
+            join_results(shards, output)
         else:
             (join_graphs if first.kind == "graphs" else join_runs)(filled, output)
         mark.unlink(missing_ok=True)

@@ -99,6 +99,13 @@ class InferenceJob:
                 answering.run(report)
             drawings = list(read_drawings(self._outputs).values())
             report.warnings += self._doubts(model, drawings)
+            if (
+                self._suite
+                and not self._shard
+                and not self._no_image
+                and (bundle := bundle_format(self._suite.benchmark))
+            ):
+                bundle.export(self._folder, self._outputs, model.name)
             status.finish(report.failures, answers=len(answering or ()), drawings=len(drawings))
         return report
 

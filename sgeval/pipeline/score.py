@@ -26,6 +26,7 @@ from sgeval.judges.runner import load_text_judge
 from sgeval.metrics.parsers.reply import reader_signature
 from sgeval.metrics.summary import SETTINGS, summarise
 from sgeval.pipeline.context import ScoringContext, load_context
+from sgeval.pipeline.results import OwnResults
 from sgeval.pipeline.shards import Shard, ShardStatus
 from sgeval.support.console import note, warn
 from sgeval.support.final_answers import with_final_answers
@@ -167,7 +168,8 @@ class ScoringJob:
     """`models` are those behind the benchmark's judge and extractor, for the run's record.
 
     A benchmark that `writes_as_it_goes` must find the folder claimed, so that a rerun knows whose work is there.
-    `items` are those of the whole job, of which the benchmark holds only the `shard`.
+    `items` are those of the whole job, of which the benchmark holds only the `shard`. `own` are results of
+    `sgeval run`.
     """
 
     benchmark: Benchmark
@@ -176,6 +178,7 @@ class ScoringJob:
     writes_as_it_goes: bool = False
     shard: Shard | None = None
     items: Sequence[str] = ()
+    own: OwnResults | None = None
 
     def choose(self, wanted: Sequence[str]) -> list[str]:
         found = self.benchmark.models()
@@ -208,6 +211,7 @@ class ScoringJob:
     def _records(self, model: str) -> list[RunRecord]:
         """This run's, and then those of the runs that it may replace."""
         origin = self.benchmark.origin(model)
+        origin = self.own.sign(origin) if self.own else origin
         if origin.reads_replies:
             origin = replace(origin, signature=origin.signature | {"replies": reader_signature()})
         origins = self.context.extend(origin) if self.context else [origin]
@@ -236,6 +240,8 @@ class ScoringJob:
         result = self.benchmark.score(record.model)
         if self.context:
             self.context.finish(result, record.benchmark, record.model, folder)
+        if self.own:
+            self.own.add_to(result)
         summary = summary_of(record, result)
         return FinishedRun(summary, result.table, folder.path if folder else None), result
 
@@ -258,12 +264,22 @@ class _Judges:
         return self.context.judge, self.context.model
 
 
-def load_job(name: str, sources: Sequence[Any], model: str | None, output: Path | None, **options: Any) -> ScoringJob:
+def load_job(
+    name: str,
+    sources: Sequence[Any],
+    model: str | None,
+    output: Path | None,
+    must_be_whole: bool = True,
+    **options: Any,
+) -> ScoringJob:
     """`options` are the flags of `sgeval score NAME`."""
     plugin, judges = load_plugin(name), _Judges()
     if BENCHMARKS[name].judge == "images":
         options["resumed"] = output
     else:
         options.pop("config", None)  # it holds only markers for these
+    folder = Path(sources[0]) if plugin.running and len(sources) == 1 else None
+    if own := OwnResults.find(name, plugin.running, folder, must_be_whole) if folder and plugin.running else None:
+        options, model = own.with_defaults(options), model or own.records[0].model
     benchmark = plugin.load(sources, model, judges, **options)
-    return ScoringJob(benchmark, judges.models, judges.context, bool(judges.context and judges.models))
+    return ScoringJob(benchmark, judges.models, judges.context, bool(judges.context and judges.models), own=own)

@@ -11,7 +11,7 @@ from sgcore.errors import InputError
 from sgcore.io.json_files import read_record, write_record
 from sgcore.records import Record
 
-ShardKind = Literal["graphs", "outputs", "run"]
+ShardKind = Literal["graphs", "outputs", "results", "run"]
 
 
 class Shard(NamedTuple):

@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 from PIL import Image, ImageDraw
 
 from sgcore.images import is_blank, save_png
-from sgcore.protocols import ImageRequest
+from sgcore.protocols import Ability, ImageRequest
 from sgeval.models.cache import without_cache
-from sgeval.models.under_test import Ability, ModelChoice, ModelUnderTest, load_under_test
+from sgeval.models.under_test import ModelChoice, ModelUnderTest, load_under_test
 from sgeval.pipeline.run import InferenceJob
 
 _PROMPTS: dict[Ability, str] = {

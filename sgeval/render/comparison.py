@@ -3,18 +3,32 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import pandas as pd
+
 from sgcore.errors import InputError
 from sgcore.fact_table import as_csv, as_rows
 from sgcore.wording import as_score, clipped, count_of
+from sgeval.analysis.comparable import display_names
 from sgeval.analysis.comparison import Comparison, as_frame, scenes_named
 from sgeval.analysis.filters import item_name, short_ids, subject_matter
 from sgeval.analysis.leaderboard import LeaderboardRow, against_leader, named_verdict
+from sgeval.analysis.results import Run, data_of
 from sgeval.analysis.summary import as_fact_score, as_p
 from sgeval.metrics.bootstrap import FEWEST_FACTS
-from sgeval.metrics.registry import HEADLINE, TITLES
+from sgeval.metrics.registry import COMPARED, HEADLINE, TITLES
 from sgeval.metrics.stats.correlation import FEW_POINTS, FEWEST_POINTS
 from sgeval.metrics.stats.significance import Bounds, PairedTest
-from sgeval.render.tables import Figure, Table, as_latex, as_markdown, latex_text, markdown_text, show_in_terminal
+from sgeval.render.native import native_tables, upright
+from sgeval.render.tables import (
+    GROUP,
+    Figure,
+    Table,
+    as_latex,
+    as_markdown,
+    latex_text,
+    markdown_text,
+    show_in_terminal,
+)
 from sgeval.support.console import say
 
 # The leaderboards, the rank correlations and the table of models by benchmarks, laid out for people.
@@ -36,6 +50,7 @@ def _leaderboard(comparison: Comparison, benchmark: str, board: list[Leaderboard
     columns: dict[str, Sequence[Figure | str]] = {
         "#": [str(row.rank or "-") for row in board],
         "Model": [row.model + _MARK * (not row.comparable) for row in board],
+        **({GROUP: [row.group or "-" for row in board]} if any(row.group for row in board) else {}),
         **{TITLES[name]: [_figure(row, name, board) for row in board] for name in (*measured, metric)},
         "Facts": [str(row.facts.behind(metric)) for row in board],
     }
@@ -207,33 +222,100 @@ FLIPPED_SHOWN = 10
 
 _NO_PAIR = "no two of these runs scored the same facts"
 _WHY_EMPTY = {
+    "native": "none of these runs is of a benchmark that has a table of its own",
     "tests": _NO_PAIR,
     "flips": _NO_PAIR,
     "correlations": f"they take {FEWEST_POINTS} runs of one benchmark with paired facts",
 }
 
 
-def show_comparison(comparison: Comparison, parts: Sequence[str], limit: int | None) -> None:
-    for table in _tables(comparison, parts, limit):
-        show_in_terminal(table)
-    for line in _signatures(comparison):
-        say(line, "dim")
+NATIVE = "native"
 
 
-def as_document(comparison: Comparison, form: str, parts: Sequence[str], limit: int | None) -> str:
-    """Warnings and signatures go along, as the file will travel without the terminal."""
-    if form == "csv":
-        part = parts[0] if parts else "leaderboard"
-        frame = as_frame(comparison, part, limit)
-        if frame.empty and part in _WHY_EMPTY:
-            raise _nothing_to_show(part)
-        return as_csv(frame)
-    tables = _tables(comparison, parts, limit)
-    remarks = [*(f"Warning: {text}" for text in comparison.warnings), *_signatures(comparison)]
-    if form == "markdown":
-        return "\n".join([*map(as_markdown, tables), *(f"{markdown_text(line)}\n" for line in remarks)])
-    comments = [r"Needs \usepackage{booktabs,graphicx}", *(_as_comment(line) for line in remarks)]
-    return "\n".join(["".join(f"% {line}\n" for line in comments), *map(as_latex, tables)])
+class ComparisonView:
+    """A `metric` that is a native key, `published` and `native` alone need no second run."""
+
+    def __init__(
+        self,
+        runs: Sequence[Run],
+        parts: Sequence[str] = (),
+        metric: str | None = None,
+        balanced: bool = False,
+        limit: int | None = None,
+        published: bool = False,
+        by_group: bool = False,
+    ) -> None:
+        data, order = data_of(runs), None if metric in COMPARED else metric
+        self._parts = list(parts) or ([NATIVE] if order or published else [])
+        self._limit, self._by_group = limit, by_group
+        if (order or published) and NATIVE not in self._parts:
+            raise InputError(f"--published, and a native key as --metric, are for --show {NATIVE}. Add that.")
+        if by_group and not any(run.summary.group for run in data):
+            raise InputError("--by-group: none of these runs has a group. Name one for each model of a study.")
+        # A model's runs on two benchmarks are in two tables, so they need no distinct names.
+        benchmarks = [
+            [run for run in data if run.summary.benchmark == b]
+            for b in dict.fromkeys(r.summary.benchmark for r in data)
+        ]
+        named = [dict(zip(display_names(own), (run.summary for run in own), strict=True)) for own in benchmarks]
+        ranked = [own for own in named if any(s.native.get(order or "") is not None for s in own.values())] or named
+        self._native = [t for own in named for t in native_tables(own, published, order if own in ranked else None)]
+        self._native_scores = [
+            {"benchmark": s.benchmark, "run": name, "native": s.native} for own in named for name, s in own.items()
+        ]
+        is_alone = self._parts == [NATIVE] and len(runs) == 1
+        self.comparison = None if is_alone else Comparison(data, balanced, None if order else metric)
+        self.warnings = self.comparison.warnings if self.comparison else []
+        self._signatures = self.comparison.signatures if self.comparison else {runs[0].model: runs[0].signature}
+
+    def as_json(self) -> dict[str, Any]:
+        record = self.comparison.record(self._limit).model_dump(mode="json") if self.comparison else {}
+        return record | {NATIVE: self._native_scores}
+
+    def show(self) -> None:
+        for table in self._tables():
+            show_in_terminal(upright(table) if table.headers[0] == "Model" and NATIVE in self._parts else table)
+        for line in _signatures(self._signatures):
+            say(line, "dim")
+
+    def as_document(self, form: str) -> str:
+        """Warnings and signatures go along, as the file will travel without the terminal."""
+        if form == "csv":
+            return as_csv(self._frame(self._parts[0] if self._parts else "leaderboard"))
+        tables, remarks = (
+            self._tables(),
+            [*(f"Warning: {text}" for text in self.warnings), *_signatures(self._signatures)],
+        )
+        if form == "markdown":
+            return "\n".join([*map(as_markdown, tables), *(f"{markdown_text(line)}\n" for line in remarks)])
+        comments = [r"Needs \usepackage{booktabs,graphicx}", *(_as_comment(line) for line in remarks)]
+        return "\n".join(["".join(f"% {line}\n" for line in comments), *map(as_latex, tables)])
+
+    def _frame(self, part: str) -> pd.DataFrame:
+        if part != NATIVE and self.comparison:
+            frame = as_frame(self.comparison, part, self._limit)
+            if frame.empty and part in _WHY_EMPTY:
+                raise _nothing_to_show(part)
+            return frame
+        if len(self._native) != 1:
+            raise InputError("a CSV file holds one benchmark's table. Pass runs of one that has its own.")
+        frame = pd.DataFrame(self._native[0].rows, columns=self._native[0].headers)
+        figures = frame.columns.difference(["Model", GROUP, "Run"])
+        return frame.assign(**{name: pd.to_numeric(frame[name], errors="coerce") for name in figures})
+
+    def _tables(self) -> list[Table]:
+        others, tables = [part for part in self._parts if part != NATIVE], self._native * (NATIVE in self._parts)
+        if NATIVE in self._parts and not tables:
+            raise _nothing_to_show(NATIVE)
+        if self.comparison and (others or not self._parts):
+            tables = tables + _tables(self.comparison, others, self._limit)
+        return [part for table in tables for part in table.by_group()] if self._by_group else tables
+
+
+def show_study(runs: Sequence[Run]) -> None:
+    parts = [NATIVE] * any(run.summary["native"] for run in runs) + ["leaderboard"] * (len(runs) > 1)
+    if parts:
+        ComparisonView(runs, parts).show()
 
 
 def _as_comment(line: str) -> str:
@@ -241,9 +323,9 @@ def _as_comment(line: str) -> str:
     return line if line.isprintable() else latex_text(line)
 
 
-def _signatures(comparison: Comparison) -> list[str]:
+def _signatures(signatures: Mapping[str, str]) -> list[str]:
     holders: dict[str, list[str]] = {}
-    for name, signature in comparison.signatures.items():
+    for name, signature in signatures.items():
         holders.setdefault(signature, []).append(name)
     whose = {signature: f" of {', '.join(names)}" if len(holders) > 1 else "" for signature, names in holders.items()}
     return [f"Signature{names}: {signature}" for signature, names in whose.items()]
@@ -276,4 +358,5 @@ def _usual_parts(comparison: Comparison) -> list[str]:
 
 
 def _nothing_to_show(part: str) -> InputError:
-    return InputError(f"there are no {part} to show: {_WHY_EMPTY.get(part, _NO_PAIR)}. Pass more runs, or drop --show.")
+    what = "native tables" if part == NATIVE else part
+    return InputError(f"there are no {what} to show: {_WHY_EMPTY.get(part, _NO_PAIR)}. Pass more runs, or drop --show.")

@@ -29,6 +29,7 @@ from sgeval.analysis.summary import (
 from sgeval.metrics.bootstrap import FEWEST_FACTS
 from sgeval.metrics.registry import HEADLINE, MAIN, TITLES
 from sgeval.metrics.scores import with_classes
+from sgeval.render.native import native_tables, upright
 from sgeval.render.tables import Table, show_in_terminal
 from sgeval.support.console import emit, say, show_image, show_table
 
@@ -41,6 +42,8 @@ _MOST_GROUPS_SHOWN = 16
 
 def show_summary(summary: Summary) -> None:
     say(summary.model, "bold")
+    for native in native_tables({summary.model: summary}):
+        show_in_terminal(upright(native))
     show_table(HEADERS, metric_rows(summary))
     for line in notes(summary):
         say(line)

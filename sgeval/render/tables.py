@@ -13,10 +13,11 @@ from sgeval.analysis.summary import with_interval
 from sgeval.support.console import say, show_table
 
 _BLANK = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
-NUMBER = re.compile(r"-|[<-]?[\d.]+( to -?[\d.]+)?")
+NUMBER = re.compile(r"-|[<+-]?[\d.]+( to -?[\d.]+)?")
 # The last two keep GitHub from making links and emoji.
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&$@]|(?<=www)\.|:(?=\S)")
 _LATEX = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
+    "†": r"\dag{}",
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
@@ -32,6 +33,7 @@ _LATEX = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
 }
 _LATEX_ACCENTED = re.compile("[A-Za-z][\u0300-\u0304\u0306-\u0308\u030a-\u030c\u0327]|[ßæÆøØœŒłŁıİ‘’“”–—…°×]")  # noqa: RUF001
 _LATEX_LINE = 36
+GROUP = "Group"
 # More would shrink the table past reading, so they go under their values.
 _MOST_INTERVALS_IN_LINE = 2
 
@@ -68,6 +70,17 @@ class Table(NamedTuple):
     def linked(self, href: Callable[[int, int], str | None]) -> "Table":
         places = product(range(len(self.rows)), range(len(self.headers)))
         return self._replace(links={place: [Link("", found)] for place in places if (found := href(*place))})
+
+    def by_group(self) -> list["Table"]:
+        """One for each value of its group column. The notes go under the last."""
+        if GROUP not in self.headers:
+            return [self]
+        at, groups = self.headers.index(GROUP), dict[str, list[Sequence[Figure | str]]]()
+        for row in self.rows:
+            groups.setdefault(str(row[at]), []).append([*row[:at], *row[at + 1 :]])
+        headers = [header for header in self.headers if header != GROUP]
+        *parts, last = (Table(f"{self.title}: {name}", headers, rows) for name, rows in groups.items())
+        return [*parts, last._replace(notes=self.notes, verdict=self.verdict)]
 
     @property
     def text_columns(self) -> set[int]:
@@ -114,7 +127,7 @@ def latex_text(text: str) -> str:
 
     def set_in_type(sign: str) -> str:
         is_latin = sign < "\u0180" and _LATEX_ACCENTED.fullmatch(unicodedata.normalize("NFD", sign))
-        is_known = sign.isascii() or is_latin or _LATEX_ACCENTED.fullmatch(sign)
+        is_known = sign.isascii() or sign in _LATEX or is_latin or _LATEX_ACCENTED.fullmatch(sign)
         return _LATEX.get(sign, sign) if is_known else f"(U+{ord(sign):04X})"
 
     signs = unicodedata.normalize("NFC", _BLANK.sub(" ", text))

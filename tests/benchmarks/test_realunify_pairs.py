@@ -4,8 +4,10 @@ import json
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
+from sgcore.io.json_files import read_entries
 from sgcore.protocols import Reply
 from sgcore.suite import read_query_suite
 from sgeval.benchmarks.verdicts import read_out
@@ -195,3 +197,29 @@ def test_a_dry_run_counts_the_copy_controls(sgeval, judge):
     dry = score(sgeval, "model", "--judge", "fake", "--dry-run")
     score(sgeval, "model", "--judge", "fake")
     assert dry["calls"]["judge_queries"] == len(judge.prompts) == 2
+
+
+def copy_of_results(change):
+    folder = Path(shutil.copytree(Path(__file__).parents[1] / "cases/realunify/results/toy", "results/toy"))
+    for name in ("GEU_step.jsonl", "UEG_direct.json"):
+        items = [item for _, item in read_entries(folder / name)]
+        change(name, items)
+        (folder / name).write_text("\n".join(map(json.dumps, items)))
+    return folder
+
+
+def test_a_shortened_stepwise_question_is_still_paired_and_a_blank_check_drops_only_itself(sgeval):
+    def change(name, items):
+        if name.startswith("UEG"):
+            items[0]["question_list"].append({"question": "", "answer": "yes"})
+            items[0]["score"] = 1
+        for item in (item for item in items if item["task_type"] == "mental_tracking"):
+            item["question"] = "What is the digit now?"
+
+    summary = json.loads(
+        sgeval("score", "realunify", copy_of_results(change), "--judge", "none", "-o", "run", "--json").stdout
+    )
+    assert summary["analysis"]["gap"]["GEU/mental_tracking"]["items"] == 3
+    assert not any("unreadable entr" in warning or "something else" in warning for warning in summary["warnings"])
+    facts = pd.read_parquet("run/facts.parquet")
+    assert list(facts.loc[facts["scene"] == "world_knowledge/1", "g"]) == [1]

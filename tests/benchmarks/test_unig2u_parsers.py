@@ -1,9 +1,16 @@
 """The careful parsers of numbers, routes, moves and labels, on the answers that the benchmark's own misread."""
 
+from pathlib import Path
+
 import pytest
 
-from sgeval.benchmarks.unig2u.results import split_options
+from sgeval.benchmarks.unig2u.data import read_extras
+from sgeval.benchmarks.unig2u.faults import was_guessed
+from sgeval.benchmarks.unig2u.logs import select_logs
+from sgeval.benchmarks.unig2u.marking import is_judged, mark
+from sgeval.benchmarks.unig2u.results import OPPOSITES, logged_score, split_options
 from sgeval.benchmarks.unig2u.scoring import score_value
+from sgeval.benchmarks.unig2u.study import Study
 from sgeval.metrics.parsers.choice import read_label
 from sgeval.metrics.parsers.number import read_labelled_number
 from sgeval.metrics.parsers.route import read_moves, read_route
@@ -95,3 +102,17 @@ def test_labels(reply, label):
 )
 def test_options_in_a_prompt(question, options):
     assert split_options(question)[1] == options
+
+
+def test_our_marks_are_those_that_the_benchmarks_scorers_logged():
+    case = Path(__file__).parents[1] / "cases" / "unig2u"
+    folders = {"base": case / "logs/base", "direct": case / "logs/umm_direct", "gta": case / "logs/umm_gta"}
+    differing, checked = [], set()
+    for item in Study(select_logs(folders, None, None)[0], read_extras(case)).items:
+        gold = [OPPOSITES[move] for move in item.gold] if item.task.alias == "sliding" else item.gold
+        for row in () if is_judged(item.task) else item.samples.values():
+            if not was_guessed(item, row.logged):
+                checked.add(item.task.form)
+                if logged_score(item.task, mark(item.task, item.doc, row.answer, gold, item.options)) != row.score:
+                    differing.append((item.task.name, row.answer, row.score))
+    assert (differing, len(checked)) == ([], 8)

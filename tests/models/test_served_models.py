@@ -171,7 +171,12 @@ def test_options_are_scored_from_logprobs_summed_over_spellings():
 
 
 def test_a_server_that_refuses_logprobs_is_scored_from_its_text():
-    replies = {"Is ice cold? Reply with one word: yes or no.": "Yes", "Red?": "No.", "Which?": "The word 27.", "Odd?": "Hard to say"}
+    replies = {
+        "Is ice cold? Reply with one word: yes or no.": "Yes",
+        "Red?": "No.",
+        "Which?": "The word 27.",
+        "Odd?": "Hard to say",
+    }
     with serving(lambda body: (400, {}) if "logprobs" in body else replies[prompt_of(body).split("\n")[0]]) as server:
         ready, many = vlm_of(server, scores=True), Choice("Which?", tuple(f"word {n}" for n in range(30)))
         assert [row.argmax() for row in ready.model.score([View(RED, [Choice("Red?"), many])])[0]] == [1, 27]

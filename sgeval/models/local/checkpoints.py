@@ -40,9 +40,7 @@ class Checkpoint:
         """Of a diffusers pipeline."""
         return read_json(Path(self.name, _INDEX) if Path(self.name).is_dir() else Path(_hub_file(self.name, _INDEX)))
 
-    def load_model(
-        self, loader: Any, device: "torch.device", dtype: "torch.dtype", whole: bool = False
-    ) -> Any:
+    def load_model(self, loader: Any, device: "torch.device", dtype: "torch.dtype", whole: bool = False) -> Any:
         """`whole` also refuses weights with more layers than the configuration, of which a part would be loaded."""
         model, report = self._load(loader, dtype=dtype, output_loading_info=True)
         # transformers fills missing tensors with noise and carries on, which would give plausible wrong scores.

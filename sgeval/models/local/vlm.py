@@ -83,7 +83,11 @@ class LocalVlm:
         if model.config.is_encoder_decoder:
             raise ModelError(f"{self.checkpoint.name}: is an encoder-decoder. Use a chat model, such as Qwen3-VL.")
         for name, module in model.named_modules():
-            if isinstance(module, torch.nn.Conv3d) and name.endswith("patch_embed.proj") and "qwen" in model.config.model_type:
+            if (
+                isinstance(module, torch.nn.Conv3d)
+                and name.endswith("patch_embed.proj")
+                and "qwen" in model.config.model_type
+            ):
                 _as_linear(module)
         return model
 

@@ -316,9 +316,7 @@ class ServedVlm:
                 return reply, candidates
             if not self._room:
                 self._room = THINKING_ROOM
-                note(
-                    f"{self._endpoint.model} thinks first, so it gets {THINKING_ROOM} more tokens (thinking_tokens)."
-                )
+                note(f"{self._endpoint.model} thinks first, so it gets {THINKING_ROOM} more tokens (thinking_tokens).")
 
 
 def _key(images: list[EncodedUpload], prompt: str, max_tokens: int, logprobs: bool = False) -> list[object]:
