@@ -49,6 +49,7 @@ perf: .venv/.installed
 	$(BIN)/python -m perf.unig2u_speed
 	$(BIN)/python -m perf.served_rate
 	$(BIN)/python -m perf.worker_overhead
+	$(BIN)/python -m perf.run_overhead
 	$(BIN)/python -m perf.report_speed
 	$(BIN)/python -m perf.limits
 

@@ -123,6 +123,9 @@ def of_dsg(tuples: Iterable[str]) -> Description:
 
     def thing(name: str) -> Thing:
         owner, _, own = name.lower().rpartition("'s ")
+        owned = [known for key, known in named.items() if key.endswith(f"'s {name.lower()}")]
+        if name.lower() not in named and len(owned) == 1:  # the "barn's sign" of another tuple
+            return owned[0]
         if name.lower() not in named:
             named[name.lower()] = Thing(re.sub(r"_\d+$", "", own).replace("_", " ").strip() or name)
             found.things.append(named[name.lower()])

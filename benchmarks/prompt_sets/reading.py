@@ -21,7 +21,7 @@ from sgeval.extractors.text.description import Description
 
 PROMPT_FILES = ("prompt.txt", "metadata.jsonl")
 _TABLES, _JSON = (".csv", ".tsv"), (".json", ".jsonl")
-_IDS = ("id", "prompt_id", "item_id")
+_IDS = ("id", "prompt_id", "item_id", "image_id", "index", "idx")
 _GRAPH_KEYS = frozenset(("nodes", "objects", "boxes", "relations", "relationships", "annotation", "regions", "format"))
 # T2I-CompBench has a file for each category, and nothing in it but prompts.
 _COMPBENCH = re.compile(r"(color|shape|texture|spatial|3d_spatial|non_spatial|numeracy|complex)(?:_(?:train|val)\w*)?")
@@ -67,7 +67,7 @@ def holds_prompts(path: Path) -> bool:
     return (
         isinstance(first, dict)
         and _GRAPH_KEYS.isdisjoint(first)
-        and any(isinstance(first.get(k), str) for k in ("prompt", "caption"))
+        and any(isinstance(value, str) and key.lower() in ("prompt", "caption") for key, value in first.items())
     )
 
 
@@ -133,6 +133,7 @@ def _from_json(rows: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Entry]]:
 
 
 def _entry(fields: Any, name: str, place: str) -> Entry:
+    fields = {key.strip().lower(): value for key, value in fields.items()} if isinstance(fields, dict) else fields
     row = _Prompt.parse(fields, place)
     entry = Entry(row.id or name, row.prompt, row.category)
     if "include" in fields:

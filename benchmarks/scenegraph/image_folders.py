@@ -26,6 +26,8 @@ class ImageSet:
     images: dict[str, Path] = field(default_factory=dict)
     strays: list[str] = field(default_factory=list)
     samples: int = 1
+    # Sibling folders that were taken for parts of one generator's images.
+    pooled: list[str] = field(default_factory=list)
 
     def add_samples(self, item: str, paths: list[Path]) -> None:
         self.samples = max(self.samples, len(paths))
@@ -53,13 +55,15 @@ class ImageFolders:
         for prompt in suite.prompts:
             self._by_prompt[_key(prompt.prompt)].append(prompt.item)
         self._given = {graph.id: graph.prompt for graph in suite.graphs if graph.prompt}
+        self._categories = {graph.category for graph in suite.graphs}
 
     def read(self, source: Path) -> dict[str, ImageSet]:
         """By generator. Where there is only one, its name is empty."""
         if source.is_file():
             return {"": self._from_map(source)}
         paths = list(images_under(source))
-        tops = defaultdict[str, list[Path]](list)
+        self._refuse_shifted(source, paths)
+        tops, pooled = defaultdict[str, list[Path]](list), list[str]()
         for path in (path for path in paths if path.parent != source):
             tops[path.relative_to(source).parts[0]].append(path)
         if len(tops) > 1 and not any(self._item_of_folder(source / top, source) for top in tops):
@@ -68,7 +72,10 @@ class ImageFolders:
             named = [item for found in each.values() for item in found.images]
             if len(set(named)) < len(named):
                 return each
+            pooled = [top for top in each if top not in self._categories] if len(each) > 1 else []
         found = self._read(source, paths)
+        for images in found.values():
+            images.pooled = pooled
         if self._items and paths and not any(images.images for images in found.values()):
             found_names = [path.name for path in paths]
             raise InputError(
@@ -77,6 +84,18 @@ class ImageFolders:
                 "or give each item a folder."
             )
         return found
+
+    def _refuse_shifted(self, source: Path, paths: list[Path]) -> None:
+        if len(self._items) < 2 or not all(item.isdecimal() for item in self._items):
+            return
+        shifted = {int(item) + 1 for item in self._items}
+        for names in ({path.stem for path in paths}, {path.relative_to(source).parts[0] for path in paths}):
+            is_flat = len(names) == len(paths) or all((source / name).is_dir() for name in names)
+            if is_flat and all(map(str.isdecimal, names)) and set(map(int, names)) == shifted and 1 in shifted:
+                raise InputError(
+                    f"{source}: its images are numbered from 1, and the prompts from 0. Rename the images, "
+                    "or give each prompt its id in a CSV or JSON Lines file."
+                )
 
     def _item_of_folder(self, folder: Path, root: Path) -> str | None:
         """By its path or name, or else by the prompt that lies in it."""
@@ -106,23 +125,33 @@ class ImageFolders:
         in_folders: dict[str, list[Path]] = {}
         stems = [path.stem for path in paths]
         is_repeated = len(set(stems)) < len(stems)
+        items = {folder: self._item_of_folder(folder, root) if folder != root else None for folder in by_folder}
+        # Folders of seeds, each with an image of every item, can have the names of items too.
+        is_transposed = len(set(filter(None, map(self._find, stems)))) == len(self._items) > len(set(items.values()))
+        strays, holders = list[str](), {folder.parent for folder, item in items.items() if item}
         for folder, own in by_folder.items():
-            item = self._item_of_folder(folder, root) if folder != root else None
+            item = items[folder]
             is_marked = any(path.parent != folder for path in own) or any((folder / n).is_file() for n in PROMPT_FILES)
             if item is None:
                 # An image in a prompt's folder is of that prompt, whatever its number.
-                loose += own if not is_marked or folder == root else []
+                is_beside_items = folder.parent in holders
+                loose += own if folder == root or not (is_marked or is_beside_items) else []
+                strays += [str(path.relative_to(root)) for path in own if folder != root and is_beside_items]
                 continue
-            others = [path for path in own if (self._find(path.stem) or item).partition("~")[0] != item]
-            if others and not is_marked and not is_repeated:
-                raise InputError(
-                    f"{others[0]}: could be of item {item!r}, by its folder, or of "
-                    f"{self._find(others[0].stem)!r}, by its name. Put samples in <item>/samples/, or rename it."
-                )
+            for path in own:
+                by_number = self._find(path.stem) if not is_marked and (is_transposed or not is_repeated) else None
+                named = by_number or self._only(path.stem) or self._only(_NUMBERED.sub(r"\1", path.stem)) or item
+                if named.partition("~")[0] != item:
+                    raise InputError(
+                        f"{path}: could be of item {item!r}, by its folder, or of {named!r}, by its name. "
+                        "Put samples in <item>/samples/, or give each seed's folder a name such as seed-0."
+                    )
             in_folders.setdefault(item, []).extend(path for path in own if path.stem.lower() != "grid")
         sets = self._from_folders(in_folders)
         for images in sets.values():
-            images.strays += [path.name for path in paths if path.parent != root and not in_folders and not loose]
+            images.strays += strays + [
+                path.name for path in paths if path.parent != root and not in_folders and not loose
+            ]
         self._add_loose(sets.setdefault("", ImageSet()) if not sets.keys() - {""} else ImageSet(), loose)
         return sets
 

@@ -265,6 +265,8 @@ def read_images(folder: Path, suite: Suite, warnings: list[str], found: ImageSet
     own = set(items)
     images = {item: path for item, path in found.images.items() if item in own}
     surplus = [path.name for item, path in found.images.items() if item not in own and scene_of(item, every) in own]
+    if found.pooled:
+        warnings.append(f"the images of {some_of(found.pooled)} share no item, and are scored as one generator's")
     if strays := sorted(found.strays + surplus):
         warnings.append(f"images that belong to no item were ignored: {some_of(strays)}")
     undrawn = {item for item, record in read_drawings(folder.parent).items() if record.error}

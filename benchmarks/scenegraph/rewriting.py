@@ -47,6 +47,10 @@ def says_the_same(ours: str, theirs: str, graph: Graph, lexicon: Lexicon) -> boo
     """Strict: a faithful text that moves far from ours is dropped too, which costs only its polish."""
     first, second = (_read(text, graph, lexicon) for text in (ours, theirs))
     is_same = (first.things, first.qualities) == (second.things, second.qualities)
+    # Things are told apart by name alone, so what is said of two namesakes could be swapped unseen.
+    uses = Counter(lexicon.labels.concept(node.label) for node in graph.nodes)
+    if any(uses[thing] > 1 for thing in first.things):
+        return words(ours) == words(theirs)
     # Words are compared in the singular.
     plurals = [{words(word) for word in re.findall(r"\w+", text) if is_plural(word)} for text in (ours, theirs)]
     is_same &= {

@@ -202,7 +202,8 @@ def load_benchmark(
     homes = [home for home in (results, results / BASE) if (home / OWN_FILES).is_dir()] if results else []
     if not (homes if results else folders):
         raise InputError(
-            "name the results of sgeval run, or each folder of lmms-eval logs by its run: --base, --direct or --gta."
+            "name the results of sgeval run, or each folder of lmms-eval logs by its run: "
+            "--base, --direct or --gta, at least one."
         )
     judging, markers, marking = None, set[str](), list[str]()
     if results:

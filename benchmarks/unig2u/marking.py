@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from sgcore.protocols import JudgeQuery
-from sgeval.benchmarks.realunify.parsers import lmms_eval_letter
+from sgeval.benchmarks.realunify.parsers import native_letter
 from sgeval.benchmarks.unig2u.results import LETTERS, OPPOSITES
 from sgeval.benchmarks.unig2u.tasks import Task
 from sgeval.benchmarks.verdicts import is_yes_or_no
@@ -117,7 +117,7 @@ def mark(task: Task, doc: int, answer: str, gold: Sequence[str], options: Mappin
     if task.name.startswith("VisualPuzzles"):
         letter = cascade_letter(answer, options) or random.Random(f"{task.name}/{doc}").choice(LETTERS)
         return {task.metric: float(letter == key.upper())}
-    letter = lone_letter(answer) if task.name.startswith("mmsi") else lmms_eval_letter(answer)
+    letter = lone_letter(answer) if task.name.startswith("mmsi") else native_letter(answer)
     return {task.metric: {"score": float(letter == key.strip().upper()), "gt": key, "pred": letter}}
 
 

@@ -7,10 +7,10 @@ from sgcore.lexicon import Lexicon
 from sgcore.lexicon.concepts import DARK_SHADES, LIGHT_SHADES
 from sgcore.lexicon.words import words
 from sgeval.extractors.text.description import Description, Thing
-from sgeval.extractors.text.tagging import TABLE, Word, sentences
+from sgeval.extractors.text.tagging import TABLE, Word, number_in, sentences
 
 # Raise this with any change that alters a parse. It keys the cache, and is in a suite's record.
-REVISION = 1
+REVISION = 2
 _STARTS = ("article", "number", "adjective", "noun", "its", "no", "pronoun")
 _SAYS = ("say", "read", "write", "label", "spell")
 _FILLERS = ("colored", "coloured", "color", "colour")
@@ -50,6 +50,7 @@ class _Reader:
         self.found, self._lexicon = Description(), lexicon
         self._words, self._at = list[Word](), 0
         self._clause, self._topics, self._earlier = _Clause(), list[Thing](), list[Thing]()
+        self._divided: Thing | None = None
 
     def read(self, sentence: list[Word]) -> None:
         self._words, self._at, self._earlier = sentence, 0, list(self.found.things)
@@ -82,16 +83,18 @@ class _Reader:
 
     def _further_phrase(self) -> None:
         """A subject, or one more of a list."""
+        if member := self._member():
+            self._start_clause()
+            self._clause.subjects = self._clause.last = [member]
+            return
         clause, things = self._clause, self._phrase()
         if not things:
             return
         starts_clause = self._tag() == "be" or (self._tag() == "verb" and not self._text().endswith(("ing", "ed")))
-        is_parallel = self._tag() in ("preposition", "verb") and clause.link not in (
-            "",
-            "with",
-            "wearing",
-            "has",
-            "between",
+        are_peers = any(map(self._is_being, things)) and not any(map(self._is_being, clause.last))
+        is_listing = clause.link == "between" or (clause.link in ("with", "wearing", "has") and not are_peers)
+        is_parallel = (self._tag() in ("preposition", "verb") and not is_listing) or (
+            clause.link == "wearing" and are_peers
         )
         if clause.link and not is_parallel and not (starts_clause and clause.has_verb):
             self._relate(clause.holders, clause.link, things)
@@ -103,6 +106,46 @@ class _Reader:
         clause.subjects, clause.last = clause.subjects + things, things
         for predicate, target in clause.fronted:
             self._relate(things, predicate, [target])
+
+    def _member(self) -> Thing | None:
+        """Of a group that was counted before: "two of the cats", "one is black", "the other"."""
+        labels = self._lexicon.labels
+        group = self._divided or next((t for t in reversed(self.found.things) if (t.number or 0) > 1), None)
+        is_rest = self._text() == "the" and self._text(1) in ("other", "others")
+        if not (group and group.number and (is_rest or self._tag() == "number")):
+            return None
+        at, size, said = 1 + is_rest, group.number if is_rest else number_in(self._text()), list[str]()
+        if is_of := self._text(at) == "of":
+            at += 1 + (self._tag(at + 1) in ("article", "pronoun"))
+        while self._tag(at) == "adjective":
+            said, at = [*said, self._text(at)], at + 1
+        is_named = self._tag(at) == "noun"
+        if (
+            is_named
+            and self._text(at) != "one"
+            and labels.concept(self._text(at))[-1:] != labels.concept(group.label)[-1:]
+        ):
+            return None
+        at += is_named
+        is_described = self._tag(at) == "be" and (not is_named or group in self._earlier or group is self._divided)
+        is_apposed = not is_named and (self._tag(-1) == "comma" or group is self._divided)
+        if not (is_rest or is_of or is_described or is_apposed) or not 0 < size <= group.number:
+            return None
+        self._at, self._divided, member = self._at + at, None, group
+        if size < group.number:
+            member, group.number, self._divided = (
+                Thing(group.label, list(group.attributes), size),
+                group.number - size,
+                group,
+            )
+            self.found.things.insert(self.found.things.index(group), member)
+            self.found.relations += [
+                (member if s is group else s, predicate, member if t is group else t)
+                for s, predicate, t in self.found.relations
+                if group in (s, t)
+            ]
+        self._describe([member], said)
+        return member
 
     def _phrase(self) -> list[Thing]:
         """With what it is "of", and whose it is."""
@@ -147,7 +190,7 @@ class _Reader:
         while self._tag() in ("article", "number", "no"):
             tag, text = self._tag(), self._take()
             articles.append(text)
-            number = 0 if tag == "no" else int(float(words(text)[0][:6])) if tag == "number" else number
+            number = 0 if tag == "no" else number_in(text) if tag == "number" else number
         while self._tag() in ("adjective", "noun") or self._joins_adjectives(parts):
             if parts and parts[-1].tag == "noun" and self._tag() == "adjective" and self._tag(1) != "noun":
                 break
@@ -254,7 +297,11 @@ class _Reader:
         )
         holders = self._holders(verb, " ".join(prepositions), is_finite or follows_and, is_relative)
         clause.has_verb |= is_finite and bool(clause.subjects)
-        if not verb and not prepositions:
+        is_indefinite = self._text() in ("a", "an", "any") or self._tag() == "noun"
+        if is_denied and not verb and not prepositions and is_indefinite and self._text() not in TABLE["materials"]:
+            self._words[self._at : self._at + (self._tag() == "article")] = [Word("no", "no")]
+            self._start_clause()
+        elif not verb and not prepositions:
             self._complement(holders, is_denied)
         elif self._tag() == "quote":
             self._says(holders, self._take())
@@ -306,7 +353,18 @@ class _Reader:
         if preposition == "in" and self._tag() == "adjective" and self._tag(1) not in ("noun", "adjective", "and"):
             self._describe(holders, [f"in {self._take()}" if any(map(self._is_being, holders)) else self._take()])
             return
+        known, is_indefinite = (
+            len(self.found.things),
+            self._text() in ("a", "an", "any") or self._tag() in ("noun", "adjective"),
+        )
         targets = self._phrase() if self._tag() in _STARTS else []
+        if is_denied and is_indefinite and targets:
+            # "Not wearing a hat" asks for no hat, and yet allows one elsewhere.
+            gone, self.found.things = self.found.things[known:], self.found.things[:known]
+            self.found.relations = [(s, p, t) for s, p, t in self.found.relations if s not in gone and t not in gone]
+            said = ["not", verb, preposition, *(word.text for word in self._words[start : self._at])]
+            self.found.unused.append(" ".join(filter(None, said)))
+            return
         is_plain = lemma in _PLACED and bool(preposition)
         if not targets:
             if verb and not is_plain and lemma != "have":

@@ -55,6 +55,17 @@ _STYLE = re.compile(
     rf"|{'|'.join(sorted(map(re.escape, TABLE['style']), key=len, reverse=True))})\b",
     re.IGNORECASE,
 )
+_NUMBER = r"(?:\d+|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|twenty)"
+# A bound or a range is no count.
+_BOUND = re.compile(
+    r"\b(?:(?:at (?:least|most)|(?:no )?(?:more|fewer|less) than|up to|roughly|nearly|almost|^about|^over) "
+    rf"{_NUMBER}|{_NUMBER}(?: or | to )(?:{_NUMBER}|more|fewer)|\d+-\d+)(?= )",
+    re.IGNORECASE,
+)
+_MULTIPLES = {"dozen": 12, "hundred": 100, "thousand": 1000}
+_TENS = dict(
+    zip(("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"), range(20, 91, 10), strict=True)
+)
 
 
 @dataclass
@@ -69,7 +80,7 @@ def sentences(prompt: str, lexicon: Lexicon, unused: list[str]) -> Iterator[list
     plain = prompt.translate(str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")).replace("``", "").replace("''", "")
     for sentence in _SENTENCE.findall(re.sub(r"\s+'s\b", "'s", plain)):
         if tokens := _TOKEN.findall(_without_style(sentence.strip(), unused)):
-            yield _tagged(tokens, lexicon)
+            yield _with_whole_numbers(_tagged(tokens, lexicon))
 
 
 def _without_style(sentence: str, unused: list[str]) -> str:
@@ -85,7 +96,8 @@ def _without_style(sentence: str, unused: list[str]) -> str:
     unused += map(str.strip, styled)
     kept = ",".join([first, *(part for part in others if part not in styled)])
     return "".join(
-        part if number % 2 else _STYLE.sub(dropped, part) for number, part in enumerate(re.split('(".*?")', kept))
+        part if number % 2 else _BOUND.sub(dropped, _STYLE.sub(dropped, part))
+        for number, part in enumerate(re.split('(".*?")', kept))
     )
 
 
@@ -107,6 +119,29 @@ def _tagged(tokens: list[str], lexicon: Lexicon) -> list[Word]:
                 Word(text, _tag(text, proposed[place], found, lowered[place + 1 : place + 3], lexicon), is_name)
             )
         place += 1 if found[-1].tag == "quote" else len(found[-1].text.split())
+    return found
+
+
+def number_in(text: str) -> int:
+    return int(float(words(text)[0][:6]))
+
+
+def _with_whole_numbers(sentence: list[Word]) -> list[Word]:
+    """ "Twenty five" is one number. In "a five star hotel" and "a no parking sign", there is none."""
+    found, rest = list[Word](), list(sentence)
+    while rest:
+        word, last = rest.pop(0), found[-1] if found else Word("", "comma")
+        before = _TENS.get(last.text) or (number_in(last.text) if last.tag == "number" else 0)
+        is_age = [each.text.removesuffix("s") for each in rest[:2]] in (["year", "old"], ["month", "old"])
+        if word.text in _MULTIPLES and (before or last.text == "a"):
+            found[-1] = Word(str((before or 1) * _MULTIPLES[word.text]), "number")
+        elif word.tag == "number" and last.text in _TENS and len(digit := words(word.text)[0]) == 1 and not is_age:
+            found[-1] = Word(str(before + int(digit)), "number")
+        elif word.tag in ("number", "no") and rest[1:] and (last.text in ("a", "an") or before or is_age):
+            unit = [rest.pop(0).text for _ in range(1 + is_age)]
+            found.append(Word(" ".join([word.text, *unit]), "adjective"))
+        else:
+            found.append(word)
     return found
 
 
@@ -134,10 +169,12 @@ def _tag(text: str, proposed: str, before: list[Word], ahead: list[str], lexicon
         return "noun"
     if text in _TAG_OF:
         return "pronoun" if text == "her" and is_last else _TAG_OF[text]
-    if text in PREPOSITIONS and text not in _NOT_ALONE and not opens_phrase:
+    if text in PREPOSITIONS and text not in _NOT_ALONE and (not opens_phrase or text == "of"):
         return "preposition"
     if words(text)[0].isdecimal() and len(words(text)) == 1:
-        return "noun" if text == "one" and previous.tag in ("adjective", "article") else "number"
+        return (
+            "noun" if text == "one" and previous.tag in ("adjective", "article") and previous.text != "a" else "number"
+        )
     known, values = parts_of_speech(text), lexicon.values
     is_label = lexicon.labels.is_listed(words(text))
     if values.is_color(values.concept(text)) and values.is_listed(words(text)) and not is_plural(text):

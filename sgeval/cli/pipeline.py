@@ -2,8 +2,6 @@
 
 import re
 import shlex
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -180,14 +178,13 @@ def run_command(
     from sgeval.models.workers.ray_cluster import connected
     from sgeval.pipeline.benchmark import BenchmarkOptions
     from sgeval.pipeline.sources import RunOptions, RunPlan
-    from sgeval.support.console import say, warn
+    from sgeval.support.console import say, stdout_kept_clean, warn
 
     own = {name: flags[name] for spec in BENCHMARKS.values() for name in spec.run_options}
     chosen = BenchmarkOptions(tasks, limit, templates, not no_extra_queries, own, seed, shard)
     choice = options.model_choice(flags, seed or 0, None if ray else workers, output)
     plan = RunPlan(suite, output, choice, RunOptions(benchmark, chosen, base_model, ask_about, samples, no_image))
-    # What a model prints must not get into --json.
-    with connected(ray, workers if ray else None), redirect_stdout(sys.stderr):
+    with connected(ray, workers if ray else None), stdout_kept_clean():
         report = plan.count_calls(force) if dry_run else plan.run(force)
     if isinstance(report, dict):
         options.show_calls(report, as_json)
@@ -229,9 +226,9 @@ def study_command(file: Path, output: Path, dry_run: bool, force: bool, as_json:
     from sgeval.pipeline.study import run_study, summarise_calls
     from sgeval.render.comparison import show_study
     from sgeval.render.report.writing import write_report
-    from sgeval.support.console import say, warn
+    from sgeval.support.console import say, stdout_kept_clean, warn
 
-    with redirect_stdout(sys.stderr):
+    with stdout_kept_clean():
         done = run_study(file, output, force, dry_run)
     page, runs = output / "report.html", list(map(load_run, done.runs))
     warn(*write_report(runs, page, output / "report-images") if runs else ())

@@ -1,7 +1,5 @@
 """The commands that try an installation: demo and doctor."""
 
-import sys
-from contextlib import redirect_stdout
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import mkdtemp
@@ -54,9 +52,10 @@ def doctor_command(suite: Path | None, output: Path | None, as_json: bool, **fla
     if flags["model"] or flags["draw"]:
         from sgeval.pipeline.trial import try_model
         from sgeval.render.runs import show_trial
+        from sgeval.support.console import stdout_kept_clean
 
         output = output or Path(mkdtemp(prefix="sgeval-doctor-"))
-        with redirect_stdout(sys.stderr):
+        with stdout_kept_clean():
             trial = try_model(options.model_choice(flags, 0, None, output), suite, output)
         if as_json:
             options.print_json(asdict(trial))

@@ -1,5 +1,6 @@
 """A model that is a Python object: the user's own, or a backbone of TorchUMM."""
 
+import json
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -21,14 +22,12 @@ from sgcore.responses import EDITED_BY, NO_IMAGE, OBJECT_SETTINGS, PYTHON_OBJECT
 from sgeval.models.specs import split_options
 from sgeval.models.workers import torchumm
 from sgeval.models.workers.host import Host, UnusableError
-from sgeval.models.workers.process import HostInWorkers, WorkerOptions
+from sgeval.models.workers.process import HostInWorkers, WorkerOptions, until_two_deaths
 from sgeval.support.console import warn
 
 PYTHON, TORCHUMM = "python:", "torchumm:"
 # In a record, these hide the user's settings of the same names.
 _OUR_NAMES = {"revision", "instructions", "ask_about", NO_IMAGE, PYTHON_OBJECT, EDITED_BY}
-# Of one image's questions, so that an image which ends the worker does not end the job.
-_MOST_DEATHS = 2
 
 
 def is_python(spec: object) -> bool:
@@ -75,6 +74,8 @@ class PythonModel:
     def insist_on_limit(self) -> None:
         """Otherwise a method that has a limit of its own keeps that."""
         self.passes_limit = bool(self._is["limit"])
+        if self.answers and not self.passes_limit:
+            warn(f"{self.name}: --max-tokens does not reach it. Give its answer method a max_tokens parameter")
 
     def load(self) -> None:
         _ = self._loaded
@@ -107,15 +108,13 @@ class PythonModel:
         ]
 
     def _call(self, method: str, calls: list[list[Any]], limit: int | None = None) -> list[tuple[Any, str | None]]:
-        size, results = self._is["batch_size"] if method in self._is["batched"] else 1, list[dict[str, Any]]()
-        for start in range(0, len(calls), size):
-            batch = calls[start : start + size]
-            if len(results) >= _MOST_DEATHS and all(result.get("died") for result in results[-_MOST_DEATHS:]):
-                results += results[-1:] * len(batch)
-            else:
-                results += self._loaded.call(method, batch, limit)
+        def call(batch: list[list[Any]]) -> list[dict[str, Any]]:
+            results = self._loaded.call(method, batch, limit)
             if results[-1].get("fault") == "device":
                 raise DeviceError(f"{self.name}: {results[-1]['error']}")
+            return results
+
+        results = until_two_deaths(call, calls, self._is["batch_size"] if method in self._is["batched"] else 1)
         return [(result.get("value"), result.get("error")) for result in results]
 
     @contextmanager
@@ -142,13 +141,15 @@ def _torchumm_source(spec: str) -> tuple[str, str, dict[str, Any]]:
     path = Path(options["config"]) if "config" in options else None
     config = _read_config(path) if path else {}
     config = dict(config.get("inference", config))
+    if not backbone.startswith(str(config.get("backbone", backbone))):  # Show-o2's files say show_o
+        raise InputError(f"{path}: is for the backbone {config['backbone']}. Pass one for {backbone}.")
     params, sample = dict(config.pop("params", None) or {}), config.pop("request", None) or {}
     if params.keys() - set(_TASKS):
         raise InputError(f"{path}: params are by task. Put them under {', '.join(_TASKS)}.")
     if sample.get("task") in _TASKS:
         params.setdefault(sample["task"], {k: v for k, v in (sample.get("params") or {}).items() if k not in _PER_CALL})
-    settings = _expanded(config.get("backbone_cfg", config), path)
-    return torchumm.__file__, "adapter", {"backbone": backbone, "backbone_cfg": settings, "params": params}
+    arguments = {"backbone": backbone, "backbone_cfg": config.get("backbone_cfg", config), "params": params}
+    return torchumm.__file__, "adapter", _expanded(json.loads(json.dumps(arguments, default=str)), path)
 
 
 def _read_config(path: Path) -> dict[str, Any]:
@@ -164,6 +165,8 @@ def _read_config(path: Path) -> dict[str, Any]:
 def _expanded(value: Any, path: Path | None) -> Any:
     if isinstance(value, dict):
         return {name: _expanded(inner, path) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_expanded(inner, path) for inner in value]
     if isinstance(value, str) and (unset := re.search(r"\$\{(\w+)\}", value := os.path.expandvars(value))):
         raise InputError(f"{path}: uses the variable {unset[1]}, which is not set. Set it, or write the path out.")
     return value

@@ -96,7 +96,8 @@ class BenchmarkJob:
         job = digest_json(record.model_dump(include={"benchmark", "settings", "templates", "options", "selections"}))
         scenes = list(dict.fromkeys(chain.scene for chain in every))
         status = ShardStatus(self._output, "results", shard, scenes, job, force)
-        if not self._runnable(every, record, skipped, {}) and not any(chain.missing for chain in every):
+        lacking = dict[str, str]()
+        if not self._runnable(every, record, skipped, lacking) and not lacking:
             why = "; ".join(f"{mode}: {reason}" for mode, reason in skipped.items()) or "--tasks chooses no item"
             raise InputError(f"there is nothing to run ({why}).")
         chains = self._runnable(self._own(every, shard), record, {}, failures)

@@ -16,7 +16,7 @@ from sgcore.io.atomic import atomic_write
 from sgcore.io.journal import Journal, read_journal
 from sgcore.io.json_files import write_records
 from sgcore.protocols import Ability, ImageOutput, ImageRequest, Reply
-from sgcore.responses import EDITED_BY, DrawingRecord, ModelAnswer, differences, fits
+from sgcore.responses import EDITED_BY, SEVERAL_IMAGES, DrawingRecord, ModelAnswer, differences, fits
 from sgcore.suite import Suite
 from sgcore.wording import as_file_name, count_of, some_of
 from sgeval.benchmarks.scenegraph.outputs import (
@@ -160,16 +160,21 @@ class AnsweringJob:
 
     def __init__(self, requests: RequestSet, model: ModelUnderTest, outputs: Path, seed: int, force: bool) -> None:
         self._requests, self._path, self._tested, self._seed = requests, outputs / ANSWERS, model, seed
-        side = model.answers or model.draws
-        assert side
-        self._name = side.name
-        self._settings = (model.answers.settings if model.answers else {}) | requests.settings
-        self._editor: JsonValue = (
-            {"model": model.draws.name, "run_seed": seed, **model.draws.settings} if model.draws else None
+        # An edit is recorded as the answering model's, so one that only edits joins the answers that are there.
+        texts = (
+            [] if model.answers else [a for a in read_journal(self._path, ModelAnswer) if EDITED_BY not in a.settings]
         )
+        self._name = model.answers.name if model.answers else texts[0].model if texts else model.name
+        self._settings = (
+            model.answers.settings if model.answers else texts[0].settings if texts else {}
+        ) | requests.settings
+        several: dict[str, JsonValue] = {} if model.several_images == "all" else {SEVERAL_IMAGES: model.several_images}
+        self._editor: JsonValue = None
+        if model.draws:
+            self._editor = {"model": model.draws.name, "run_seed": seed, **model.draws.settings, **several}
         self._questions = requests.questions if model.answers else []
         self._edits = [edit for edit in requests.edits if _ability_for(edit) in model.abilities]
-        self._kept = [] if force else self._still_good()
+        self._kept = self._of_the_other_side() if force else self._still_good()
         self._answered = {answer.fact for answer in self._kept}
 
     def __len__(self) -> int:
@@ -179,6 +184,7 @@ class AnsweringJob:
         write_records(self._path, self._kept)
         self._journal, self._report, report.skipped = Journal(self._path), report, len(self._kept)
         self._withheld, model = Counter(answer.withheld for answer in self._kept if answer.withheld), self._tested
+        self._cut = 0
         if model.answers:
             self._start = EmptyStart(model.answers, "answer", any(answer.answer for answer in self._kept))
             ask = partial(_ask, replace(self._requests, questions=[], edits=[]))
@@ -197,6 +203,11 @@ class AnsweringJob:
         if self._withheld:
             counts = ", ".join(f"{count} {why}" for why, count in self._withheld.items())
             report.warnings.append(f"replies that hold nothing, and will score 0: {counts}")
+        if self._cut:
+            report.warnings.append(
+                f"{count_of(self._cut, 'answer')} cut off at the length limit. If the model reasons before it answers, "
+                "raise --max-tokens, or a served model's thinking_tokens"
+            )
         if unable := len(self._requests.edits) - len(self._edits):
             report.warnings.append(
                 f"left out {count_of(unable, 'query')} for an edited image, as the model cannot edit. "
@@ -220,6 +231,7 @@ class AnsweringJob:
             if record.error:
                 self._report.failures.setdefault(question.item, record.error)
             self._report.answered += not record.error and question.images is not None
+            self._cut += record.truncated and not record.withheld
             self._withheld.update(filter(None, [record.withheld]))
         self._report.cached += sum(isinstance(output, Reply) and output.cached for output in outputs)
         self._start.see_all([(bool(record.answer) and not record.withheld, record.withheld) for record in records])
@@ -243,6 +255,14 @@ class AnsweringJob:
             image_sha256=question.digest,
             settings=settings,
         )
+
+    def _of_the_other_side(self) -> list[ModelAnswer]:
+        """What --force leaves: the texts if the model only edits, and the edits if it only answers."""
+        if not self._requests.edits or (self._questions and self._edits):
+            return []
+        ours = ModelAnswer(answer=None, model=self._name, settings=self._settings).maker
+        stored = (answer for answer in read_journal(self._path, ModelAnswer) if not answer.error)
+        return [a for a in stored if (EDITED_BY in a.settings) != bool(self._edits) and fits(a.maker, ours)]
 
     def _still_good(self) -> list[ModelAnswer]:
         # A failed call, or an answer left empty for want of an image, is due again and is nothing to lose.

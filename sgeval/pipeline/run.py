@@ -113,7 +113,8 @@ class InferenceJob:
         """Before the generation, or a job that is stopped there and then resumed would keep them."""
         if model.cache:
             model.cache.start_afresh()
-        (self._outputs / ANSWERS).unlink(missing_ok=True)
+        if self._suite is not None:
+            (self._outputs / ANSWERS).unlink(missing_ok=True)
 
     def _doubts(self, model: ModelUnderTest, drawings: list[DrawingRecord]) -> list[str]:
         """Of whose the folder's outputs are. Answers that this job did not touch are left to eval."""

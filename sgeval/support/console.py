@@ -1,9 +1,10 @@
 """The terminal: results on stdout; progress and warnings on stderr. Users' text is never read as markup."""
 
+import os
 import re
 import sys
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING
 
 from rich import box
@@ -41,6 +42,20 @@ def emit(document: str) -> None:
 
 def note(text: str, style: str = "") -> None:
     _errors.print(_literal(text, style), soft_wrap=True)
+
+
+@contextmanager
+def stdout_kept_clean() -> Iterator[None]:
+    """What a model prints meanwhile goes to stderr, also from C, so that it cannot get into --json."""
+    sys.stdout.flush()
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(saved, 1)
+        os.close(saved)
 
 
 def warn(*texts: str) -> None:

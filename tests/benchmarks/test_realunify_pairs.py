@@ -220,6 +220,6 @@ def test_a_shortened_stepwise_question_is_still_paired_and_a_blank_check_drops_o
         sgeval("score", "realunify", copy_of_results(change), "--judge", "none", "-o", "run", "--json").stdout
     )
     assert summary["analysis"]["gap"]["GEU/mental_tracking"]["items"] == 3
-    assert not any("unreadable entr" in warning or "something else" in warning for warning in summary["warnings"])
+    assert [warning for warning in summary["warnings"] if "UEG_direct: skipped" in warning] == []
     facts = pd.read_parquet("run/facts.parquet")
     assert list(facts.loc[facts["scene"] == "world_knowledge/1", "g"]) == [1]

@@ -49,6 +49,17 @@ def facts_in(graph):
         ('A sign that says "open, daily"', 'marked "open, daily" sign'),
         ("dogs on a beach", "dogs; beach; dogs on beach"),
         ("masterpiece, best quality, 8k", ""),
+        ("There aren't any cars on the road", "road; #car 0"),
+        ("A dog, not a cat", "dog; #cat 0"),
+        ("A boy is not wearing a hat", "boy"),
+        ("An 18 year old woman at a five star hotel", "18 year old woman; five star hotel; woman at hotel"),
+        ("A no parking sign", "no parking sign"),
+        ("Twenty five apples", "apples"),
+        ("At least three birds and two or three cats", "birds; cats"),
+        ("Two dogs. One dog is black and the other is white.", "black dog; white dog; #dog 2"),
+        ("Two cups on a table, one red and one blue", "red cup; blue cup; table; cup on table; #cup 2"),
+        ("Three cats. Two of the cats are black.", "black cat; black cat; cat; #cat 3"),
+        ("A man with no hat and a woman with a hat", "man; woman; hat; woman wearing hat"),
     ],
 )
 def test_the_grammar(prompt, expected):

@@ -159,3 +159,8 @@ def test_an_unreadable_verdict_is_asked_for_again():
             4,
             4,
         ]
+
+
+def test_room_that_the_server_lacks_stops_the_job_and_is_not_blamed_on_the_answer():
+    with pytest.raises(ModelError, match="thinking_tokens=N"):
+        reply_to(completion(None, "length"), (400, {"error": "maximum context length"}), completion(None, "length"))

@@ -218,3 +218,30 @@ def test_a_second_image_is_never_dropped_in_silence(run):
     run("torchumm:bagel", "--several-images", "paste", suite="extra")
     [row] = read_lines(Path("outputs/answers.jsonl"))
     assert (row["answer"], row["settings"]["several_images"]) == ("(400, 140)", "paste")
+
+
+def test_an_image_that_ends_a_batch_fails_alone(run):
+    assert list(json.loads(run("Poisoned", "--json", status=3).stdout)["failures"]) == ["0"]
+
+
+def test_a_model_that_exits_or_hides_its_limits_is_not_passed_over(run, sgeval):
+    model = "python:tests.support.apart:"
+    said = sgeval("run", "suite", "--model", f"{model}Quitting", "--max-tokens", 5, "-o", "a", status=3).stderr
+    assert ("SystemExit" in said, "--max-tokens does not reach it" in said) == (True, True)
+    assert "Set them on the class" in run("Late", status=2).stderr
+
+
+def test_a_model_that_only_edits_joins_the_answers_and_force_keeps_those(run, sgeval):
+    source = paint(Path("source.png")).resolve()
+    write_query_suite(
+        Path("extra"), "unison", "toy", [ModelQuery(w, "0", "Go.", (source,), float, w) for w in ("text", "image")]
+    )
+    sgeval("run", "extra", "--model", TOY, "-o", "outputs")
+    editing = ("run", "extra", "--draw", "python:tests.support.apart:Editing", "-o", "outputs")
+    sgeval(*editing)
+    sgeval(*editing, "--several-images", "paste", status=2)
+    sgeval(*editing, "--force")
+    assert [(row["model"], row["answer"]) for row in read_lines(Path("outputs/answers.jsonl"))] == [
+        ("toy", "red"),
+        ("toy", "edits/image.png"),
+    ]

@@ -140,6 +140,8 @@ def test_each_generator_gets_a_run(evaluate, sgeval, layout):
         (["0/1"], "could be of item '0', by its folder"),
         (["0/cat", "0/dog", "1/owl"], "could be samples"),
         (["x"], "no image is named"),
+        (["1", "2"], "numbered from 1"),
+        (["0/A red cup", "0/A blue cup", "1/A red cup", "1/A blue cup"], "or of '1', by its name"),
     ],
 )
 def test_a_layout_in_doubt_is_refused(evaluate, names, message):

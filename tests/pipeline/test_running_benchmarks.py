@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import threading
+from hashlib import sha1
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -82,7 +83,7 @@ def test_a_failed_first_step_is_never_replaced_by_the_original(run):
 
 def test_a_failed_call_is_never_a_wrong_answer_and_only_it_is_repeated(run, sgeval):
     def reply(images, prompt):
-        if "posts" in prompt and images and images[0].size == (32, 32):
+        if "order, how many posts" in prompt and images[0].size == (32, 32):
             raise RuntimeError("out of memory")
         return "B"
 
@@ -101,7 +102,7 @@ def test_a_failed_call_is_never_a_wrong_answer_and_only_it_is_repeated(run, sgev
 
 def test_a_stopped_run_resumes_in_the_middle_of_a_chain(run, sgeval):
     def reply(images, prompt):
-        if len(CALLS) == 5:
+        if len(CALLS) >= 5:
             raise KeyboardInterrupt
         return "No, more."
 
@@ -325,7 +326,10 @@ def test_data_by_its_name_on_a_hub(tmp_path):
     class Hub(BaseHTTPRequestHandler):
         def do_GET(self):
             name = self.path.rpartition("/")[2]
-            tree = [{"type": "file", "path": n, "size": p.stat().st_size, "oid": n} for n, p in files.items()]
+            tree = [
+                {"type": "file", "path": n, "size": p.stat().st_size, "oid": sha1(n.encode()).hexdigest()}
+                for n, p in files.items()
+            ]
             about = {"id": "lab/set", "sha": "1" * 40, "siblings": [{"rfilename": n} for n in files]}
             content = (
                 files[name].read_bytes()
@@ -333,7 +337,11 @@ def test_data_by_its_name_on_a_hub(tmp_path):
                 else json.dumps(tree if "/tree/" in self.path else about).encode()
             )
             self.send_response(200)
-            for header in {"Content-Length": len(content), "ETag": name, "X-Repo-Commit": "1" * 40}.items():
+            for header in {
+                "Content-Length": len(content),
+                "ETag": sha1(name.encode()).hexdigest(),
+                "X-Repo-Commit": "1" * 40,
+            }.items():
                 self.send_header(*map(str, header))
             self.end_headers()
             self.wfile.write(content * (self.command == "GET"))

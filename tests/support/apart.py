@@ -75,3 +75,28 @@ class Batched:
     def answer_batch(self, images, questions):
         trace(f"answer {len(questions)}")
         return questions
+
+
+class Poisoned(Batched):
+    generate_batch = None
+
+    def answer_batch(self, images, questions):
+        if images[0][0].getpixel((0, 0)) == (0, 0, 0):
+            os.abort()
+        return questions
+
+
+class Quitting:
+    def answer(self, images, question):
+        sys.exit(0)
+
+
+class Late:
+    answer = Quitting.answer
+
+    def __init__(self):
+        self.one_image = True
+
+
+class Editing:
+    edit = Noisy.edit

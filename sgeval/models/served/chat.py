@@ -20,7 +20,7 @@ from sgcore.errors import InputError, ModelError
 from sgcore.facts import TOP_GRADE
 from sgcore.ids import digest_json
 from sgcore.images import digest_pixels
-from sgcore.limits import is_to_blame
+from sgcore.limits import TOO_LONG, is_to_blame
 from sgcore.protocols import Choice, Floats, JudgeRequest, Reply, TextGenerator, Verdict, View
 from sgcore.records import Row, whole_characters
 from sgeval.metrics.parsers.choice import read_choice, read_yes_no
@@ -308,15 +308,29 @@ class ServedVlm:
         self, images: list[EncodedUpload], prompt: str, max_tokens: int, logprobs: bool, seed: int | None
     ) -> tuple[Reply, dict[str, float]]:
         """A reply that was cut off by its thoughts is asked for once more, with the room that all later ones get."""
-        while True:
-            room = self._room
-            request = chat_body(self._endpoint, images, prompt, max_tokens + room, logprobs, seed)
-            reply, candidates = read_completion(body := self._client.post(CHAT, request))
-            if room or self._endpoint.thinking_tokens or not (reply.truncated and shows_thoughts(body, reply)):
+
+        def ask(room: int) -> tuple[Reply, dict[str, float], bool]:
+            body = self._client.post(CHAT, chat_body(self._endpoint, images, prompt, max_tokens + room, logprobs, seed))
+            reply, candidates = read_completion(body)
+            return reply, candidates, reply.truncated and shows_thoughts(body, reply)
+
+        if not self._room:
+            reply, candidates, needs_room = ask(0)
+            if self._endpoint.thinking_tokens or not needs_room:
                 return reply, candidates
             if not self._room:
                 self._room = THINKING_ROOM
                 note(f"{self._endpoint.model} thinks first, so it gets {THINKING_ROOM} more tokens (thinking_tokens).")
+        try:
+            return ask(self._room)[:2]
+        except CallError as error:
+            if not str(error).startswith(TOO_LONG):
+                raise
+            ask(0)  # which fails too, if it is the request that is too long
+            raise ModelError(
+                f"{self._endpoint}: has no room for {THINKING_ROOM} tokens of thoughts ({error}). "
+                "Add ,thinking_tokens=N to its URL, with an N that fits."
+            ) from None
 
 
 def _key(images: list[EncodedUpload], prompt: str, max_tokens: int, logprobs: bool = False) -> list[object]:

@@ -18,7 +18,10 @@ _GEMINI = "generativelanguage.googleapis.com"
 _SERVICE_KEYS = {"api.openai.com": "OPENAI_API_KEY", _GEMINI: "GEMINI_API_KEY"}
 _AZURE = (".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com")
 _TRANSPORT = {"url", "key_env", "concurrency", "timeout", "retries", "backoff", "edits"}
-_OUR_FIELDS = {"model", "messages", "prompt", "image", "n", "stream"}
+_OUR_FIELDS = {
+    *("model", "messages", "prompt", "image", "n", "stream", "seed", "temperature"),
+    *("max_tokens", "max_completion_tokens", "logprobs", "top_logprobs"),
+}
 LONGEST_SIDE = 2048
 # The further tokens that a model gets once it is seen to think before it answers.
 THINKING_ROOM = 4096
@@ -76,7 +79,9 @@ class Endpoint(Record):
             given["extra"] = read_json(Path(given["extra"]))
         endpoint = cls.parse(given | {"model": model, "url": url.rstrip("/")}, f"the options of {model}")
         if taken := sorted(_OUR_FIELDS & endpoint.extra.keys()):
-            raise InputError(f"{model}: its extra fields hold {taken[0]!r}, which sgeval sets itself. Remove that.")
+            raise InputError(
+                f"{model}: its extra fields hold {taken[0]!r}, which sgeval sets itself. Use an option for it."
+            )
         return endpoint
 
     def __str__(self) -> str:

@@ -65,7 +65,7 @@ class Host:
                 return cls(runpy.run_path(module)[name](**arguments), name, None)
             found = import_module(module)
             return cls(getattr(found, name), name, found.__file__)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise UnusableError(f"cannot be imported ({told(error)}). Check the name and the environment.") from error
 
     def describe(self) -> dict[str, Any]:
@@ -76,15 +76,14 @@ class Host:
         if not isinstance(stated, dict):
             raise UnusableError("its settings are recorded, so they must be a plain dict.")
         batch_size = getattr(target, "batch_size", None)
-        answering = getattr(target, "answer_batch" if self._has("answer_batch") else "answer", None)
-        limit = _parameters(answering).get("max_tokens")
+        limits = (_parameters(getattr(target, name, None)).get("max_tokens") for name in ("answer", "answer_batch"))
+        limit = next(filter(None, limits), None)
         return {
             "name": str(getattr(target, "name", self._name)),
             "methods": methods,
             "batched": [name for name in methods if self._has(f"{name}_batch")],
             "batch_size": batch_size if isinstance(batch_size, int) and batch_size > 0 else _BATCH_SIZE,
-            "takes_seeds": bool(getattr(target, "takes_seeds", True)),
-            "one_image": getattr(target, "one_image", False) is True,
+            **_traits(target),
             "limit": limit and ("needed" if limit.default in (None, limit.empty) else "optional"),
             "revision": self._source and hashlib.sha256(Path(self._source).read_bytes()).hexdigest()[:12],
             "stated": _as_json(stated),
@@ -93,6 +92,8 @@ class Host:
 
     def load(self) -> dict[str, Any]:
         """The name and the settings of the made object."""
+        if _traits(self._model) != _traits(self._target):
+            raise UnusableError("takes_seeds and one_image are read before it is made. Set them on the class.")
         settings = getattr(self._model, "settings", {})
         return {
             "name": str(self._model.name) if hasattr(self._model, "name") else None,
@@ -115,12 +116,12 @@ class Host:
             if len(values) != len(calls):
                 raise ValueError(f"{method}_batch gave {len(values)} results for {len(calls)} calls")
             return [_checked(method, value) for value in values]
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             if len(calls) == 1 or is_device_fault(error):
                 return [self._failure(error)] * len(calls)
         return [result for call in calls for result in self.call(method, [call], max_tokens)]
 
-    def _failure(self, error: Exception) -> dict[str, Any]:
+    def _failure(self, error: BaseException) -> dict[str, Any]:
         is_memory = isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError"
         fault = "device" if is_device_fault(error) else "memory" if is_memory else None
         return {"error": told(error), "fault": fault, "trace": traceback.format_exc()}
@@ -132,8 +133,15 @@ class Host:
     def _model(self) -> Any:
         try:
             return self._target() if isinstance(self._target, type) else self._target
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise UnusableError(f"cannot be made ({told(error)}).", is_input=False) from error
+
+
+def _traits(model: object) -> dict[str, bool]:
+    return {
+        "takes_seeds": bool(getattr(model, "takes_seeds", True)),
+        "one_image": getattr(model, "one_image", 0) is True,
+    }
 
 
 def _checked(method: str, value: object) -> dict[str, Any]:

@@ -10,7 +10,7 @@ import sys
 import tempfile
 import threading
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -161,7 +161,8 @@ class HostInWorkers:
         finally:
             self._idle.put(worker)
         if len(calls) > 1 and any(result.get("died") for result in results):
-            return [result for call in calls for result in self.call(method, [call], max_tokens)]
+            self._deaths = max(self._deaths - 1, 0)  # its calls count for themselves
+            return until_two_deaths(lambda batch: self.call(method, batch, max_tokens), calls, 1)
         return results
 
     def _call(self, worker: _Worker, method: str, calls: list[list[Any]], max_tokens: int | None) -> Any:
@@ -204,6 +205,18 @@ class HostInWorkers:
             raise host.UnusableError(f"{error} {worker.tail()}", error.is_input) from None
         finally:
             self._idle.put(worker)
+
+
+def until_two_deaths(
+    call: Callable[[list[list[Any]]], list[dict[str, Any]]], calls: list[list[Any]], size: int
+) -> list[dict[str, Any]]:
+    """After two in a row the rest fail untried, so that an image which ends the worker does not end the job."""
+    results = list[dict[str, Any]]()
+    for start in range(0, len(calls), size):
+        batch = calls[start : start + size]
+        is_deadly = len(results) > 1 and all(result.get("died") for result in results[-2:])
+        results += results[-1:] * len(batch) if is_deadly else call(batch)
+    return results
 
 
 def _open_log(path: Path | None) -> IO[bytes]:

@@ -23,6 +23,9 @@ def adapter(backbone: str, backbone_cfg: dict[str, Any], params: dict[str, dict[
     """`params` are by task: understanding, generation and editing."""
     from umm.inference import InferencePipeline
 
+    length = "max_think_token_n" if backbone == "bagel" else "max_new_tokens"
+    own_limit = params.get("understanding", {}).get(length)
+
     def run(model: Any, task: str, prompt: str, images: list[Image.Image], own: dict[str, Any]) -> Any:
         with tempfile.TemporaryDirectory() as folder:
             paths, output = [str(Path(folder, f"{n}.png")) for n in range(len(images))], Path(folder, "out", "out.png")
@@ -65,8 +68,7 @@ def adapter(backbone: str, backbone_cfg: dict[str, Any], params: dict[str, dict[
 
         if backbone not in _NOT_ANSWERING:
 
-            def answer(self, images: list[Image.Image], question: str, max_tokens: int) -> Any:
-                length = "max_think_token_n" if backbone == "bagel" else "max_new_tokens"
+            def answer(self, images: list[Image.Image], question: str, max_tokens: int | None = own_limit) -> Any:
                 return run(self, "understanding", question, images, {length: max_tokens})
 
         def generate(self, prompt: str, seed: int | None) -> Any:
