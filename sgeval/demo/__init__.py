@@ -1,0 +1,1 @@
+"""`sgeval demo`: six photos with reference graphs, taken through the whole pipeline."""
