@@ -293,21 +293,37 @@ class _Command(click.Command):
             formatter.write_dl(list(CAPTIONS.items()))
 
 
+def _read_steps(context: click.Context, option: click.Parameter, text: str | None) -> list[float] | None:
+    try:
+        return None if text is None else [float(step) for step in text.split(",")]
+    except ValueError:
+        raise click.BadParameter("write numbers with commas between them, as in 0,500,1000.") from None
+
+
 @click.command("plot", cls=_Command)
 @click.argument("kind", type=click.Choice(list(CAPTIONS)), metavar="KIND")
 @click.argument("folders", nargs=-1, type=EXISTING_FOLDER, metavar="RUN...")
 @click.option("-o", "--output", required=True, type=options.VIEW_FILE, help="A .png, .pdf or .svg file.")
 @click.option("--published", is_flag=True, help="Add the papers' figures, marked as such. RUN may then be absent.")
 @click.option("--name", "names", multiple=True, help="What to call a run. Once for each, in their order.")
-@click.option("--metric", help="tradeoff, breakdown, causes: the metric to show, such as aw_ccta.")
+@click.option("--metric", help="tradeoff, breakdown, causes, progress: the metric to show, such as aw_ccta.")
 @click.option("--by", help="breakdown: kind, task, label, key or predicate.")
 @click.option("--of", help="confusion: a kind or an attribute key. correlation: metrics, models or tasks.")
 @click.option("--top", type=click.IntRange(min=1), help="breakdown, causes, confusion: how many groups to show.")
 @click.option(
-    "--zoom/--no-zoom", default=None, help="consistency, tradeoff, hallucination: fit the axes to the points."
+    "--zoom/--no-zoom", default=None, help="consistency, tradeoff, hallucination, progress: fit the axes to the points."
 )
 @click.option("--corrected/--native", default=None, help="synergy: whose arithmetic to show.")
 @click.option("--benchmark", help="synergy, with no run: realunify, unig2u or unison.")
+@click.option(
+    "--steps",
+    metavar="N,N...",
+    callback=_read_steps,
+    help="progress: each run's step, in their order. By default its name or folder tells, as in step-500.",
+)
+@click.option(
+    "--notes/--no-notes", default=True, help="Grey notes under the plot, or else a caption in NAME.caption.txt."
+)
 @click.option("--title", help="A title above the plot.")
 @click.option("--width", type=click.FloatRange(3, 20), help="In inches. By default 3.4, or 7 for many panels.")
 @click.option("--dpi", type=click.IntRange(50, 1200), default=300, show_default=True, help="Of a PNG file.")
@@ -319,7 +335,8 @@ def plot_command(kind: str, folders: tuple[Path, ...], output: Path, dpi: int, b
     Examples:
       sgeval plot consistency runs/* -o consistency.pdf
       sgeval plot breakdown run/ --by label -o labels.png
-      sgeval plot hallucination --published -o published.svg
+      sgeval plot hallucination --published --no-notes -o published.svg
+      sgeval plot progress training/step-* -o progress.pdf
     """
     import warnings
 
@@ -343,14 +360,13 @@ def plot_command(kind: str, folders: tuple[Path, ...], output: Path, dpi: int, b
             for group in groups
         }
     with warnings.catch_warnings(record=True) as caught:
-        for file, own in files.items():
-            catalogue.save(catalogue.figure(kind, own, **chosen), file, dpi)
+        written = [catalogue.save(catalogue.figure(kind, own, **chosen), file, dpi) for file, own in files.items()]
     # matplotlib warns once for each letter that its font lacks.
     lacking = "the font lacks some letters, which show as boxes. Write an SVG file, or rename the run with --name"
     problems = (lacking if "missing from font" in str(found.message) else str(found.message) for found in caught)
     for problem in (*cautions(measured(runs), kind), *dict.fromkeys(problems)):
         warn(problem)
-    say(f"Wrote {', '.join(map(str, files))}")
+    say(f"Wrote {', '.join(str(path) for paths in written for path in paths)}")
 
 
 @click.command("report")

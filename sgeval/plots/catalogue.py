@@ -12,14 +12,14 @@ from matplotlib.figure import Figure
 from sgcore.errors import InputError
 from sgcore.io.atomic import atomic_write
 from sgeval.analysis.results import Run
-from sgeval.plots import agreement, confusions, correlations, protocols, slices
-from sgeval.plots.chart import Chart
+from sgeval.plots import agreement, checkpoints, confusions, correlations, protocols, slices
+from sgeval.plots.chart import Chart, Footer
 from sgeval.plots.confusions import joint
 from sgeval.plots.entries import cautions, choose, measured
 from sgeval.plots.kinds import CAPTIONS
 from sgeval.plots.scatter import place_labels
 from sgeval.plots.slices import outcomes
-from sgeval.plots.style import styled
+from sgeval.plots.style import plain, styled
 
 __all__ = ["CAPTIONS", "applicable", "chart", "figure", "format_of", "save"]
 
@@ -35,13 +35,14 @@ _BUILDERS: dict[str, Callable[..., Chart]] = {
     "joint": joint,
     "synergy": protocols.synergy,
     "correlation": correlations.correlation,
+    "progress": checkpoints.progress,
 }
 # Without a date, the same runs give the same bytes.
 _METADATA: dict[str, dict[str, None]] = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 
-def chart(kind: str, runs: Sequence[Run], names: Sequence[str] = (), **options: Any) -> Chart:
-    """An option of None has its default."""
+def chart(kind: str, runs: Sequence[Run], names: Sequence[str] = (), notes: bool = True, **options: Any) -> Chart:
+    """An option of None has its default. Without `notes`, they go into the caption that `save` writes."""
     build = _BUILDERS[choose("the kind of plot", kind, list(_BUILDERS))]
     options = {name: value for name, value in options.items() if value is not None}
     if not options.get("published"):
@@ -57,7 +58,12 @@ def chart(kind: str, runs: Sequence[Run], names: Sequence[str] = (), **options: 
     entries = measured(runs, names)
     with styled():
         built = build(entries, **options)
-    return replace(built, notes=[*built.notes, *cautions(entries, kind)])
+    lines = [*built.notes, *cautions(entries, kind)]
+    if notes:
+        return replace(built, notes=lines)
+    # The key to numbered points is a list, with no full stops.
+    sentences = (plain(line).removesuffix(".") + "." for line in (CAPTIONS[kind], *lines))
+    return replace(built, notes=(), caption=" ".join(sentences))
 
 
 def applicable(runs: Sequence[Run]) -> list[str]:
@@ -85,8 +91,14 @@ def format_of(path: Path) -> str:
     return suffix
 
 
-def save(drawn: Figure, path: Path, dpi: int = 300) -> None:
+def save(drawn: Figure, path: Path, dpi: int = 300) -> list[Path]:
+    """Gives the files written. Plots without notes get their captions beside them, a paragraph for each."""
     suffix = format_of(path)
     with matplotlib.style.context("default"), styled(), atomic_write(path) as file:
         place_labels(drawn)  # again, since the user may have zoomed
         drawn.savefig(file, format=suffix, dpi=dpi, metadata=_METADATA[suffix])
+    if not (captions := [footer.caption for footer in drawn.findobj(Footer) if footer.caption]):
+        return [path]
+    with atomic_write(beside := path.with_suffix(".caption.txt")) as file:
+        file.write(("\n\n".join(captions) + "\n").encode())
+    return [path, beside]

@@ -22,12 +22,13 @@ _HANDLE = 3 * NORMAL
 
 
 class Footer(Artist):
-    """It asks a layout for height only: a wide note must not squeeze the plot."""
+    """It asks a layout for height only: a wide note must not squeeze the plot. `caption` is kept for a text file."""
 
     zorder = -1  # drawn first, to place the legend and the notes before they are
 
-    def __init__(self, ax: Axes, legend: Mapping[str, Artist], notes: Sequence[str]) -> None:
+    def __init__(self, ax: Axes, legend: Mapping[str, Artist], notes: Sequence[str], caption: str = "") -> None:
         super().__init__()
+        self.caption = caption
         self.set_clip_on(False)
         self._ax, self._notes = ax, list(map(plain, notes))
         self._legend = _legend(ax, legend) if legend else None
@@ -89,13 +90,17 @@ _SPARE_INCHES = 6
 
 @dataclass(frozen=True)
 class Chart:
-    """`width` is the figure's. `height` gives the plotting area's from that area's width. All are in inches."""
+    """`width` is the figure's. `height` gives the plotting area's from that area's width. All are in inches.
+
+    A `caption` is not drawn. It holds the notes of a plot that is to show none.
+    """
 
     draw: Callable[[Axes], None]
     width: float
     height: Callable[[float], float]
     legend: Mapping[str, Artist] = field(default_factory=dict)
     notes: Sequence[str] = ()
+    caption: str = ""
 
     def on(self, ax: Axes) -> Axes:
         with styled():
@@ -105,7 +110,7 @@ class Chart:
     def _fill(self, ax: Axes) -> Axes:
         with styled():
             self.draw(ax)
-            ax.add_artist(Footer(ax, self.legend, self.notes))
+            ax.add_artist(Footer(ax, self.legend, self.notes, self.caption))
         return ax
 
     def alone(self, width: float | None = None, title: str | None = None) -> Figure:

@@ -15,16 +15,14 @@ from sgeval.benchmarks.synergy import Entry, Panel
 from sgeval.plots.chart import Chart
 from sgeval.plots.panels import Grid
 from sgeval.plots.style import (
-    BLUE,
     COLUMN,
-    GREEN,
     INK,
     MUTED,
     NORMAL,
-    ORANGE,
     PAGE,
-    PINK,
     POINTS,
+    SERIES_COLOURS,
+    SERIES_SHAPES,
     SHADE,
     line_count,
     shortened,
@@ -33,7 +31,6 @@ from sgeval.plots.style import (
     wrapped,
 )
 
-_COLOURS, _SHAPES = (BLUE, ORANGE, GREEN, PINK), "os^D"
 # In points.
 _LABEL_ROOM, _NARROWEST_PANEL = 120, 58
 
@@ -99,7 +96,7 @@ def in_rows(
                     ax.text(0.04, place, "n/a", transform=ax.get_yaxis_transform(), va="center", color=MUTED)
 
     legend: dict[str, Artist] = {
-        name: Patch(color=_COLOURS[at]) if bars else Line2D([], [], **_dot(at, False))
+        name: Patch(color=SERIES_COLOURS[at]) if bars else Line2D([], [], **_dot(at, False))
         for at, name in enumerate(series)
         if name in drawn and name
     }
@@ -128,9 +125,9 @@ def _scale(ax: Axes, ends: Sequence[float], signed: bool, bars: bool, room: floa
 
 
 def _dot(series: int, hollow: bool) -> dict[str, Any]:
-    colour = _COLOURS[series]
+    colour = SERIES_COLOURS[series]
     return {
-        "marker": _SHAPES[series],
+        "marker": SERIES_SHAPES[series],
         "ms": 3.4,
         "mew": 0.8,
         "ls": "none",
@@ -143,8 +140,10 @@ def _mark(ax: Axes, found: Estimate, y: float, series: int, hollow: bool, bar: b
     if found.value is None:
         return
     if found.low is not None and found.high is not None:
-        ax.plot([found.low, found.high], [y, y], color=INK if bar else _COLOURS[series], lw=0.8, solid_capstyle="butt")
+        ax.plot(
+            [found.low, found.high], [y, y], color=INK if bar else SERIES_COLOURS[series], lw=0.8, solid_capstyle="butt"
+        )
     if bar:
-        ax.barh(y, found.value, 0.68, color=_COLOURS[series], lw=0)
+        ax.barh(y, found.value, 0.68, color=SERIES_COLOURS[series], lw=0)
     else:
         ax.plot(found.value, y, **_dot(series, hollow))

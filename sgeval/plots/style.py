@@ -19,6 +19,7 @@ LARGE, NORMAL, SMALL = 8.0, 7.0, 6.0
 
 # Okabe and Ito's palette. Every series has a shape of its own too.
 BLUE, ORANGE, GREEN, RED, SKY, PINK = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7"
+SERIES_COLOURS, SERIES_SHAPES = (BLUE, ORANGE, GREEN, PINK), "os^D"
 INK, MUTED, FAINT, SHADE = "#1a1a1a", "#595959", "#bdbdbd", "#efefef"
 
 _SETTINGS: dict[Any, Any] = {

@@ -134,7 +134,7 @@ def test_correlations_are_spearmans(runs):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", [kind for kind in catalogue.CAPTIONS if kind != "synergy"])
+@pytest.mark.parametrize("kind", [kind for kind in catalogue.CAPTIONS if kind not in ("synergy", "progress")])
 def test_names_stay_text_and_settings_stay_the_users(kind, runs, tmp_path):
     with mpl.rc_context({"text.usetex": False, "font.size": 17}):
         before = dict(dict.items(mpl.rcParams))
@@ -163,7 +163,7 @@ def test_what_runs_cannot_support_is_refused(runs):
     with pytest.warns(UserWarning, match="unscored"):
         unpaired = of_rows(g=[1, 0, None], u=[None, None, 1])
     assert catalogue.applicable([unpaired]) == ["breakdown", "causes"]
-    assert set(catalogue.CAPTIONS) - set(catalogue.applicable(runs)) == {"synergy"}
+    assert set(catalogue.CAPTIONS) - set(catalogue.applicable(runs)) == {"synergy", "progress"}
     assert "causes" not in catalogue.applicable([of_rows(g=[1, 1], u=[1, 1])])
     for kind, given_runs, options, message in [
         ("joint", [runs[1], unpaired], {}, "^m: no fact is paired"),
