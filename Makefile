@@ -3,10 +3,13 @@ BIN := .venv/bin
 DETECTRON2 := .venv-detectron2
 LOWEST := .venv-lowest
 
-.PHONY: figures demo quick test test-detectron2 test-lowest lint perf
+.PHONY: docs figures demo quick test test-detectron2 test-lowest lint perf
 
 demo: .venv/.installed
 	$(BIN)/sgeval demo -o demo-output
+
+docs: .venv/.installed
+	$(BIN)/python docs/generate.py
 
 figures: .venv/.installed
 	$(BIN)/sgeval plot hallucination --published --width 4.2 --dpi 150 -o docs/images/hallucination.png

@@ -8,16 +8,18 @@ from sgcore.graph_files import read_graphs
 from sgcore.io.json_files import read_records
 from sgcore.lexicon import load_lexicon
 from sgcore.responses import ModelAnswer
+from sgeval.benchmarks.chains import Templates
 from sgeval.extractors.settings import Settings, check_parts
 from sgeval.models.served.endpoint import Endpoint
 from sgeval.models.settings import read_settings
-from tests.support.manual import PAGES, blocks, text_of
+from sgeval.pipeline.study import Study, StudyBenchmark, StudyModel
+from tests.support.manual import GENERATED, PAGES, blocks, text_of
 from tests.support.scenes import build_suite
 
 
-def example(page, language, folder):
+def example(page, language, folder, number=0):
     path = folder / f"example.{language}"
-    path.write_text(blocks(page, language)[0])
+    path.write_text(blocks(page, language)[number])
     return path
 
 
@@ -29,10 +31,16 @@ def test_the_graph_and_the_answers(tmp_path):
 
 def test_the_settings(tmp_path):
     """Rules out that the manual's examples do not load."""
-    assert read_settings(example("extraction.md", "toml", tmp_path), {}).thing_threshold == 0.9
-    check_parts(read_settings(example("presets.md", "toml", tmp_path), {}))
-    page = "".join(text_of(name) for name in ("extraction.md", "guided.md", "presets.md"))
+    assert read_settings(example("presets.md", "toml", tmp_path), {}).thing_threshold == 0.9
+    check_parts(read_settings(example("presets.md", "toml", tmp_path, 1), {}))
+    page = text_of("presets.md")
     assert [name for name in Settings.model_fields if f"`{name}`" not in page] == []
+
+
+def test_the_templates_and_the_study(tmp_path):
+    assert Templates.read("unison", example("benchmarks.md", "toml", tmp_path)).given.keys() == {"ic_question"}
+    keys = {*Study.model_fields, *StudyModel.model_fields, *StudyBenchmark.model_fields}
+    assert {key for key in keys if f"`{key}" not in text_of("benchmarks.md")} == {"format"}
 
 
 def test_the_lexicon(tmp_path):
@@ -59,7 +67,7 @@ def test_the_example_model(sgeval, segmenter, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python") and page not in GENERATED])
 def test_every_python_example_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(compile("".join(blocks(page, "python")), page, "exec"), {})

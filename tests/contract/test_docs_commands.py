@@ -22,9 +22,9 @@ from tests.support.toy_model import Toy
 
 # The other pages' commands need data sets, weights or a GPU.
 PAGES_THAT_RUN = (
-    *("README", "converting", "drill-down", "evaluating", "extraction", "guided", "judging", "limits", "matching"),
-    *("models", "plots", "prompts", "python", "questions", "realunify", "report", "review", "scaling", "unig2u"),
-    *("unison", "xtc-bench"),
+    *("README", "benchmarks", "converting", "drill-down", "evaluating", "extraction", "guided", "judging", "matching"),
+    *("models", "plots", "prompts", "python", "questions", "realunify", "report", "review", "scaling", "tutorial"),
+    *("unig2u", "unison", "xtc-bench"),
 )
 # These need a cluster, a person's marks, or Unison's own log. The tests of those features make them.
 ONLY_PARSED = {"--ray", "--labels", "--judge-log"}
@@ -43,6 +43,16 @@ def test_commands_parse(page):
         parse(expanded(command)[0])
 
 
+class Unified(Toy):
+    """Takes the benchmarks' calls too: edits, and questions about no image or a small one."""
+
+    def answer(self, images, question):
+        return super().answer(images, question) if images and min(images[0].size) > 50 else "B"
+
+    def edit(self, images, prompt, seed):
+        return images[0]
+
+
 def respond(body):
     if "messages" in body:
         return "5"
@@ -55,7 +65,7 @@ def run(tmp_path, monkeypatch, segmenter):
     vlm = as_judge(monkeypatch, ScriptedVlm(None, ["Yes"]))
     vlm.choose = lambda images, choice: range(len(choice.options))
     monkeypatch.setitem(LOADERS, "vlm", lambda name, *_, **__: as_vlm(vlm, name, "1"))
-    monkeypatch.setitem(sys.modules, "my_model", SimpleNamespace(MyModel=Toy, __file__=None))
+    monkeypatch.setitem(sys.modules, "my_model", SimpleNamespace(MyModel=Unified, __file__=None))
     monkeypatch.setattr("sgeval.render.report.writing.draw_plots", lambda *_: [])  # the browser tests draw them
 
     def invoke(command):

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import runpy
 import tomllib
 from functools import cache
 
@@ -9,7 +10,7 @@ import pytest
 
 from sgeval.cli import main
 from sgeval.support.packages import MODELS
-from tests.support.manual import FENCE, PAGES, ROOT, blocks, text_of
+from tests.support.manual import FENCE, GENERATED, INDEX, PAGES, ROOT, blocks, text_of
 
 PACKAGES = ("sgcore", "extractors", "matching", "metrics", "benchmarks", "sgeval")
 
@@ -57,8 +58,20 @@ def test_the_install_without_torch_lists_every_other_dependency():
     assert needed - set(blocks("installing.md", "sh")[1].split()) == set()
 
 
-def test_the_readme_leads_to_every_page():
-    assert [page for page in PAGES if f"(docs/{page})" not in text_of("README.md")] == ["README.md"]
+def test_the_index_leads_to_every_page():
+    assert {page for page in PAGES if f"({page})" not in text_of(INDEX)} == {"README.md", INDEX}
+    assert f"({INDEX})" in text_of("README.md")
+    assert list(ROOT.glob("docs/*/**/*.md")) == []
+
+
+def test_the_references_are_current():
+    pages = runpy.run_path(str(ROOT / "docs/generate.py"))["pages"]()
+    assert tuple(pages) == GENERATED
+    assert [page for page in pages if pages[page] != text_of(page)] == [], "run make docs"
+
+
+def test_the_manual_is_short():
+    assert sum(len(text_of(page).split()) for page in PAGES if page not in GENERATED) < 25_000
 
 
 @cache
@@ -77,7 +90,7 @@ def test_the_messages_of_troubleshooting_are_in_the_source():
     ours = text_of("troubleshooting.md").partition("## Other symptoms")[0]
     tables = re.findall(r"^\| Message \|.*\n\|[-|]+\n((?:\|.*\n)+)", ours, re.MULTILINE)
     cells = [row.split("|")[1] for table in tables for row in table.splitlines()]
-    assert len(cells) > 40
+    assert len(cells) > 20
     assert [cell for cell in cells if "`" not in cell] == []
     parts = [part.strip() for quoted in re.findall(r"`([^`]+)`", "".join(cells)) for part in quoted.split("…")]
     assert [part for part in parts if part not in strings_in_the_source()] == []

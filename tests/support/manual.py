@@ -10,7 +10,10 @@ import click
 from sgeval.cli import main
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = {page.name: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+INDEX = "docs/README.md"
+PAGES = {page.name: page for page in sorted(ROOT.glob("docs/*.md"))}
+PAGES |= {"README.md": ROOT / "README.md", INDEX: ROOT / INDEX}
+GENERATED = ("commands.md", "api.md")
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 

@@ -14,7 +14,6 @@ COPIES = {
     "runs/coco": "xtc",
     "runs/vg": "xtc",
     "results/bagel": "realunify/results/toy",
-    "scored/bagel": "realunify/scored/toy",
     "RealUnify": "realunify/data",
     "result/BAGEL": "unison/Inference_Pipeline/result/Toy-Edit-7B",
     "data": "unison/data",
@@ -24,11 +23,10 @@ COPIES = {
 }
 GQA = {"0": {"objects": {"1": {"name": "cup", "x": 40, "y": 30, "w": 40, "h": 50, "attributes": ["red"]}}}}
 TEXTS = {
-    **dict.fromkeys(("val_sceneGraphs.json", "crowd.json"), json.dumps(GQA)),
+    "val_sceneGraphs.json": json.dumps(GQA),
     "prompts.txt": "A red cup on a table\nOne blue cup\nA green cup and no vase\n",
     "scores.csv": "item,g,u\na,1,1\na,0,1\nb,1,0\n",
     "verdicts.csv": "question,gold,answer,verdict\nWhat color is it?,red,Red.,yes\nWhat color is it?,red,Blue.,no\n",
-    "gold.json": (CASES / "unig2u/gold.json").read_text(),
     "eval_BAGEL.json": json.dumps(json.loads((CASES / "unison/expected.json").read_text())["eval"]["Toy-Edit-7B"]),
 }
 RECIPES = {
@@ -49,7 +47,8 @@ def provide(word, run):
         return
     if name.endswith("bin/python"):
         Path(name).parent.mkdir(parents=True)
-        Path(name).symlink_to(sys.executable)
+        Path(name).write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
+        Path(name).chmod(0o755)
         Path("my_model.py").write_text(blocks("models.md", "python")[0])
     elif name in ("photos", "images"):
         for number, color in enumerate(("red", "blue", "green")):
@@ -58,6 +57,9 @@ def provide(word, run):
         shutil.copytree(CASES / "xtc", name)
         for graph in Path(name).glob("sg_with_attributes/*.json"):
             paint(Path(name, "images", f"{graph.stem.partition('_')[2]:0>12}.jpg"))
+    elif name == "study.toml":
+        provide("RealUnify", run)
+        Path(name).write_text(blocks("benchmarks.md", "toml")[1])
     elif name in COPIES:
         shutil.copytree(CASES / COPIES[name], name)
     elif name in TEXTS:
