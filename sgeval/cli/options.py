@@ -1,8 +1,7 @@
 """Options and endings that several commands share."""
 
 import json
-from collections.abc import Callable, Mapping
-from itertools import islice
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -12,6 +11,7 @@ from sgeval.benchmarks.spec import FILE, IMAGE_ROLES
 from sgeval.support.overwriting import check_image_folder, check_view
 
 if TYPE_CHECKING:
+    from sgcore.run import Summary
     from sgeval.models.under_test import ModelChoice
     from sgeval.pipeline.shards import Shard
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 
 SOME_FAILED = 3
-_MOST_FAILURES_SHOWN = 50
+_VERBOSE = "sgeval.verbose"
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
@@ -38,6 +38,14 @@ VIEW_FILE = _Checked(check_view, is_folder=False)
 OVERLAY_FOLDER = _Checked(check_image_folder, is_folder=True)
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document on stdout.")
+verbose = click.option(
+    "-v",
+    "--verbose",
+    is_flag=True,
+    expose_value=False,
+    callback=lambda context, _, value: context.meta.update({_VERBOSE: value}),
+    help="Show every metric, table, warning and failure.",
+)
 force = click.option("--force", is_flag=True, help="Replace results that other inputs or settings made.")
 overlay = click.option(
     "--overlay", type=OVERLAY_FOLDER, help="Draw each extracted graph on its image, into this folder."
@@ -123,13 +131,50 @@ def print_json(document: object) -> None:
     click.echo(json.dumps(document, indent=2, allow_nan=False))
 
 
+def is_verbose() -> bool:
+    return bool(click.get_current_context().meta.get(_VERBOSE))
+
+
+def show_warnings(warnings: Iterable[str], as_json: bool) -> None:
+    """Grouped, to leave the scores on the screen. A program's log gets them all."""
+    from sgeval.render.cautions import grouped_warnings
+    from sgeval.support.console import warn
+
+    distinct = list(dict.fromkeys(warnings))
+    warn(*distinct if as_json or is_verbose() else grouped_warnings(distinct))
+
+
+def show_runs(summaries: "Mapping[Path, Summary]", as_json: bool) -> None:
+    """What eval or merge wrote, by folder: one run, or one for each generator."""
+    from sgeval.render.runs import show_generators, show_next, show_summary
+
+    [first, *others] = summaries.values()
+    if as_json:
+        documents = [summary.model_dump(mode="json") for summary in summaries.values()]
+        print_json({"format": "sgeval-summaries/1", "runs": documents} if others else documents[0])
+    elif others:
+        show_generators(summaries, is_verbose())
+    else:
+        show_summary(first, is_verbose())
+    # What is true of one generator only must say of which.
+    own = [
+        text if all(text in s.warnings for s in summaries.values()) else f"{summary.model}: {text}"
+        for summary in summaries.values()
+        for text in summary.warnings
+    ]
+    show_warnings(own, as_json)
+    if not as_json:
+        show_next(list(summaries), is_verbose())
+
+
 def exit_if_failed(failures: Mapping[str, str]) -> None:
+    from sgeval.render.cautions import grouped_failures
     from sgeval.support.console import note
 
-    for name, message in islice(failures.items(), _MOST_FAILURES_SHOWN):
-        note(f"failed: {name}: {message}", "red")
-    if len(failures) > _MOST_FAILURES_SHOWN:
-        note(f"... and {len(failures) - _MOST_FAILURES_SHOWN} more, which --json lists.", "red")
+    flag = "--verbose" if _VERBOSE in click.get_current_context().meta else "--json"
+    every = [f"failed: {name}: {message}" for name, message in failures.items()]
+    for line in every if is_verbose() else grouped_failures(failures, flag):
+        note(line, "red")
     if failures:
         raise click.exceptions.Exit(SOME_FAILED)
 

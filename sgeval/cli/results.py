@@ -1,6 +1,5 @@
 """The commands on finished runs: facts, explain, compare, correlate, plot and report."""
 
-import shlex
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -38,7 +37,7 @@ def _filters(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 @click.command("facts")
-@click.argument("run", type=EXISTING_FOLDER)
+@click.argument("runs", nargs=-1, required=True, type=EXISTING_FOLDER, metavar="RUN...")
 @click.option(
     "--failed/--all",
     default=None,
@@ -71,7 +70,7 @@ def _filters(command: Callable[..., Any]) -> Callable[..., Any]:
 )
 @click.option("--format", "form", type=click.Choice(["table", "jsonl", "csv"]), default="table", show_default=True)
 def facts_command(
-    run: Path,
+    runs: tuple[Path, ...],
     failed: bool | None,
     by: str | None,
     balanced: bool,
@@ -85,18 +84,20 @@ def facts_command(
 ) -> None:
     """List the facts of a run, the metrics of groups of facts, or the slices that cost most.
 
-    A fact must pass every filter. Repeat a filter to allow several values.
+    A fact must pass every filter. Repeat a filter to allow several values. Several runs stand side by side,
+    and a fact is listed if it passes in one of them.
 
     \b
     Examples:
       sgeval facts run/ --quadrant UD --kind attribute
       sgeval facts run/ --by predicate --sort aw_ccta --limit 10
+      sgeval facts step-1000/ step-2000/ --label cup
       sgeval facts run/ --worst
       sgeval facts run/ --format csv > facts.csv
     """
-    from sgcore.run import RunFolder
     from sgeval.analysis.filters import BY_VERDICT, Selection
-    from sgeval.render.runs import FactsView
+    from sgeval.analysis.results import data_of, load_run
+    from sgeval.render.facts import FactsView
 
     if filters["side"] and failed is False:
         raise click.UsageError("--side picks failures, so it cannot go with --all.")
@@ -110,16 +111,14 @@ def facts_command(
         limit = _ROWS_IN_A_TABLE if limit is None and failed is not False else limit
         if failed is None and not by:
             failed = not any(filters[name] for name in BY_VERDICT)
-    folder = RunFolder(run)
-    table = folder.read_facts()
     selection = Selection.of(failed=bool(failed), **filters)
-    view = FactsView(folder.read_summary(), table, selection, form, limit)
+    view = FactsView(data_of(map(load_run, runs)), selection, form, limit)
     if worst:
         view.list_worst(by, metric, min_facts)
     elif by:
         view.list_groups(by, balanced, sort)
     else:
-        view.list_facts(sort, shlex.quote(str(run)))
+        view.list_facts(sort)
 
 
 @click.command("explain")
@@ -308,7 +307,9 @@ def _read_steps(context: click.Context, option: click.Parameter, text: str | Non
 @click.option("--name", "names", multiple=True, help="What to call a run. Once for each, in their order.")
 @click.option("--metric", help="tradeoff, breakdown, causes, progress: the metric to show, such as aw_ccta.")
 @click.option("--by", help="breakdown: kind, task, label, key or predicate.")
-@click.option("--of", help="confusion: a kind or an attribute key. correlation: metrics, models or tasks.")
+@click.option(
+    "--of", help="confusion: a kind, an attribute key, yes_no or letter. correlation: metrics, models or tasks."
+)
 @click.option("--top", type=click.IntRange(min=1), help="breakdown, causes, confusion: how many groups to show.")
 @click.option(
     "--zoom/--no-zoom", default=None, help="consistency, tradeoff, hallucination, progress: fit the axes to the points."
@@ -385,9 +386,9 @@ def report_command(runs: tuple[Path, ...], output: Path, assets: Path | None, no
       sgeval report run/ -o report.html
       sgeval report step-1k/ step-2k/ -o report.html --assets report-images/
     """
-    from sgeval.analysis.results import load_run
-    from sgeval.render.report.writing import write_report
+    from sgeval import api
     from sgeval.support.console import say, warn
 
-    warn(*write_report(list(map(load_run, runs)), output, assets, not no_images, not no_plots))
+    with api.warnings_left_to_caller():
+        warn(*api.report(runs, output, assets=assets, images=not no_images, plots=not no_plots))
     say(f"Wrote {output} ({output.stat().st_size / 1e6:.1f} MB). Open it in a browser.")

@@ -58,14 +58,15 @@ def _score(
     from sgcore.run import RunFolder
     from sgeval.models.workers.ray_cluster import connected
     from sgeval.pipeline.score import load_job
-    from sgeval.render.runs import show_summary
-    from sgeval.support.console import say, warn
+    from sgeval.render.runs import show_next, show_summary
+    from sgeval.support.console import say
 
     if "lexicon_files" in flags:
         flags["lexicon"] = flags.pop("lexicon_files")
     name, wanted = (None, model) if isinstance(model, tuple) else (model, (model,) if model else ())
     options.with_markers(flags.get("config"))
     summaries, failures, calls = [], dict[str, str](), Counter[str]()
+    written: list[Path] = []
     given = [sources] if isinstance(sources, Path) else sources or ()
     places = _model_folders(given, name, output) if all_models and not spec.holds_several_models else [(given, output)]
     with connected(ray, workers):
@@ -79,14 +80,19 @@ def _score(
                 summaries.append(summary.model_dump(mode="json"))
                 prefix = f"{summary.model}: " if len(models) > 1 or len(places) > 1 else ""
                 failures |= {prefix + fact: message for fact, message in summary.failures.items()}
-                warn(*(prefix + warning for warning in summary.warnings))
+                if not as_json:
+                    show_summary(summary, options.is_verbose())
+                options.show_warnings((prefix + warning for warning in summary.warnings), as_json)
                 if as_json:
                     continue
-                show_summary(summary)
                 if path and job.context and job.context.model.queries and not job.context.model.path:
                     suite = shlex.quote(str(RunFolder(path).suite))
                     say(f"To pair more facts: sgeval run {suite} --model MODEL -o more/, then add --answers more/.")
-                say(f"Written to {path}\n" if path else "")
+                if path:
+                    written.append(path)
+                    say(f"Written to {path}")
+                if prefix:
+                    say()
     if flags.get("dry_run"):
         options.show_calls(dict(calls), as_json)
         return
@@ -96,6 +102,8 @@ def _score(
             if len(summaries) == 1 and not all_models
             else {"format": "sgeval-summaries/1", "runs": summaries}
         )
+    else:
+        show_next(written, options.is_verbose())
     options.exit_if_failed(failures)
 
 
@@ -112,6 +120,6 @@ for _spec in BENCHMARKS.values():
     _command = click.Command(_spec.name, callback=partial(_score, _spec), params=list(_spec.params), help=_spec.help)
     _ray = [options.ray, options.workers] * _spec.runs_on_ray
     _all = [_ALL_MODELS] * (_spec.is_run_from_data or _spec.has_bundles)
-    for _add in (_OUTPUT, *_JUDGE_OPTIONS[_spec.judge], *_ray, *_all, options.force, options.as_json):
+    for _add in (_OUTPUT, *_JUDGE_OPTIONS[_spec.judge], *_ray, *_all, options.force, options.verbose, options.as_json):
         _add(_command)
     command.add_command(_command)

@@ -100,7 +100,11 @@ def tradeoff(
     high = max(np.ceil(np.nanmax(values) * 10) / 10, low + 0.1)
     # A lone point would look good or bad only against its own tenth.
     colours = ScalarMappable(Normalize(low, high) if len(points) > 1 else Normalize(0, 1), "viridis")
-    limits = scatter.limits("xy") if zoom or (zoom is None and len(points) > 1) else WHOLE
+    limits = (WHOLE, WHOLE)
+    if zoom or (zoom is None and len(points) > 1):
+        # One scale for both keeps the diagonal at 45 degrees, but a heap needs all the room that each axis has.
+        own = scatter.limits("x"), scatter.limits("y")
+        limits = own if scatter.is_bunched and max(own)[0] < min(end for _, end in own) else (scatter.limits("xy"),) * 2
 
     def draw(ax: Axes) -> None:
         tidy(ax, "Understanding (U)", "Generation (G)")
@@ -110,7 +114,7 @@ def tradeoff(
             ("answers", 0.98, 0.02, "right", "bottom"),
         ):
             ax.text(x, y, f"{words} better", transform=ax.transAxes, ha=across, va=up, color=MUTED, style="italic")
-        scatter.draw(ax, limits, limits, ["white" if np.isnan(v) else colours.to_rgba(v) for v in values])
+        scatter.draw(ax, *limits, ["white" if np.isnan(v) else colours.to_rgba(v) for v in values])
         colour_bar(ax, colours, f"Agreement ({title})")
 
     caveat = "Its G, U and SA are not pooled over facts." + f" White: no {title} given." * bool(np.isnan(values).any())

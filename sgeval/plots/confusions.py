@@ -16,7 +16,7 @@ from sgcore.lexicon.words import words
 from sgeval.metrics.parsers.choice import read_choice, read_label, read_yes_no
 from sgeval.metrics.scores import has_responded, is_paired, is_proxy
 from sgeval.plots.chart import Chart
-from sgeval.plots.entries import Measured, choose, require, require_pairs
+from sgeval.plots.entries import Measured, choose, proxy_note, require, require_pairs
 from sgeval.plots.heat import HeatMap, heat_maps
 from sgeval.plots.style import RED, plain
 
@@ -26,6 +26,9 @@ _SIDES = {"g": "Drawn", "u": "Answered"}
 _OTHER, _NONE = "(other)", "(none)"
 # In letters. Longer gold answers are sentences, which never recur.
 _LONGEST_GOLD = 14
+# Values of two forms cannot be mistaken for one another, so they never share a matrix.
+_YES_NO, _LETTER, _WORDS = "yes_no", "letter", "words"
+_FORMS = {_YES_NO: "yes or no", _LETTER: "a letter", _WORDS: "a word or a number"}
 _VALUES, _EXTRA_VALUES, _LONGEST_VALUE = 8, 2, 2
 
 
@@ -35,8 +38,10 @@ def confusion(runs: Sequence[Measured], of: str | None = None, top: int | None =
     require(runs, lambda e: sides[e.name], "no fact has a gold value and an answer", "Try joint, which needs neither")
     group = _commonest_group(list(tables.values())) if of is None else of
     everything = pd.concat(tables.values())
-    choose("of", group, sorted({*everything["kind"], *everything["key"].dropna()}))
-    tables = {name: facts[(facts["key"] == group) | (facts["kind"] == group)] for name, facts in tables.items()}
+    choose("of", group, sorted({*everything["kind"], *everything["key"].dropna(), *everything["group"]}))
+    chosen = {name: facts[facts[["kind", "key", "group"]].isin([group]).any(axis=1)] for name, facts in tables.items()}
+    form = pd.concat(chosen.values())["form"].mode()[0]
+    tables = {name: facts[facts["form"] == form] for name, facts in chosen.items()}
     sides = {name: [side for side in _SIDES if _has_answers(facts, side)] for name, facts in tables.items()}
     require(runs, lambda e: sides[e.name], f"no {group} fact has an answer", "Choose another kind or key")
     spelling: dict[str, str] = {}
@@ -60,17 +65,27 @@ def confusion(runs: Sequence[Measured], of: str | None = None, top: int | None =
         _heat_map(f"{name}\n{_SIDES[side]}", found if side in sides[name] else Counter(), golds, values)
         for (name, side), found in read.items()
     ]
-    notes = ["Numbers count facts. The diagonal holds all that were scored right."]
+    count, total = sum(map(len, tables.values())), sum(entry.summary.facts.total for entry in runs)
+    what = plain(group).replace("_", " ")
+    which = f"those whose gold is {_FORMS[form]}" if group == form else f"those of {what!r}"
+    which += f" whose gold is {_FORMS[form]}" * (count < sum(map(len, chosen.values())))
+    notes = [f"{count:,} of {total:,} facts: {which}."] * (count < total) + proxy_note(runs)
+    notes += ["Numbers count facts. The diagonal holds all that were scored right."]
     notes += [f"{_NONE}: no object, or no response."] * (_NONE in values)
     notes += [f"The {len(golds)} commonest of {len(counts)} gold values."] * (len(golds) < len(counts))
-    labels = "Value given", f"Gold {plain(group).replace('_', ' ')}", "Row (%)"
+    labels = "Value given", f"Gold {what if form == _WORDS and group != 'other' else 'answer'}", "Row (%)"
     return heat_maps(
         maps, (values, golds), labels, ScalarMappable(Normalize(0, 100), "Blues"), notes, 4 if len(runs) > 3 else 2
     )
 
 
 def _valued(facts: pd.DataFrame) -> pd.DataFrame:
-    return facts[~is_proxy(facts) & (facts["gold"].fillna("").str.strip() != "")]
+    """With each fact's `form`, and its `group`: the form of a closed answer, or else its key or kind."""
+    facts = facts[~is_proxy(facts) & (facts["gold"].fillna("").str.strip() != "")]
+    gold = facts["gold"].str.strip().str.rstrip(".")
+    is_closed = [gold.str.casefold().isin(("yes", "no")), gold.isin(list(ascii_uppercase))]
+    form = pd.Series(np.select(is_closed, [_YES_NO, _LETTER], _WORDS), facts.index)
+    return facts.assign(form=form, group=form.where(form != _WORDS, facts["key"].fillna(facts["kind"])))
 
 
 def _has_answers(facts: pd.DataFrame, side: str) -> bool:
@@ -78,8 +93,8 @@ def _has_answers(facts: pd.DataFrame, side: str) -> bool:
 
 
 def _commonest_group(tables: Sequence[pd.DataFrame]) -> str:
-    """The largest key, or kind without one, that every run has. Those with several short values come first."""
-    groups = [facts["key"].fillna(facts["kind"]) for facts in tables]
+    """The largest group that every run has. Those with several short values come first."""
+    groups = [facts["group"] for facts in tables]
     if not (shared := set.intersection(*map(set, groups))):
         raise InputError("the runs have no kind of fact in common. Plot each alone.")
     golds = tables[0].groupby(groups[0])["gold"]

@@ -9,7 +9,7 @@ import pandas as pd
 from sgcore.errors import InputError
 from sgcore.io.text_files import packaged_table
 from sgcore.run import Estimate, Summary
-from sgcore.wording import some_of
+from sgcore.wording import count_of, some_of
 from sgeval.analysis.comparable import display_names, scoring_settings
 from sgeval.analysis.results import Run, data_of
 from sgeval.benchmarks.protocol import Plugin
@@ -108,6 +108,13 @@ def interval_note(runs: Sequence[Measured], subject: str = "Lines") -> list[str]
     if max(entry.summary.facts.scenes for entry in runs) < 2:
         return ["One scene gives no interval."]
     return [f"{subject} are 95% intervals{f'; on under {FEW_SCENES} scenes they are rough' * (fewest < FEW_SCENES)}."]
+
+
+def proxy_note(runs: Sequence[Measured]) -> list[str]:
+    """`sgeval facts` and the report list them, so a plot that leaves them out must say so."""
+    if not (proxies := sum(entry.summary.facts.proxies for entry in runs)):
+        return []
+    return [f"Left out: {count_of(proxies, 'proxy pair')}, whose two scores are not about one statement."]
 
 
 def shared_plugin(runs: Sequence[Measured]) -> Plugin | None:

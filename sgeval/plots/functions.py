@@ -96,7 +96,7 @@ def causes(
     top: int | None = None,
     notes: bool = True,
 ) -> Axes:
-    """What each cause of failure costs, in the drawing and in the answer."""
+    """How much of the score each cause of failure costs."""
     return _plot("causes", runs, ax, names, metric=metric, top=top, notes=notes)
 
 
@@ -109,7 +109,7 @@ def confusion(
     top: int | None = None,
     notes: bool = True,
 ) -> Axes:
-    """The gold value of each fact against the value that was drawn and the value that was answered."""
+    """The gold value of each fact against the value that was drawn or answered."""
     return _plot("confusion", runs, ax, names, of=of, top=top, notes=notes)
 
 

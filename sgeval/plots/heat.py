@@ -70,7 +70,10 @@ def heat_maps(
         names = broken if upright else across
         for at, (ax, found) in enumerate(zip(grid.split(host), maps, strict=True)):
             first, lowest = at % columns == 0, grid.is_lowest(at) and at // columns == grid.rows - 1
-            tidy(ax, labels[0] * lowest, labels[1] * first)
+            tidy(ax, labels[0] * (lowest and first), labels[1] * first)
+            # One title, under the middle of the last row: a panel may be narrower than it is.
+            panels = len(maps) - (grid.rows - 1) * columns
+            ax.xaxis.label.set_x((panels + (panels - 1) * grid.across / (cell * len(across))) / 2)
             ax.set_facecolor(SHADE)
             edges = [np.arange(len(side) + 1) - 0.5 for side in (across, down)]
             ax.pcolormesh(

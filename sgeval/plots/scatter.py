@@ -6,26 +6,30 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
-from matplotlib.transforms import Bbox
+from matplotlib.transforms import Affine2D
+from scipy.spatial.distance import pdist
 
 from sgcore.protocols import Floats
 from sgcore.run import Estimate
 from sgeval.benchmarks.synergy import Entry
 from sgeval.plots.entries import MARK
-from sgeval.plots.style import BLUE, INK, MUTED, SMALL, width_of
+from sgeval.plots.labels import arrange
+from sgeval.plots.style import BLUE, INK, MUTED, POINTS, SMALL, width_of
 
 SIZE = SMALL + 0.5
-_LEADER = {"arrowstyle": "-", "color": MUTED, "lw": 0.4, "shrinkA": 0, "shrinkB": 3.5}
 Limits = tuple[float, float]
 WHOLE = (-0.02, 1.02)
 
 _LEAST_SPAN = 0.08
-# In points: half a marker, and the gaps from its centre to its name that are tried.
-_MARKER, _GAPS = 3, (5, 12, 22)
-_WAYS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (1, -1), (-1, 1), (-1, -1)])
+# In points: the width of a mark, and the space kept around marks and names.
+_MARK_WIDTH, _CLEARANCE = 5.7, 1.0
+_LEAST_SCALE = 0.55
+# Scores this close give marks that touch, on an axis from 0 to 1.
+_TOUCHING = 0.03
 # In points: the widest name, and all names together, that a column has room for.
 _WIDEST_NAME, _ALL_NAMES = 105, 800
 
@@ -39,59 +43,47 @@ class Point(NamedTuple):
 class PointLabels(Artist):
     """Names beside points. They are placed once the size and the limits are known, by `place_labels`."""
 
-    def __init__(self, ax: Axes, points: Floats, names: Sequence[str]) -> None:
+    def __init__(self, ax: Axes, marks: Sequence[Line2D], names: Sequence[str]) -> None:
         super().__init__()
         self.set_in_layout(False)
-        self._ax, self._points, self._fixed = ax, points, list(ax.texts)
+        self._ax, self._marks, self._fixed = ax, marks, list(ax.texts)
+        self._sizes = [mark.get_markersize() for mark in marks]
+        self._lines = [line for line in ax.lines if line not in marks]
         style: dict[str, Any] = {"size": SIZE, "color": INK, "ha": "center", "va": "center", "zorder": 6}
-        self._labels = [
-            ax.text(x, y, name, in_layout=False, **style) for name, (x, y) in zip(names, points, strict=True)
-        ]
-        self._leaders: list[Artist] = []
+        style["bbox"] = {"fc": "white", "alpha": 0.7, "lw": 0, "pad": 0.3}  # for a name that must cross a line
+        self._labels = [ax.text(0, 0, name, in_layout=False, **style) for name in names]
+        self.leaders = LineCollection([], colors=MUTED, linewidths=0.4, zorder=4, in_layout=False)
+        ax.add_collection(self.leaders, autolim=False)
 
     def place(self) -> None:
-        from adjustText import adjust_text
-
-        for leader in self._leaders:
-            leader.remove()
-        unit = self._ax.figure.dpi / 72
-        spots = self._ax.transData.transform(self._points)
-        markers = [Bbox([spot - _MARKER * unit, spot + _MARKER * unit]) for spot in spots]
-        self._start_apart(spots, [*markers, *(text.get_window_extent() for text in self._fixed)], unit)
-        _, self._leaders = adjust_text(
-            self._labels,
-            objects=[*(text.get_window_extent() for text in self._fixed), *markers],
-            target_x=self._points[:, 0],
-            target_y=self._points[:, 1],
-            avoid_self=False,
-            prevent_crossings=False,
-            ax=self._ax,
-            iter_lim=200,
-            expand=(1, 1),
-            force_static=(0.4, 0.6),
-            force_text=(0.4, 0.6),
-            force_explode=(0, 0),
-            force_pull=(0, 0),
-            min_arrow_len=8 * unit,
-            arrowprops=_LEADER | {"in_layout": False},
+        ax, unit = self._ax, self._ax.figure.dpi / POINTS
+        to_points = ax.transData + Affine2D().scale(1 / unit)
+        spots = to_points.transform(np.concatenate([mark.get_xydata() for mark in self._marks]))
+        self._part_marks(spots)
+        paths = [to_points.transform(line.get_xydata()) for line in self._lines]
+        ticks = [line for line, path in zip(self._lines, paths, strict=True) if len(path) == 1]
+        taken = np.array([own.get_window_extent().extents for own in (*self._marks, *ticks, *self._fixed)]) / unit
+        sizes = np.array([label.get_window_extent().size for label in self._labels]) / unit + _CLEARANCE
+        lines = np.concatenate([np.empty((0, 4)), *(np.hstack([path[:-1], path[1:]]) for path in paths)])
+        boxes, leaders = arrange(spots, sizes, ax.bbox.extents / unit, taken, lines)
+        back = to_points.inverted()
+        for label, box, spot in zip(self._labels, boxes, spots, strict=True):
+            # A user may have zoomed past a point.
+            label.set(position=back.transform((box[:2] + box[2:]) / 2), visible=ax.bbox.contains(*spot * unit))
+        self.leaders.set_segments(
+            [
+                back.transform(ends)
+                for ends, label in zip(leaders.reshape(-1, 2, 2), self._labels, strict=True)
+                if label.get_visible() and (ends[0] != ends[1]).any()
+            ]
         )
 
-    def _start_apart(self, spots: Floats, taken: list[Bbox], unit: float) -> None:
-        """The library only nudges, so each name starts at the nearest free place around its point."""
-        ax, nearness = self._ax, np.linalg.norm(spots[:, None] - spots, axis=2).sum(axis=1)
-        lines = [line.get_path().transformed(ax.transData) for line in ax.lines if np.size(line.get_xdata()) > 1]
-        for at in np.argsort(nearness):
-            half = self._labels[at].get_window_extent().size / 2
-            places = [spots[at] + way * (half + gap * unit) for gap in _GAPS for way in _WAYS]
-
-            def cost(box: Bbox) -> float:
-                is_inside = ax.bbox.contains(*box.min) and ax.bbox.contains(*box.max)
-                return 9 * (box.count_overlaps(taken) + (not is_inside)) + sum(
-                    line.intersects_bbox(box, False) for line in lines
-                )
-
-            taken.append(min((Bbox([place - half, place + half]) for place in places), key=cost))
-            self._labels[at].set_position(ax.transData.inverted().transform(taken[-1].min + half))
+    def _part_marks(self, spots: Floats) -> None:
+        """Marks that would touch get smaller, all alike, as a size of its own would seem to mean something."""
+        distances = pdist(spots)
+        scale = np.clip((distances.min(initial=np.inf) - _CLEARANCE) / _MARK_WIDTH, _LEAST_SCALE, 1)
+        for mark, size in zip(self._marks, self._sizes, strict=True):
+            mark.set_markersize(size * scale)
 
 
 def place_labels(figure: Figure) -> None:
@@ -113,8 +105,9 @@ class Scatter:
 
     @property
     def is_bunched(self) -> bool:
-        """Whether the whole range would leave the points in a heap."""
-        return len(self.places) > 3 and bool(np.ptp(self.places, axis=0).max() < 0.3)
+        """Whether the whole range would leave the points in a heap, or two of them touching."""
+        is_close = len(self.places) > 1 and pdist(self.places).min() < _TOUCHING
+        return bool(is_close or (len(self.places) > 3 and np.ptp(self.places, axis=0).max() < 0.3))
 
     def limits(self, axes: str, also: Sequence[float] = ()) -> Limits:
         """Around the points and intervals on `x`, `y` or both, with room for the names."""
@@ -136,7 +129,8 @@ class Scatter:
         for axis in (ax.xaxis, ax.yaxis):
             axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         bar: dict[str, Any] = {"color": MUTED if colours else BLUE, "alpha": 0.5, "lw": 0.8, "zorder": 3}
-        outline: dict[str, Any] = {"mec": INK, "mew": 0.5, "ms": 5.5} if colours else {}
+        outline: dict[str, Any] = {"mec": INK, "mew": 0.5} if colours else {}
+        marks: list[Line2D] = []
         for at, ((entry, across, up), (x, y)) in enumerate(zip(self._points, self.places, strict=True)):
             if across.low is not None:
                 ax.plot(np.array([across.low, across.high]), [y, y], **bar)
@@ -144,8 +138,8 @@ class Scatter:
                 ax.plot([x, x], np.array([up.low, up.high]), **bar)
             colour = colours[at] if colours else "white" if entry.published else BLUE
             marker = _marker(entry.published, colour) | outline
-            ax.plot(x, y, zorder=5, label=entry.name, **marker)
-        ax.add_artist(PointLabels(ax, self.places, self._names))
+            marks += ax.plot(x, y, zorder=5, label=entry.name, **marker)
+        ax.add_artist(PointLabels(ax, marks, self._names))
 
 
 def _marker(published: bool, colour: Any) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from sgcore.errors import InputError
 from sgcore.fact_table import SIDES
 from sgcore.run import Estimate
 from sgcore.wording import count_of
+from sgeval.analysis.summary import OUTCOME_TITLES
 from sgeval.benchmarks.synergy import Entry, Panel
 from sgeval.metrics.estimates import GROUPINGS, break_down
 from sgeval.metrics.registry import HEADLINE, MAIN, PREFERRED, TITLES
@@ -23,6 +24,7 @@ from sgeval.plots.entries import (
     Measured,
     choose,
     interval_note,
+    proxy_note,
     published_entries,
     require,
     require_pairs,
@@ -76,13 +78,15 @@ def breakdown(
     if len(set(names.values())) < len(names):
         names = {group: group for group in groups}
     if alone:
-        rows = {f"{names[group]} ({sizes[group]:,})": cells(runs[0].name, group) for group in groups}
+        listed = runs[0].facts[by].value_counts()
+        counts = {g: f"{sizes[g]:,}" + f" of {listed[g]:,}" * int(listed[g] > sizes[g]) for g in groups}
+        rows = {f"{names[group]} ({counts[group]})": cells(runs[0].name, group) for group in groups}
         panels = [Panel(runs[0].name, "Score", rows)]
     else:
         panels = [Panel(names[group], "Score", {model: cells(model, group) for model in found}) for group in groups]
     if not any(panel.ends() for panel in panels):
         raise InputError(f"the {count_of(len(groups), 'largest group')} by {by} have no {what}. Raise top.")
-    notes = ["In brackets: the number of facts."] * alone + interval_note(runs)
+    notes = ["In brackets: the number of facts."] * alone + proxy_note(runs) + interval_note(runs)
     notes += [f"The {len(groups)} largest of {len(sizes)} groups by {by}."] * (len(groups) < len(sizes))
     if not {*metrics} <= {*SIDES} and any(0 < entry.value("paired") < 1 for entry in runs):
         notes += [f"{TITLES[metrics[-1]]} is of paired facts only."]
@@ -100,14 +104,18 @@ def _by_group(entry: Measured, by: str, groups: Sequence[str]) -> Mapping[str, M
 
 
 def causes(runs: Sequence[Measured], metric: str | None = None, top: int | None = None) -> Chart:
+    """Costs are in AW-CCTA, or in G and U where that would hide a cause whose facts are not paired."""
     if metric is None:
-        shared = [name for name in PREFERRED if all(entry.has(name) for entry in runs)]
-        metric = shared[0] if shared else MAIN
-    title = TITLES[choose("metric", metric, PREFERRED)]
-    require(runs, lambda entry: entry.has(metric), f"there is no {title}", "Choose another metric or run")
+        hidden = (not cost.costs[MAIN].value for entry in runs for cost in entry.summary.attribution)
+        is_whole = all(entry.has(MAIN) for entry in runs) and not any(hidden)
+        metrics = [MAIN] if is_whole else [side for side in SIDES if any(entry.has(side) for entry in runs)] or [MAIN]
+    else:
+        metrics = [choose("metric", metric, PREFERRED)]
+    title = " or ".join(TITLES[name] for name in metrics)
+    require(runs, lambda entry: any(map(entry.has, metrics)), f"there is no {title}", "Choose another metric or run")
     costs = {
-        entry.name: {(c.side, c.cause): c.costs[metric] for c in entry.summary.attribution if metric in c.costs}
-        for entry in runs
+        e.name: {(c.side, c.cause): c.costs[name] for c in e.summary.attribution for name in metrics if name in c.costs}
+        for e in runs
     }
     totals: dict[tuple[str, str], float] = {}
     for found in costs.values():
@@ -117,29 +125,33 @@ def causes(runs: Sequence[Measured], metric: str | None = None, top: int | None 
     shown = sorted(totals, key=lambda cause: -totals[cause])[: top or (_MOST_ROWS if len(runs) == 1 else _MOST_PANELS)]
     uses = Counter(name for _, name in shown)
     names = {(side, name): name.replace("_", " ") + f" ({side})" * (uses[name] > 1) for side, name in shown}
+    series = {side: name + f" ({TITLES[side]})" * (len(metrics) > 1) for side, name in _SIDES.items()}
 
-    def cells(model: str, cause: tuple[str, str]) -> dict[str, Estimate]:
-        return {_SIDES[cause[0]]: costs[model].get(cause, _NOTHING)}
+    def cells(entry: Measured, cause: tuple[str, str]) -> dict[str, Estimate]:
+        """A side that was not measured lost an unknown amount, not nothing."""
+        return {series[cause[0]]: costs[entry.name].get(cause, _NOTHING if entry.has(cause[0]) else Estimate())}
 
     xlabel = f"{title} lost"
     if len(runs) == 1:
-        panels = [Panel(runs[0].name, xlabel, {names[cause]: cells(runs[0].name, cause) for cause in shown})]
+        panels = [Panel(runs[0].name, xlabel, {names[cause]: cells(runs[0], cause) for cause in shown})]
     else:
-        panels = [Panel(names[cause], xlabel, {model: cells(model, cause) for model in costs}) for cause in shown]
-    whole = f"A run's costs add up to 1 \u2212 {title}."
-    notes = [whole if len(shown) == len(totals) else f"The {len(shown)} dearest of {len(totals)} causes."]
-    return in_rows(panels, list(_SIDES.values()), [*notes, *interval_note(runs)], runs, bars=True)
+        panels = [Panel(names[cause], xlabel, {entry.name: cells(entry, cause) for entry in runs}) for cause in shown]
+    whole = "A run's costs add up to " + ", and to ".join(f"1 \u2212 {TITLES[name]}" for name in metrics) + "."
+    notes = [whole if len(shown) == len(totals) else f"The {len(shown)} causes that cost most, of {len(totals)}."]
+    if metrics == [MAIN] and any(entry.value("paired") < 1 for entry in runs):
+        notes += [f"{title} is of paired facts only."]
+    return in_rows(panels, list(series.values()), [*notes, *proxy_note(runs), *interval_note(runs)], runs, bars=True)
 
 
 # The outcomes of Semantic Agreement, as a bar for each model.
 
 _PARTS = {
-    "same_correct": ("Both right", BLUE),
-    "same_wrong": ("Wrong alike", SKY),
-    UNCOMPARED: ("Both wrong, not compared", PINK),
-    "different_wrong": ("Wrong differently", RED),
-    "one_sided": ("One right", ORANGE),
-    "missing": ("No response", "#dcdcdc"),
+    "same_correct": BLUE,
+    "same_wrong": SKY,
+    UNCOMPARED: PINK,
+    "different_wrong": RED,
+    "one_sided": ORANGE,
+    "missing": "#dcdcdc",
 }
 _NARROWEST_LABELLED = 0.085
 _ROUNDING = 1e-9
@@ -160,7 +172,7 @@ def outcomes(runs: Sequence[Measured], published: bool = False) -> Chart:
         for row, found in enumerate(shares):
             widths = 100 * np.array([found[part] for part in parts])
             for part, start, width in zip(parts, widths.cumsum() - widths, widths, strict=True):
-                colour = _PARTS[part][1]
+                colour = _PARTS[part]
                 ax.barh(row - 0.08, width, 0.62, start, color=colour, ec="white", lw=0.4)
                 if found[part] >= _NARROWEST_LABELLED:
                     ink = "white" if colour in (BLUE, RED) else INK
@@ -169,9 +181,9 @@ def outcomes(runs: Sequence[Measured], published: bool = False) -> Chart:
             ends = 100 * np.array([sa.low, sa.value, sa.high])
             ax.plot(ends, [row + 0.36] * 3, color=INK, marker="^", markevery=[1], ms=2.2, solid_capstyle="butt")
 
-    legend: dict[str, Artist] = {_PARTS[part][0]: Patch(color=_PARTS[part][1]) for part in parts}
+    legend: dict[str, Artist] = {OUTCOME_TITLES[part].capitalize(): Patch(color=_PARTS[part]) for part in parts}
     if agreeing:
-        legend["SA"] = Line2D([], [], color=INK, marker="^", ms=2.2, lw=0.8)
+        legend["Same answer (SA)"] = Line2D([], [], color=INK, marker="^", ms=2.2, lw=0.8)
     notes = interval_note(runs) * bool(agreeing) + [source_note(XTC)] * published
     return Chart(draw, COLUMN, lambda _: max(row_height(labels, 16), 0.35), legend, notes)
 

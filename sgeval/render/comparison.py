@@ -7,13 +7,14 @@ import pandas as pd
 
 from sgcore.errors import InputError
 from sgcore.fact_table import as_csv, as_rows
+from sgcore.facts import PASS_SCORE
 from sgcore.wording import as_score, clipped, count_of
 from sgeval.analysis.comparable import display_names
 from sgeval.analysis.comparison import Comparison, as_frame, scenes_named
 from sgeval.analysis.filters import item_name, short_ids, subject_matter
 from sgeval.analysis.leaderboard import LeaderboardRow, against_leader, named_verdict
 from sgeval.analysis.results import Run, data_of
-from sgeval.analysis.summary import as_fact_score, as_p
+from sgeval.analysis.summary import as_fact_score, as_found, as_p, explained
 from sgeval.metrics.bootstrap import FEWEST_FACTS
 from sgeval.metrics.registry import COMPARED, HEADLINE, TITLES
 from sgeval.metrics.stats.correlation import FEW_POINTS, FEWEST_POINTS
@@ -211,9 +212,9 @@ def _about(row: Mapping[str, Any]) -> str:
 
 def _said(row: Mapping[str, Any], run: str) -> str:
     cause = f"({row[f'{run}_cause'].replace('_', ' ')})" if row[f"{run}_cause"] else ""
-    return " ".join(
-        filter(None, (as_fact_score(row[f"{run}_score"]), clipped(row[f"{run}_answer"], _LONGEST_TEXT), cause))
-    )
+    score, answer = row[f"{run}_score"], row[f"{run}_answer"] or ""
+    answer = as_found(answer, score >= PASS_SCORE) if row["side"] == "g" else answer
+    return " ".join(filter(None, (as_fact_score(score), clipped(answer, _LONGEST_TEXT), cause)))
 
 
 # The parts of a comparison that were asked for, in one of the formats.
@@ -273,9 +274,12 @@ class ComparisonView:
         return record | {NATIVE: self._native_scores}
 
     def show(self) -> None:
-        for table in self._tables():
+        for table in (tables := self._tables()):
             show_in_terminal(upright(table) if table.headers[0] == "Model" and NATIVE in self._parts else table)
-        for line in _signatures(self._signatures):
+        metrics = (row[0] for table in tables if table.headers[0] == "Metric" for row in table.rows)
+        titles = [*(header for table in tables for header in table.headers), *map(str, metrics)]
+        titles += ["Balanced"] * bool(self.comparison and self.comparison.balanced)
+        for line in (*explained(titles), *_signatures(self._signatures)):
             say(line, "dim")
 
     def as_document(self, form: str) -> str:

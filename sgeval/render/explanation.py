@@ -11,8 +11,7 @@ from sgcore.graph import Node
 from sgcore.lexicon.vocabulary import plain_name
 from sgcore.wording import as_score, some_of
 from sgeval.analysis.explanation import Explanation, Row, Shown
-from sgeval.analysis.filters import why_of
-from sgeval.analysis.summary import QUADRANT_TITLES
+from sgeval.analysis.summary import OUTCOME_TITLES, QUADRANT_TITLES, answer_of, cause_in_words
 from sgeval.metrics.scores import with_classes
 from sgeval.support.console import say
 
@@ -74,7 +73,7 @@ def matched_nodes(explanation: Explanation) -> list[tuple[str, str | None]]:
 
 def verdict(row: Row, side: str) -> str:
     score = row[f"{side}_status"].replace("_", " ") if row[side] is None else as_score(row[side])
-    why = why_of(row, side)
+    why = row[f"{side}_reason"] or cause_in_words(row[f"{side}_cause"] or "")
     return f"{side} = {score}" + (f": {why}" if why else "")
 
 
@@ -102,13 +101,12 @@ def show_explanation(explanation: Explanation, signature: str) -> None:
     _line("Model", row["model"])
     _line("Gold", row["gold"])
     _line("Question", row["question"])
-    classes = row["quadrant"] and f"{row['quadrant']} ({QUADRANT_TITLES[row['quadrant']]}), {row['outcome']}"
-    _line("Outcome", classes or ("a proxy pair, outside CCTA" if row["pairing"] == "proxy" else "not paired"))
+    _line("Outcome", _outcome(row))
     _line("Flag", row["flag"])
     for side, title in zip(SIDES, ("Drawn", "Answered"), strict=True):
         say()
         _line(title, verdict(row, side), "bold")
-        _line("  Answer", row[f"{side}_answer"])
+        _line("  Answer", answer_of(row, side))
         _line("  Raw reply", row["u_reply"] if side == "u" else None)
         _line("  Scored by", row[f"{side}_judge"])
         for name, text in check_lines(explanation) if side == "g" else ():
@@ -133,6 +131,16 @@ def show_explanation(explanation: Explanation, signature: str) -> None:
         _line("  Prompt", reply.prompt)
         _line("  Raw reply", reply.reply or f"none ({reply.error or 'it is empty'})")
     say(f"\nSignature: {signature}", "dim")
+
+
+def _outcome(row: Row) -> str:
+    """With the names that the filters of `sgeval facts` take."""
+    if quadrant := row["quadrant"]:
+        words = dict.fromkeys((QUADRANT_TITLES[quadrant], OUTCOME_TITLES[row["outcome"]]))
+        return f"{'; '.join(words)} ({quadrant}, {row['outcome']})"
+    if row["pairing"] == "proxy":
+        return "a proxy pair, outside CCTA: its g and u are not about one statement"
+    return "not paired: CCTA needs both scores"
 
 
 def _line(label: str, text: str | None, style: str = "") -> None:

@@ -8,6 +8,7 @@ from tempfile import TemporaryFile
 from sgcore.io.json_files import as_line
 from sgcore.match import Match, MatchFact
 from sgcore.wording import as_score, count_of
+from sgeval.analysis.summary import as_found
 from sgeval.pipeline.match import MatchJob, MatchSummary
 from sgeval.support.console import say, show_table, warn
 
@@ -24,14 +25,14 @@ def described(match: Match) -> dict[str, list[str]]:
 
 
 def _matched(fact: MatchFact, match: Match) -> str:
-    found = ", ".join(fact.found)
+    found = ", ".join(as_found(value, True) for value in fact.found)
     if fact.kind == "object":
         return f"{fact.statement} = {found} ({match.nodes[fact.nodes[0]]})"
     return fact.statement if fact.value in fact.found else f"{fact.statement}  [as {found}]"
 
 
 def _missed(fact: MatchFact) -> str:
-    found = f": {', '.join(fact.found)}" if fact.found else ""
+    found = f": {', '.join(as_found(value, False) for value in fact.found)}" if fact.found else ""
     return f"{fact.statement}  [{(fact.cause or '').replace('_', ' ')}{found}]"
 
 

@@ -1,5 +1,6 @@
 """Each benchmark's own table, as its paper prints it, for any number of runs."""
 
+import re
 from collections.abc import Mapping, Sequence
 from decimal import ROUND_HALF_UP, Decimal
 
@@ -8,10 +9,12 @@ from sgcore.run import Summary
 from sgcore.wording import some_of
 from sgeval.benchmarks.protocol import PaperTable
 from sgeval.benchmarks.registry import find_plugin
+from sgeval.metrics.registry import TITLES
 from sgeval.render.tables import GROUP, Table
 
 _CORRECTED = "corrected"
 _WHY_CORRECTED = "Corrected repairs known faults of the benchmark's scorer, and divides by the items that were run."
+_TOTALS = ("Overall", "Total", "Delta", *TITLES.values())
 Figures = Mapping[str, float | None]
 
 
@@ -28,6 +31,39 @@ def native_tables(runs: Mapping[str, Summary], published: bool = False, order: s
         if own and (plugin := find_plugin(benchmark)) and plugin.paper:
             tables.append(_table(benchmark, plugin.paper, own, published, order))
     return tables
+
+
+def native_headline(summary: Summary) -> list[str]:
+    """The totals of a run's own table, in a few lines. A run of some tasks only has no total, and gives its parts."""
+    if not (summary.native and (plugin := find_plugin(summary.benchmark)) and (paper := plugin.paper)):
+        return []
+    cells = [
+        (variant * (len(paper.rows) > 1), header, key)
+        for variant, keys in paper.rows.items()
+        for header, key in keys.items()
+        if summary.native.get(key) is not None or summary.corrected.get(key) is not None
+    ]
+    cells = [cell for cell in cells if cell[1] in _TOTALS] or cells
+    if not cells:
+        return []
+    is_one_column = len({header for _, header, _ in cells} - {*paper.signed}) == 1
+
+    def listed(figures: Figures) -> str:
+        parts: dict[str, list[str]] = {}
+        for variant, header, key in cells:
+            is_signed = header in paper.signed
+            label = "" if variant and is_one_column and header in _TOTALS and not is_signed else f"{header} "
+            parts.setdefault(variant, []).append(label + _cell(paper, figures.get(key), is_signed))
+        return "; ".join(f"{variant} {', '.join(own)}".strip() for variant, own in parts.items())
+
+    lines = [f"{paper.title}: {listed(summary.native)}"]
+    words = {word for cell in cells for text in cell[:2] for word in text.split()}
+    remarks = [sentence for sentence in re.split(r"(?<=\.) (?=[A-Z])", paper.terms) if sentence.split()[0] in words]
+    if summary.corrected and listed(summary.corrected) != listed(summary.native):
+        lines.append(f"Corrected: {listed(summary.corrected)}")
+        remarks.append(_WHY_CORRECTED)
+    remarks += [str(summary.analysis["comparability"])] if "comparability" in summary.analysis else []
+    return [*lines, *[" ".join(remarks)] * bool(remarks)]
 
 
 def _table(benchmark: str, paper: PaperTable, runs: Mapping[str, Summary], published: bool, order: str | None) -> Table:

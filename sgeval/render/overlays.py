@@ -1,19 +1,23 @@
 """The overlay of one graph, of a matched pair, and of one fact."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageOps
+from skimage.segmentation import find_boundaries
 
 from sgcore.errors import InputError
 from sgcore.graph import Edge, Graph, Node
 from sgcore.images import save_png
 from sgcore.lexicon.vocabulary import plain_name
-from sgcore.masks import Rle
+from sgcore.masks import Rle, resize_mask
 from sgcore.match import Match
 from sgcore.wording import as_file_name
 from sgeval.analysis.explanation import Explanation, Shown
+from sgeval.analysis.summary import answer_of
+from sgeval.extractors.views import deepest_point
 from sgeval.pipeline.extract import Overlays
 from sgeval.pipeline.match import OnPair
 from sgeval.render.canvas import (
@@ -110,8 +114,8 @@ _CHARACTER_WIDTH = 8
 _MOST_LINES = 4
 
 
-def draw_shown(shown: Shown, side: int = _SIDE) -> Image.Image:
-    """A missing image becomes a blank sheet that says so."""
+def draw_shown(shown: Shown, side: int = _SIDE, is_tinted: bool = True) -> Image.Image:
+    """A missing image becomes a blank sheet that says so. Untinted, masks are only outlined."""
     loaded = shown.image.load()
     image = None if isinstance(loaded, str) else loaded
     width, height = image.size if image else (max(round(edge), 1) for edge in shown.image.extent(None))
@@ -129,10 +133,25 @@ def draw_shown(shown: Shown, side: int = _SIDE) -> Image.Image:
     ]
     # Not validated: a mask need not have the image's size.
     graph = Graph.model_construct(id="", width=width, height=height, nodes=nodes, edges=edges)
+    if image and not is_tinted:
+        image, graph = _outlined(image, graph, colors, side)
     canvas = draw_graph(image, graph, colors, side, titles)
     if isinstance(loaded, str):
         ImageDraw.Draw(canvas).text((8, canvas.height - LINE - 6), one_line(loaded), INK, FONT)
     return canvas
+
+
+def _outlined(image: Image.Image, graph: Graph, colors: Mapping[str, Color], side: int) -> tuple[Image.Image, Graph]:
+    """The image with its masks' outlines, and the graph with only a point for each mask's title."""
+    small, nodes = ImageOps.contain(image, (side, side)), []
+    pixels, scale = np.array(small), image.width / small.width
+    for node in graph.nodes:
+        if node.mask and (mask := resize_mask(node.mask.to_mask(), small.size)).any():
+            pixels[find_boundaries(mask)] = colors[node.id]
+            x, y = (place * scale for place in deepest_point(mask)[0])
+            node = node.model_copy(update={"mask": None, "box": (x, y, x, y)})
+        nodes.append(node)
+    return Image.fromarray(pixels), graph.model_copy(update={"nodes": nodes})
 
 
 def draw_explanation(explanation: Explanation) -> Image.Image:
@@ -173,7 +192,7 @@ def _lines(explanation: Explanation, columns: int) -> list[str]:
     row = explanation.row
     texts = [row["statement"], row["question"] and f"Question: {row['question']}", f"Gold: {row['gold']}"]
     texts += [
-        f"{name}: {row[f'{side}_answer'] or '-'} ({verdict(row, side)})"
+        f"{name}: {answer_of(row, side) or '-'} ({verdict(row, side)})"
         for side, name in (("g", "Drawn"), ("u", "Answered"))
     ]
     texts += [f"{name}: {text}" for name, text in check_lines(explanation)]

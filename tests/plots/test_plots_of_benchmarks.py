@@ -1,5 +1,6 @@
 """Synergy plots, and the published figures against the identities that their papers' tables obey."""
 
+from collections import Counter
 from pathlib import Path
 from unittest.mock import patch
 
@@ -10,6 +11,7 @@ from sgeval import load_run, plots
 from sgeval.benchmarks.unig2u.tasks import REGIMES
 from sgeval.metrics.scores import OUTCOMES
 from sgeval.plots.entries import published_entries
+from tests.support.runs import score_realunify, score_unison
 
 CASES = Path(__file__).parents[1] / "cases"
 
@@ -110,3 +112,25 @@ def test_published_figures_add_up():
         unified = [entry.value(f"{task}/uni") for task in ("IC", "UGG", "GGU", "ME")]
         assert np.mean(unified) == pytest.approx(entry.value("overall"), abs=0.001)
     assert dots(plots.synergy(published=True, benchmark="unig2u"), "^") == pytest.approx([0.0275, -0.082])
+
+
+def test_causes_show_both_sides_where_nothing_is_paired(sgeval):
+    score_realunify(sgeval)
+    run, [panel] = load_run("run"), plots.causes("run").child_axes
+    lost = Counter()
+    for bar in panel.patches:
+        lost[bar.get_facecolor()] += bar.get_width()
+    assert sorted(lost.values()) == pytest.approx(sorted(1 - run.summary["metrics"][side]["value"] for side in "gu"))
+
+
+def test_unisons_plots_count_the_facts_that_the_list_has(sgeval):
+    score_unison(sgeval)
+    facts, [panel] = load_run("run").facts, plots.breakdown("run").child_axes
+    listed, proxies = (facts["task"] == "UGG").sum(), (facts["pairing"] == "proxy").sum()
+    assert f"UGG ({listed - proxies} of {listed})" in [label.get_text() for label in panel.get_yticklabels()]
+    assert f"Left out: {proxies} proxy pairs" in notes(panel)
+    assert {"yes", "A"} <= set(facts.loc[facts["kind"] == "other", "gold"])
+    for of, golds in ((None, {"yes", "no"}), ("other", {"yes", "no"}), ("letter", set("ABCDE"))):
+        panel = plots.confusion("run", of=of).child_axes[0]
+        assert {label.get_text() for label in panel.get_yticklabels()} <= golds
+        assert f"of {len(facts)} facts: those" in notes(panel)
