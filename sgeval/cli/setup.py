@@ -27,9 +27,9 @@ def demo_command(output: Path, force: bool, **flags: Any) -> None:
     Example:
       sgeval demo -o demo-output
     """
-    from sgeval.cli.demo_steps import run_demo
+    from sgeval.demo.steps import Demo
 
-    summary = run_demo(output, flags, force)
+    summary = Demo(output, flags, force).run()
     options.exit_if_failed(summary.failures)
 
 

@@ -104,15 +104,18 @@ def test_run_and_eval_with_a_real_model(sgeval):
     assert (summary["model"], summary["metrics"]["u"]["value"]) == (Settings().vlm, 1)
 
 
-def test_the_demo_finds_its_planted_edits(sgeval):
-    """Rules out that a library is needed but not declared, so the demo fails."""
+def test_the_demo_finds_its_planted_edits_and_nothing_else(sgeval):
     assert "stand-ins" in sgeval("demo", "-o", "demo").stdout
     facts = as_rows(RunFolder(Path("demo/run")).read_facts())
-    failures = {(row["item"], row["label"], row["g_cause"], row["g_answer"]) for row in facts}
-    assert {
-        ("coffee", "spoon", "missing_object", None),
-        ("coffee", "dining table", "wrong_attribute", "blue"),
-    } <= failures
-    assert {row["g"] for row in facts if row["item"] == "camera"} == {1}
-    assert any(row["u"] == 1 for row in facts)
-    assert "There is a spoon." in Path("demo/report.html").read_text(encoding="utf-8")
+    assert {(row["item"], row["kind"], row["g_cause"]) for row in facts if row["g"] != 1} == {
+        ("coffee", "attribute", "wrong_attribute"),
+        ("astronaut", "attribute", "wrong_attribute"),
+        ("flower", "attribute", "wrong_attribute"),
+        ("rocket", "object", "missing_object"),
+        ("rocket", "attribute", "missing_object"),
+        ("pagoda", "relation", "reversed_relation"),
+    }
+    assert sum(row["g"] != 1 for row in facts) == 6
+    assert sum(row["u"] == 1 for row in facts) > len(facts) / 2
+    [extracted] = read_graphs(Path("demo/extracted.jsonl"))
+    assert {"cup", "spoon"} <= {node.label for node in extracted.nodes}
