@@ -44,8 +44,10 @@ class _ImageStore:
         """With the fact's own objects annotated, which says which of several alike is meant."""
         if not shown.annotations:
             return self.plain(shown.image, _REFERENCE_SIDE)
-        path = shown.image.path
-        return self._add(draw_shown(shown, _REFERENCE_SIDE), _REFERENCE_SIDE) if path and path.is_file() else None
+        if not (shown.image.path and shown.image.path.is_file()):
+            return None
+        # A tint would change the colour that the fact may be about.
+        return self._add(draw_shown(shown, _REFERENCE_SIDE, is_tinted=False), _REFERENCE_SIDE)
 
     def _add(self, image: Image.Image, side: int) -> int:
         file = io.BytesIO()

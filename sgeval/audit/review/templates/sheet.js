@@ -41,7 +41,10 @@ function mark(index, value) {
 function go(index) {
   current = Math.min(Math.max(index, 0), steps.length - 1);
   show();
-  byId(steps[current].side).scrollIntoView({ block: "nearest" });
+  const box = byId(steps[current].side);
+  const isUnder = getComputedStyle(byId("fact")).position === "sticky";
+  box.style.scrollMarginTop = `${isUnder ? byId("fact").offsetHeight : 0}px`;
+  box.scrollIntoView({ block: "nearest" });
 }
 
 function turn(pages) {
@@ -118,7 +121,11 @@ byId("save").onclick = save;
 byId("clear").onclick = clear;
 for (const button of document.querySelectorAll("[data-mark]")) {
   const isOwn = (step) => step.place === steps[current].place && step.side === button.dataset.side;
-  button.onclick = () => mark(steps.findIndex(isOwn), button.dataset.mark);
+  // The button now stands for the next fact, so neither a double click nor Space or Enter may press it again.
+  button.onclick = (event) => {
+    if (event.detail < 2) mark(steps.findIndex(isOwn), button.dataset.mark);
+    button.blur();
+  };
 }
 addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
