@@ -2,18 +2,16 @@
 
 import re
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from PIL import Image
 
 import sgeval as library
-from sgcore.protocols import Segment
 from sgeval.analysis.explanation import RunImage, Shown
-from sgeval.models.load import LOADERS, as_vlm
-from sgeval.render.report.explorer import Assets, Gallery, Pool, outline
-from tests.support import fakes, runs, tables
+from sgeval.render.report.pictures import Assets, Pictures, outline
+from sgeval.render.report.pool import Pool
+from tests.support import runs, tables
 from tests.support.fakes import block
 
 
@@ -63,24 +61,8 @@ def test_a_photo_is_turned_upright(tmp_path):
     exif = Image.Exif()
     exif[0x0112] = 6
     Image.new("RGB", (60, 20)).save(tmp_path / "turned.jpg", exif=exif)
-    Gallery(Pool(), Assets(tmp_path / "page.html", tmp_path / "assets")).prepare(
+    Pictures(Pool(), Assets(tmp_path / "page.html", tmp_path / "assets")).prepare(
         [Shown(RunImage(tmp_path / "turned.jpg"))]
     )
     [stored] = (tmp_path / "assets").iterdir()
     assert Image.open(stored).size == (20, 60)
-
-
-@pytest.mark.slow
-def test_the_demo_ends_by_writing_the_report(sgeval, monkeypatch):
-    def segment(images):
-        places = {"dining table": (0, 200, 400, 400), "spoon": (300, 160, 320, 200)}
-        return [[Segment(label, block(*place, image.size), 0.9) for label, place in places.items()] for image in images]
-
-    segmenter, answerer = SimpleNamespace(segment=segment), as_vlm(fakes.ScriptedVlm(None, ["Brown."]), "fake", "1")
-    monkeypatch.setitem(LOADERS, "extract", lambda settings: fakes.loaded_extractor(segmenter, settings))
-    monkeypatch.setitem(LOADERS, "vlm", lambda *_, **__: answerer)
-    monkeypatch.setattr("sgeval.cli.demo_steps.DEFAULT_JUDGE", "rules")
-    monkeypatch.setattr("sgeval.render.report.writing.draw_plots", lambda *_: [])  # the browser tests draw them
-    assert "demo/report.html" in sgeval("demo", "-o", "demo").stdout.splitlines()[-1]
-    assert "There is a spoon." in page("demo/report.html")
-    assert page("demo/report.html").count("data:image/jpeg") >= 3

@@ -6,12 +6,14 @@ from functools import partial
 from itertools import groupby
 
 from sgcore.errors import InputError
+from sgcore.fact_table import SIDES
 from sgcore.run import Summary
 from sgeval.analysis.comparison import Comparison
 from sgeval.analysis.results import Run, data_of
 from sgeval.metrics.registry import TITLES
 from sgeval.metrics.stats.significance import PairedTest
 from sgeval.render.comparison import FLIP_HEADERS, benchmark_tables, correlation_tables, leaderboards, tests_by_table
+from sgeval.render.native import native_tables
 from sgeval.render.report.overview import facts_link, metric_link
 from sgeval.render.tables import Figure, Link, Table
 
@@ -23,6 +25,7 @@ class Leaderboard:
     groups: dict[str, list[int]]
     boards: list[Table] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    natives: list[Table] = field(default_factory=list)
 
     def rivals(self, run: int) -> list[int]:
         return [other for group in self.groups.values() if run in group for other in group if other != run]
@@ -53,7 +56,9 @@ def _ranked(comparison: Comparison, summaries: Sequence[Summary]) -> Leaderboard
     correlations = correlation_tables(comparison)
     others = [*_by_benchmark(comparison, numbers), *tests, *correlations]
     groups = {c.benchmark: [numbers[entry.name] for entry in c.entries] for c in comparison.groups}
-    return Leaderboard(groups, [*ranks, *_flips(comparison, numbers), *others], comparison.warnings)
+    named = ({entry.label: entry.summary for entry in group.entries} for group in comparison.groups)
+    natives = [table for own in named for table in native_tables(own) if table.rows]
+    return Leaderboard(groups, [*ranks, *_flips(comparison, numbers), *others], comparison.warnings, natives)
 
 
 def _ranked_rows(table: Table, runs: Sequence[int], ranked_by: str) -> Table:
@@ -78,12 +83,13 @@ def _by_benchmark(comparison: Comparison, numbers: dict[str, int]) -> list[Table
 
 
 def _tests(table: Table, tests: Sequence[PairedTest], numbers: dict[str, int]) -> Table:
-    """A difference leads to the facts that flipped."""
+    """A difference leads to the facts that flipped on its metric's sides."""
 
     def href(row: int, column: int) -> str | None:
         since = {"from": numbers[tests[row].first]}
         is_difference = isinstance(table.rows[row][column], Figure)
-        return facts_link(numbers[tests[row].second], **since, flip="any") if is_difference else None
+        flip = tests[row].metric if tests[row].metric in SIDES else "any"
+        return facts_link(numbers[tests[row].second], **since, flip=flip) if is_difference else None
 
     return table.linked(href)
 
@@ -97,7 +103,7 @@ def _flips(comparison: Comparison, numbers: dict[str, int]) -> list[Table]:
             href = partial(facts_link, numbers[flip.second], **{"from": numbers[first]})
             counts = map(str, (flip.facts, flip.lost, flip.gained))
             rows.append([flip.second, flip.side, *counts, "" if flip.most_lost_in else "-"])
-            links[row, 0] = [Link("", href(flip="any"))]
+            links[row, 0] = [Link("", href(flip=flip.side))]
             links[row, 3] = [Link("", href(flip=f"{flip.side}_lost"), flip.lost)]
             links[row, 4] = [Link("", href(flip=f"{flip.side}_gained"), flip.gained)]
             for scene, net in flip.most_lost_in.items():

@@ -11,9 +11,17 @@ from sgcore.run import Estimate, Slice, Summary, TextTable
 from sgeval.analysis.summary import HEADERS, MATCHED, QUADRANT_TITLES, metric_rows, notes, rough_groups, shows_paired
 from sgeval.metrics.registry import HEADLINE, MAIN, MEANS, METRICS, TITLES
 from sgeval.metrics.scores import UNCOMPARED, with_classes
+from sgeval.render.native import native_tables
 from sgeval.render.tables import Link, Table
 
 _AMONG = {"g": "g", "u": "u", "coverage": "g", "paired": "pooled"}
+# Where a benchmark runs a model in several ways, each side comes from one of them.
+_MEANINGS = {
+    "unig2u": {
+        "g": "Generation: the images of the GtA run, in all regimes",
+        "u": "Understanding: the answers of the Direct run, in all regimes",
+    }
+}
 
 
 class SliceRow(NamedTuple):
@@ -44,7 +52,12 @@ class Overview:
         return notes(self.summary, with_shares=False)[1:]
 
     def headlines(self) -> list[tuple[Link, str, Estimate]]:
-        return [(self._metric(name), METRICS[name].meaning, self.summary.metrics[name]) for name in HEADLINE]
+        meanings = {name: METRICS[name].meaning for name in HEADLINE} | _MEANINGS.get(self.summary.benchmark, {})
+        return [(self._metric(name), meanings[name], self.summary.metrics[name]) for name in HEADLINE]
+
+    def native(self) -> Table | None:
+        """The table of the benchmark's paper, with the notes that explain its terms."""
+        return next(iter(native_tables({self.name: self.summary})), None)
 
     def metrics(self) -> list[list[Link]]:
         names = {title: name for name, title in TITLES.items()}

@@ -2,7 +2,7 @@
 
 const form = document.getElementById("filters");
 const facets = document.querySelector("#facets div");
-const CONTROL_TITLES = { from: "Since run", flip: "Flipped", among: "Only", drawn: "Objects", scene: "Item" };
+const CONTROL_TITLES = { item: "Drawing", from: "Since run", flip: "Flipped", among: "Only", drawn: "Objects" };
 const FILTERS = ["q", "failed", "among", "drawn", "from", "flip", ...FACETS, ...LINKED];
 
 function control(name, options, isListed) {

@@ -3,8 +3,12 @@
 const SIDE_TITLES = { g: "Drawn", u: "Answered" };
 const LONGEST_SUMMARY = 200;
 
-function statementOf(run, row) {
-  return ["statement", "question", "gold", "fact"].map((column) => valueOf(run, column, row)).find(Boolean);
+function clipped(text) {
+  return text.length > LONGEST_SUMMARY ? `${text.slice(0, LONGEST_SUMMARY)}…` : text;
+}
+
+function titleOf(run, row) {
+  return clipped(valueOf(run, "title", row) || valueOf(run, "fact", row));
 }
 
 function badge(run, row, side) {
@@ -22,7 +26,7 @@ function listLine(run, row, state) {
   const link = element(
     "a",
     { href: hrefOf({ ...state, page: null, fact }), "aria-current": fact === state.fact && "true" },
-    element("span", { class: "what" }, statementOf(run, row).slice(0, LONGEST_SUMMARY), element("small", {}, about.join(" · "))),
+    element("span", { class: "what" }, titleOf(run, row), element("small", {}, about.join(" · "))),
     SIDES.map((side) => badge(run, row, side)),
   );
   return element("li", {}, link);
@@ -33,12 +37,16 @@ function entries(...pairs) {
   return element("dl", {}, given.map(([term, value]) => [element("dt", {}, term), element("dd", {}, value)]));
 }
 
+// A cause says all that "no output" would.
+function whyOf(run, row, side) {
+  const [cause, reason, status] = ["cause", "reason", "status"].map((field) => valueOf(run, `${side}_${field}`, row));
+  return [inWords(cause ?? (status === "scored" ? "" : status)), reason].filter(Boolean).join(": ");
+}
+
 function sideOf(run, row, side) {
-  const [answer, cause, reason, judge, status] = ["answer", "cause", "reason", "judge", "status"].map((field) =>
-    valueOf(run, `${side}_${field}`, row),
-  );
+  const [answer, judge] = ["answer", "judge"].map((field) => valueOf(run, `${side}_${field}`, row));
   const raw = side === "u" && valueOf(run, "u_reply", row);
-  const why = [status !== "scored" && inWords(status), cause && inWords(cause), reason].filter(Boolean).join(": ");
+  const why = whyOf(run, row, side);
   return element(
     "div",
     { class: "side" },
@@ -64,9 +72,14 @@ function inOtherRuns(run, fact) {
     const [other, row] = [data.runs[number], rowOf(data.runs[number], fact)];
     if (row === undefined) return [];
     const name = element("a", { href: hrefOf({ view: "facts", run: String(number), fact }) }, other.name);
-    const sides = SIDES.map((side) => [badge(other, row, side), " ", valueOf(other, `${side}_answer`, row)?.slice(0, LONGEST_SUMMARY)]);
+    const sides = SIDES.map((side) => [badge(other, row, side), " ", clipped(valueOf(other, `${side}_answer`, row) ?? "")]);
     return element("tr", {}, element("th", { scope: "row" }, name), sides.map((side) => element("td", { class: "text" }, side)));
   });
+}
+
+function marksSwitch(state) {
+  const href = hrefOf({ ...state, marks: state.marks === "off" ? null : "off" });
+  return element("a", { class: "marks", href }, state.marks === "off" ? "Show annotations" : "Hide annotations");
 }
 
 function storyOf(run, row, state, closed) {
@@ -76,26 +89,30 @@ function storyOf(run, row, state, closed) {
   const before = earlier && rowOf(earlier, value("fact"));
   const nodes = value("nodes").map(([wanted, drawn]) => element("div", {}, `${pool[wanted]} → ${pool[drawn] ?? "nothing matched"}`));
   const [replies, others] = [value("replies").map(replyOf), inOtherRuns(run, value("fact"))];
-  const marks = hrefOf({ ...state, marks: state.marks === "off" ? null : "off" });
+  const scene = hrefOf({ view: "scenes", run: state.run, scene: value("scene") });
+  const drawing = sceneNamed(run, value("scene")).drawings.find(({ rows }) => rows.includes(row));
+  // A prompt has no photo, and then nothing is missing.
+  const references = drawing.reference.length ? value("reference") : [];
   return [
-    element("div", { class: "top" }, element("h2", {}, statementOf(run, row)), element("a", { id: "close", href: closed }, "Close")),
+    element("div", { class: "top" }, element("h2", {}, titleOf(run, row)), element("a", { id: "close", href: closed }, "Close")),
     element(
       "p",
       { class: "tags" },
-      [tag("scene", `item ${value("scene")}`), tag("task"), tag("kind"), tag("quadrant", data.quadrants[value("quadrant")])],
+      [element("a", { href: scene }, `scene ${value("scene")}`), tag("task"), tag("kind"), tag("quadrant", data.quadrants[value("quadrant")])],
       [tag("outcome", inWords(value("outcome") ?? "")), tag("flag"), value("pairing") === "proxy" && tag("pairing", "proxy pair, outside CCTA")],
-      element("a", { id: "marks", href: marks }, state.marks === "off" ? "Show annotations" : "Hide annotations"),
+      marksSwitch(state),
     ),
+    element("div", { class: "sides" }, SIDES.map((side) => sideOf(run, row, side))),
+    entries(["Gold", value("gold")], ["Question", value("question") !== titleOf(run, row) && value("question")]),
     element(
       "div",
       { class: state.marks === "off" ? "pictures unmarked" : "pictures" },
-      drawSide(run, row, "reference", "Reference"),
-      before !== undefined && drawSide(earlier, before, "generated", earlier.name),
-      drawSide(run, row, "generated", before === undefined ? "Generated" : run.name),
+      drawSide(references, "Reference"),
+      before !== undefined && drawSide(valueOf(earlier, "generated", before), earlier.name),
+      drawSide(value("generated"), before === undefined ? "Generated" : run.name),
     ),
-    entries(["Question", value("question")], ["Gold", value("gold")]),
-    element("div", { class: "sides" }, SIDES.map((side) => sideOf(run, row, side))),
     entries(
+      ["Prompt", drawing.prompt.length && promptOf(run, drawing)],
       ...value("check").map((line) => line.map((number) => pool[number])),
       ["Match", nodes.length && nodes],
       ["Judge", replies.length && replies],

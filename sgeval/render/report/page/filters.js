@@ -5,12 +5,14 @@ const SIDED = ["cause", "status"];
 const FACETS = ["quadrant", "outcome", ...SIDED, "kind", "task", "label", "key", "predicate", "flag", "pairing"];
 // These have too many values for a list, so they appear only when a link sets them.
 const LINKED = ["scene", "item", "gold"];
-const SEARCHED = ["statement", "question", "gold", "g_answer", "u_answer", "item", "fact"];
+const SEARCHED = ["statement", "question", "gold", "g_answer", "u_answer", "g_cause", "u_cause", "scene"];
+// A shorter word would start some fact's id by chance.
+const SHORTEST_ID = 6;
 const CHOICES = {
   failed: { either: "either side", g: "drawing", u: "answer" },
   among: { paired: "paired", g: "with a g", u: "with a u", proxy: "proxy pairs", pooled: "no proxy pairs" },
   drawn: { matched: "all drawn (matched)", unmatched: "not all drawn" },
-  flip: { any: "any way", g_lost: "g lost", g_gained: "g gained", u_lost: "u lost", u_gained: "u gained" },
+  flip: { any: "any way", g: "g", g_lost: "g lost", g_gained: "g gained", u: "u", u_lost: "u lost", u_gained: "u gained" },
   sort: { aw_ccta: "Lowest AW-CCTA first", ccta: "Lowest CCTA first", g: "Lowest g first", u: "Lowest u first" },
 };
 
@@ -31,7 +33,17 @@ function facetTest(run, name, wanted) {
 }
 
 // Made as the page loads, so that the first search is as quick as the next.
-const lowered = pool.map((value) => (typeof value === "string" ? value.toLowerCase() : ""));
+const lowered = pool.map((value) => (typeof value === "string" && !value.startsWith("data:") ? searchable(value) : ""));
+
+function searchable(text) {
+  return text.toLowerCase().replace(/[\s_]+/g, " ");
+}
+
+// Its words, and its phrases in quotation marks. The last mark may be yet to be typed.
+function termsOf(query = "") {
+  const found = [...query.matchAll(/["“”]([^"“”]*)["“”]?|[^\s"“”]+/g)];
+  return found.map(([word, phrase]) => searchable(phrase ?? word).trim()).filter(Boolean);
+}
 
 // Texts recur from fact to fact, so the word is sought in the pool, which holds each once.
 function wordTest(run, word) {
@@ -42,7 +54,8 @@ function wordTest(run, word) {
     const numbers = run.columns[column];
     for (let row = 0; row < found.length; row++) found[row] |= holds[numbers[row]];
   }
-  return (row) => found[row];
+  const isId = (row) => word.length >= SHORTEST_ID && lowered[run.columns.fact[row]].startsWith(word);
+  return (row) => found[row] || isId(row);
 }
 
 // "lost" is right in the earlier run and wrong in this one. A side that either run did not score has not flipped.
@@ -65,8 +78,8 @@ function selectRows(state) {
   const tests = [...FACETS, ...LINKED].filter((name) => state[name]).map((name) => facetTest(run, name, state[name]));
   if (failed) tests.push((row) => isIn(run, `failed_${failed}`, row));
   for (const set of [among, drawn].filter(Boolean)) tests.push((row) => isIn(run, set, row));
-  if (state.q) tests.push(...state.q.toLowerCase().split(/\s+/).filter(Boolean).map((word) => wordTest(run, word)));
-  if (earlier && flip) tests.push((row) => flipsOf(run, row, earlier).some((way) => flip === "any" || way === flip));
+  tests.push(...termsOf(state.q).map((word) => wordTest(run, word)));
+  if (earlier && flip) tests.push((row) => flipsOf(run, row, earlier).some((way) => flip === "any" || way.startsWith(flip)));
   const rows = tests.reduce((left, test) => left.filter(test), [...run.columns.fact.keys()]);
   if (!order) return rows;
   // Scores have few values, so it is quicker to sort those than the rows.

@@ -13,6 +13,11 @@ function arrowBetween(start, end, bend, aspect) {
   return { paths, middle: at(tip * 0.55, aside * 2) };
 }
 
+// A node that matches nothing has a colour below 0.
+function colorClass(number) {
+  return number < 0 ? "unmatched" : `color-${number % data.colors}`;
+}
+
 function titleAt([x, y], text, kind) {
   // Near an edge, a title shifts inwards.
   const [across, down] = [x, y].map((place) => (100 * place) / data.grid);
@@ -41,7 +46,7 @@ function drawPicture([picture, marks, arrows], caption) {
   const [address, width, height, remark] = pool[picture];
   const shapes = marks.map(([shape, color]) => {
     const [title, path, ...anchor] = pool[shape];
-    return { title, path, anchor, color: `color-${color % data.colors}` };
+    return { title, path, anchor, color: colorClass(color) };
   });
   const placed = shapes.filter((shape) => shape.path);
   const drawn = arrows
@@ -66,10 +71,9 @@ function drawPicture([picture, marks, arrows], caption) {
   const isBlank = !address && !placed.length;
   const stage = element("div", { class: isBlank ? "stage blank" : "stage", style: `--aspect:${width / height}` });
   stage.append(image, overlay, ...titles.flat());
-  return element("figure", {}, element("figcaption", {}, caption, address && element("small", {}, ` ${remark}`)), stage);
+  return element("figure", {}, element("figcaption", { title: address && remark }, caption), stage);
 }
 
-function drawSide(run, row, column, caption) {
-  const pictures = valueOf(run, column, row);
+function drawSide(pictures, caption) {
   return pictures.map((shown, at) => drawPicture(shown, pictures.length > 1 ? `${caption} ${at + 1}` : caption));
 }

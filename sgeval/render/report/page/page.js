@@ -1,108 +1,87 @@
 // Shows the state, and turns clicks and keys into a new one.
 
-const PAGE_SIZE = 50;
-const narrow = matchMedia("(max-width: 900px)");
-const byId = (id) => document.getElementById(id);
+const VIEWS = { facts: factsView, scenes: scenesView };
 const runPicker = document.querySelector("#run-picker select");
-let shown = { state: {}, rows: [], page: 0, position: -1 };
-
-function setLink(id, state) {
-  byId(id).hidden = !state;
-  if (state) byId(id).href = hrefOf(state);
-}
-
-function showFacts(state) {
-  const [run, rows] = [runNumbered(state.run), selectRows(state)];
-  const row = state.fact ? rowOf(run, state.fact) : undefined;
-  const [position, pages] = [rows.indexOf(row), Math.max(Math.ceil(rows.length / PAGE_SIZE), 1)];
-  const asked = parseInt(state.page, 10) || Math.floor(position / PAGE_SIZE) + 1;
-  const page = Math.min(Math.max(asked, 1), pages);
-  const hadFocus = byId("rows").contains(document.activeElement);
-  showControls(state);
-  byId("count").textContent = `${rows.length.toLocaleString("en")} of ${run.size.toLocaleString("en")} facts`;
-  byId("rows").replaceChildren(...rows.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE).map((n) => listLine(run, n, state)));
-  byId("page").textContent = pages > 1 ? `Page ${page} of ${pages}` : "";
-  setLink("earlier", page > 1 && { ...state, page: page - 1 });
-  setLink("later", page < pages && { ...state, page: page + 1 });
-  setLink("clear", FILTERS.some((name) => state[name]) && { view: "facts", run: state.run });
-  const absent = state.fact ? `This run has no fact ${state.fact}.` : rows.length ? "Choose a fact to see its images." : "No fact passes these filters.";
-  const closed = hrefOf({ ...state, fact: null, page: page > 1 && page });
-  byId("detail").replaceChildren(...(row === undefined ? [element("p", { class: "note" }, absent)] : storyOf(run, row, state, closed)));
-  document.body.classList.toggle("open", row !== undefined);
-  spreadTitles(byId("detail"));
-  if (page !== shown.page) byId("rows").scrollTop = 0;
-  if (state.fact !== shown.state.fact) byId("detail").scrollTop = 0;
-  const line = byId("rows").children[(position < 0 ? shown.position : position) - (page - 1) * PAGE_SIZE]?.firstChild;
-  const isTyping = form.contains(document.activeElement);
-  if (!isTyping && (hadFocus || state.fact !== shown.state.fact)) {
-    (narrow.matches && row !== undefined ? byId("detail") : line)?.focus();
-  }
-  Object.assign(shown, { rows, page, position });
-}
+const scrollers = [document.scrollingElement, byId("rows"), byId("detail")];
+// Where each entry of the history was scrolled to when it was left.
+const positions = new Map();
+let shown = { state: {}, entry: null };
 
 function show() {
   const state = readState();
+  positions.set(shown.entry, scrollers.map((scroller) => scroller.scrollTop));
+  if (!history.state) history.replaceState(Math.random(), "");
   for (const section of document.querySelectorAll("section")) {
-    section.hidden = section.dataset.view !== state.view || (section.dataset.run ?? state.run) !== state.run;
+    section.hidden = section.dataset.view !== state.view || !(section.dataset.runs ?? state.run).split(" ").includes(state.run);
   }
   for (const link of document.querySelectorAll("nav a")) {
     link.href = hrefOf({ view: link.dataset.view, run: state.run });
     link.ariaCurrent = link.dataset.view === state.view ? "page" : null;
   }
   runPicker.value = state.run;
-  runPicker.disabled = !["overview", "facts"].includes(state.view);
+  runPicker.disabled = state.view === "leaderboard";
   document.body.dataset.view = state.view;
+  const isElsewhere = placeOf(state) !== placeOf(shown.state);
   // The link that led here is hidden now, and must not take the keyboard's place with it.
-  if (shown.state.view && state.view !== shown.state.view) document.querySelector("section:not([hidden])").focus({ preventScroll: true });
-  if (state.view === "facts") showFacts(state);
-  shown.state = state;
+  if (shown.state.view && isElsewhere) document.querySelector("section:not([hidden])").focus({ preventScroll: true });
+  VIEWS[state.view]?.show(state);
+  const earlier = history.state !== shown.entry && positions.get(history.state);
+  if (earlier) scrollers.forEach((scroller, at) => (scroller.scrollTop = earlier[at]));
+  else if (isElsewhere) scrollTo(0, 0);
+  shown = { state, entry: history.state };
+}
+
+// Each place starts at the top of the window.
+function placeOf({ view, scene, page }) {
+  return view === "scenes" ? [view, scene, page].join() : view;
 }
 
 // Typing and stepping replace the last entry of the history, so that Back leaves them in one go.
 function change(changes, replaces = false) {
-  history[replaces ? "replaceState" : "pushState"](null, "", hrefOf({ ...readState(), ...changes }));
+  const href = hrefOf({ ...readState(), ...changes });
+  if (replaces) history.replaceState(history.state, "", href);
+  else history.pushState(null, "", href);
   show();
 }
 
-function step(by) {
-  const { state, rows, page, position } = shown;
-  const row = rows[position < 0 ? (page - 1) * PAGE_SIZE : position + by];
-  if (row !== undefined) change({ fact: valueOf(runNumbered(state.run), "fact", row), page: null }, Boolean(state.fact));
+// Filters, facts and scenes mean the same only in a run of the same data.
+function switchRun() {
+  const { state } = shown;
+  const isRival = runNumbered(state.run).rivals.includes(Number(runPicker.value));
+  const dropped = isRival ? [] : Object.keys(state).filter((name) => name !== "view");
+  change({ ...Object.fromEntries(dropped.map((name) => [name, null])), run: runPicker.value, page: null });
 }
 
 function onKey(event) {
-  if (shown.state.view !== "facts" || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.target.matches("input, select")) {
-    if (event.key === "Escape") byId("rows").querySelector("a")?.focus();
-    return;
-  }
-  const actions = { j: () => step(1), k: () => step(-1), m: () => byId("marks")?.click(), Escape: () => byId("close")?.click() };
-  actions["/"] = () => {
-    if (narrow.matches && shown.state.fact) change({ fact: null });
-    form.elements.q.focus();
+  const view = VIEWS[shown.state.view];
+  if (!view || event.ctrlKey || event.metaKey || event.altKey) return;
+  const search = view.form.elements.q;
+  const toList = () => {
+    if (event.target === search && shown.state.q) change({ q: null, page: null });
+    view.list.querySelector("a")?.focus();
   };
-  if (byId("rows").contains(event.target)) Object.assign(actions, { ArrowDown: actions.j, ArrowUp: actions.k });
+  const toSearch = () => {
+    view.uncoverSearch();
+    search.focus();
+  };
+  const [j, k, m] = [() => view.step(1), () => view.step(-1), () => document.querySelector("section:not([hidden]) .marks")?.click()];
+  const arrows = byId("rows").contains(event.target) && { ArrowDown: j, ArrowUp: k };
+  const actions = event.target.matches("input, select") ? { Escape: toList } : { j, k, m, Escape: view.close, "/": toSearch, ...arrows };
   if (Object.hasOwn(actions, event.key)) {
     event.preventDefault();
     actions[event.key]();
   }
 }
 
-form.addEventListener("input", ({ target }) => {
-  const flip = target.name === "from" ? { flip: target.value && (shown.state.flip ?? "any") } : {};
-  change({ [target.name]: target.value, ...flip, page: null, fact: null }, target.name === "q" && Boolean(shown.state.q));
-});
-form.addEventListener("submit", (event) => {
-  event.preventDefault();
-  byId("rows").querySelector("a")?.focus();
-});
-runPicker.addEventListener("change", () => change({ run: runPicker.value, page: null }));
+for (const view of Object.values(VIEWS)) {
+  view.form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    view.list.querySelector("a")?.focus();
+  });
+}
+runPicker.addEventListener("change", switchRun);
 addEventListener("keydown", onKey);
-addEventListener("hashchange", () => {
-  const before = shown.state.view;
-  show();
-  if (shown.state.view !== before) scrollTo(0, 0);
-});
-form.elements.sort.append(...Object.entries(CHOICES.sort).map(([value, text]) => new Option(text, value)));
-byId("facets").open = !narrow.matches;
+// Also when a link changes the fragment.
+addEventListener("popstate", show);
+history.scrollRestoration = "manual";
 show();

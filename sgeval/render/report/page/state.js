@@ -2,6 +2,8 @@
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const pool = data.pool;
+const byId = (id) => document.getElementById(id);
+const narrow = matchMedia("(max-width: 900px)");
 
 function valueOf(run, column, row) {
   return pool[run.columns[column][row]];
@@ -33,13 +35,22 @@ function hrefOf(state) {
 
 // Children that are strings become text nodes, so no answer is ever read as markup.
 function element(tag, attributes, ...children) {
-  const isSvg = ["svg", "path", "line", "polygon"].includes(tag);
+  const isSvg = ["svg", "path"].includes(tag);
   const made = isSvg ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
     if (value !== null && value !== false) made.setAttribute(name, value);
   }
   made.append(...children.flat(Infinity).filter(Boolean));
   return made;
+}
+
+function setLink(id, state) {
+  byId(id).hidden = !state;
+  if (state) byId(id).href = hrefOf(state);
+}
+
+function counted(number, noun) {
+  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 }
 
 function inWords(name) {
