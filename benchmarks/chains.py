@@ -59,8 +59,17 @@ class Chain:
     def scene(self) -> str:
         return f"{self.task}/{self.item}"
 
+    @property
+    def run(self) -> str:
+        """Modes that begin with the same word share their calls."""
+        return self.mode.partition(" ")[0]
+
 
 _PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
+# Without one of these, the model would not be asked about the item. A drawing request can do without.
+_ESSENTIAL = frozenset(("question", "options", "labels", "instruction", "caption", "box", "candidate"))
+# What TOML makes of the start of \boxed and \frac between double quotes.
+_SWALLOWED = re.compile("[\b\f]")
 
 
 class Templates:
@@ -79,13 +88,23 @@ class Templates:
             if unknown := sorted(set(re.findall(r"(?<!\\boxed)" + _PLACEHOLDER.pattern, text)) - allowed):
                 fields = ", ".join(f"{{{known}}}" for known in sorted(allowed)) or "none"
                 raise InputError(f"{place}: {name} has no field {{{unknown[0]}}}. Its fields are: {fields}.")
+            needed = set() if name.endswith("_aid") else allowed & _ESSENTIAL
+            if lacking := sorted(needed - set(_PLACEHOLDER.findall(text))):
+                raise InputError(f"{place}: {name} lacks {{{lacking[0]}}}, which the model must be shown. Add it.")
+            if _SWALLOWED.search(text):
+                raise InputError(f"{place}: {name} has lost a backslash. Put it in 'single quotes', or double those.")
         self.given, self._texts = dict(given), {**ours, **given}
 
     @classmethod
     def read(cls, benchmark: str, path: Path | None) -> "Templates":
-        tables = read_toml(path) if path else {}
-        is_whole = tables.keys() <= packaged_table("sgeval.benchmarks", "templates").keys()
-        return cls(benchmark, tables.get(benchmark, {}) if is_whole else tables, str(path))
+        """The file has a table for each benchmark, or only this one's templates."""
+        tables = {name.lower(): value for name, value in read_toml(path).items()} if path else {}
+        is_whole = all(isinstance(table, dict) for table in tables.values())
+        if not (given := tables.get(benchmark, {}) if is_whole else tables) and path:
+            has_any = benchmark in packaged_table("sgeval.benchmarks", "templates")
+            remedy = f"Add a [{benchmark}] table" if has_any else "All of its wording is in its data: leave this out"
+            raise InputError(f"{path}: has no template for {benchmark}. {remedy}.")
+        return cls(benchmark, given, str(path))
 
     def __call__(self, name: str, /, **fields: object) -> str:
         return _PLACEHOLDER.sub(lambda found: str(fields.get(found[1], found[0])), self._texts[name]).strip()
@@ -96,8 +115,11 @@ class Templates:
             return "data"
         return f"{'file' if self.given else 'sgeval'}-{digest_json(self._texts)[:8]}"
 
-    @property
-    def comparability(self) -> str:
+    def comparability(self, departures: Sequence[str]) -> str:
+        """`departures` are the ways in which a run was not the benchmark's."""
+        if departures:
+            own = ["the wording is sgeval's own"] * (self.given.keys() != self._texts.keys())
+            return f"These figures are not comparable with published ones: {'; '.join([*departures, *own])}."
         if not self._texts:
             return "Every prompt is from the data, so with the authors' judge these figures are comparable with theirs."
         if self.given.keys() == self._texts.keys():
@@ -116,6 +138,7 @@ class Setting:
     data: Path
     templates: Templates
     options: Mapping[str, Any]
+    abilities: Collection[str]
     scratch: Path
     is_wanted: Callable[[Collection[str], int], bool]
 
@@ -131,19 +154,31 @@ class Export:
 
 
 @dataclass(frozen=True)
+class Ran:
+    """How `sgeval run` made a folder of results. Scoring needs it to tell what was not run from what is wrong.
+
+    `failed_tasks` lack items that could not be run. `longest_side` is that to which the model's images were shrunk.
+    """
+
+    data: Path
+    options: Mapping[str, JsonValue]
+    abilities: Collection[str]
+    failed_tasks: Collection[str]
+    is_part: bool
+    longest_side: int | None
+
+
+@dataclass(frozen=True)
 class Running:
     """How a benchmark is run from its data.
 
     `tags` are in groups: a chain must have one of those named from each. The tag `baseline` is run by the base model,
-    into a folder of that name. `score_options` are the flags of `score` that a results folder settles, given its data
-    and the run's own options. `without` nulls the native figures that would count failed tasks' items as wrong.
+    into a folder of that name. The benchmark's loader takes `ran`, which is None for the results of another harness.
     """
 
     recognises: Callable[[Path], bool]
     chains: Callable[[Setting], Iterable[Chain]]
     export: Callable[[Export], None]
     tags: Sequence[Sequence[str]]
-    score_options: Callable[[Path, Path, Mapping[str, JsonValue]], dict[str, Any]] = lambda *_: {}
     baseline: str | None = None
     seed: int | None = None
-    without: Callable[[dict[str, float | None], Collection[str]], None] = lambda *_: None

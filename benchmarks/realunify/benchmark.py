@@ -9,6 +9,7 @@ from sgcore.errors import InputError
 from sgcore.fact_table import as_table
 from sgcore.facts import Fact
 from sgcore.protocols import ImageJudge, ResponseSource
+from sgeval.benchmarks.chains import Ran
 from sgeval.benchmarks.protocol import (
     Benchmark,
     BenchmarkResult,
@@ -32,6 +33,7 @@ from sgeval.benchmarks.realunify.native import (
     sources_table,
     warn_of_choices,
     warn_of_polling,
+    without_gaps,
 )
 from sgeval.benchmarks.realunify.results import FileScores, Results, Sheets
 from sgeval.benchmarks.realunify.running import RUNNING
@@ -50,6 +52,7 @@ class RealUnify:
     model: str
     judge: ImageJudge
     under_test: ResponseSource
+    ran: Ran | None = None
     name: str = NAME
 
     def models(self) -> list[str]:
@@ -64,6 +67,7 @@ class RealUnify:
         checks, u_source, traces = ueg_facts(self.results, sheets, self.judge, self.under_test, model)
         geu = GeuFacts(self.results, sheets, self.judge, model)
         native, corrected = accuracies(sheets)
+        native = without_gaps(native, sheets, self.ran) if self.ran else native
         listed = list(scopes(sheets))
         gaps = {scope.name: gap for scope in listed if (gap := measure_gap(scope, sheets))}
         tables = [
@@ -130,7 +134,7 @@ def load_benchmark(
     *,
     root: Path | str | None = None,
     data: Path | str | None = None,
-    inputs: Path | None = None,
+    ran: Ran | None = None,
     judge: str | None = None,
     replies: Path | None = None,
     answers: Path | None = None,
@@ -139,10 +143,10 @@ def load_benchmark(
     folder = Path(only_source(sources))
     if root and not Path(root).is_dir():
         raise InputError(f"{root}: no such folder. Pass the one that the images' paths start from.")
-    results = Results(folder, Path(root) if root else None, Path(data) if data else None, inputs)
+    results = Results(folder, Path(root) if root else None, Path(data) if data else None, ran.data if ran else None)
     loaded, under_test = judges.for_images(judge=judge, replies=replies, answers=answers, **judge_options)
     name = (model or "").strip() or folder.resolve().name
-    return RealUnify(results, name, loaded, under_test)
+    return RealUnify(results, name, loaded, under_test, ran)
 
 
 _COLUMNS = {

@@ -13,6 +13,7 @@ from pydantic import JsonValue
 from sgcore.fact_table import as_csv
 from sgcore.run import Estimate, TextTable
 from sgcore.wording import count_of
+from sgeval.benchmarks.chains import Ran
 from sgeval.benchmarks.protocol import NativeScores
 from sgeval.benchmarks.realunify import CATEGORIES, DIRECT, GEU, PROTOCOLS, STEP, UEG
 from sgeval.benchmarks.realunify.data import Puzzle, UegRequest
@@ -76,6 +77,18 @@ def accuracies(sheets: Sheets) -> tuple[NativeScores, NativeScores]:
             native[key] = _mean([_lmms_eval_score(m) for s in own for m in _run_by_lmms_eval(scope.select(s.entries))])
             corrected[key] = _corrected([m for s in own for m in _run_by_lmms_eval(scope.select(s.final.values()))])
     return native, corrected
+
+
+def without_gaps(native: NativeScores, sheets: Sheets, ran: Ran) -> NativeScores:
+    """The denominators are fixed, so an item that failed, or a category that was not chosen, would count as wrong."""
+    void = set[str]()
+    for (protocol, axis), sheet in sheets.items():
+        held = {task for task, _ in sheet.present}
+        for task in {*CATEGORIES[axis], *held}:
+            if task in ran.failed_tasks or (ran.is_part and task not in held):
+                names = (scope.name for scope in (Scope(axis, task), Scope(axis), Scope()))
+                void |= {f"{figure}/{name}" for name in names for figure in (protocol, "gap")}
+    return native | dict.fromkeys(void)
 
 
 def denominator_warnings(sheet: FileScores) -> list[str]:

@@ -1,7 +1,7 @@
 """RealUnify from its data. Every prompt is sent as that mode's own file has it."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -58,9 +58,11 @@ _MODES: dict[str, tuple[Any, tuple[Ability, ...], tuple[str, ...]]] = {
 
 
 def _chains(setting: Setting) -> Iterator[Chain]:
+    # An item has one place in both of its files, so that a limit chooses pairs however they are ordered.
+    places = defaultdict[str, dict[str, int]](dict)
     for mode, path in named_files(setting.data).items():
         (protocol, axis), (steps, needs, prompts) = FILES[mode], _MODES[mode]
-        seen, counts = set(), Counter[str]()
+        seen = set()
         for place, whole in read_entries(path):
             item = read_item(axis, whole, place)
             if lacking := [name for name in prompts if not (isinstance(whole.get(name), str) and whole[name].strip())]:
@@ -68,9 +70,8 @@ def _chains(setting: Setting) -> Iterator[Chain]:
             if item.key in seen:
                 raise InputError(f"{place}: is a second item {item.name}. Give each its own index.")
             seen.add(item.key)
-            tags, position = (mode, axis, item.task, protocol), counts[item.task]
-            counts[item.task] += 1
-            if not setting.is_wanted(tags, position):
+            tags, own = (mode, axis, item.task, protocol), places[item.task]
+            if not setting.is_wanted(tags, own.setdefault(item.index, len(own))):
                 continue
             entry = {name: value for name, value in whole.items() if name not in OUTPUTS}
             source, missing = tuple[Path, ...](), None
@@ -93,17 +94,9 @@ def _export(export: Export) -> None:
             (export.folder / f"{mode}.json").unlink(missing_ok=True)
 
 
-def _without(native: dict[str, float | None], tasks: Collection[str]) -> None:
-    """Its denominators are fixed, so an item that is left out would count as wrong."""
-    touched = {*tasks, "total", *(axis for axis, own in CATEGORIES.items() if not set(own).isdisjoint(tasks))}
-    native.update({key: None for key in native if key.rpartition("/")[2] in touched})
-
-
 RUNNING = Running(
     recognises=lambda folder: any(listed(folder, f"{mode}.json*") for mode in _MODES),
     chains=_chains,
     export=_export,
     tags=[[*_MODES, *CATEGORIES, *(task for own in CATEGORIES.values() for task in own)], PROTOCOLS],
-    score_options=lambda results, data, options: {"inputs": data},
-    without=_without,
 )

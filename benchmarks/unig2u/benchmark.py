@@ -1,7 +1,7 @@
 """UniG2U behind the benchmark protocol."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -15,6 +15,7 @@ from sgcore.protocols import ImageJudge, ResponseSource
 from sgcore.responses import OWN_FILES
 from sgcore.run import Estimate, TextTable
 from sgcore.wording import as_score
+from sgeval.benchmarks.chains import Ran
 from sgeval.benchmarks.protocol import (
     Benchmark,
     BenchmarkResult,
@@ -33,7 +34,7 @@ from sgeval.benchmarks.unig2u.images import GtaImage, find_drawings, source_imag
 from sgeval.benchmarks.unig2u.logs import RunLogs, select_logs
 from sgeval.benchmarks.unig2u.native import DELTAS, OVERALL, key_of
 from sgeval.benchmarks.unig2u.ratings import RA, RATINGS, Ratings, find_rating_files, judge_ratings, read_rating_files
-from sgeval.benchmarks.unig2u.running import RUNNING, mark_waiting
+from sgeval.benchmarks.unig2u.running import RUNNING, Marking, mark_waiting
 from sgeval.benchmarks.unig2u.study import EFFECTS, Study, count_effects, estimate_deltas, items_csv
 from sgeval.benchmarks.unig2u.synergy import SYNERGY
 from sgeval.benchmarks.unig2u.tasks import BASE, DIRECT, GTA, REGIMES, RUNS, TASKS, Key, name_of
@@ -85,7 +86,7 @@ ITEMS_FILE = "items.csv"
 class UniG2U:
     """`drawings_folder` holds the metadata of the GtA run's images. `notes` are the warnings of finding the logs.
 
-    `markers` are the judges that marked the answers of a run of sgeval's.
+    `marking` is of the answers in a run of sgeval's.
     """
 
     model: str
@@ -97,7 +98,7 @@ class UniG2U:
     root: Path | None
     judge: ImageJudge
     tested: ResponseSource
-    markers: Sequence[str] = ()
+    marking: Marking = field(default_factory=Marking)
     name: str = NAME
 
     def models(self) -> list[str]:
@@ -124,7 +125,7 @@ class UniG2U:
         }
         return RunIdentity(
             {"data": digest_json(gold)[:12], "gold": digest_extras(self.extras)[:12] if self.extras else "logs"}
-            | ({"marked": "+".join(self.markers)} if self.markers else {}),
+            | ({"marked": "+".join(sorted(self.marking.judges))} if self.marking.judges else {}),
             {name: digest_json(list(map(digest_file, dict.fromkeys(paths)))) for name, paths in files.items() if paths},
         )
 
@@ -157,7 +158,7 @@ class UniG2U:
                 *(f"{GTA}: {warning}" for warning in (*drawing_warnings, *ratings.warnings, *ratings.gaps())),
                 *read_back_warnings,
             ],
-            failures=ratings.failures,
+            failures=ratings.failures | self.marking.failures,
             native=native,
             corrected=corrected,
             estimates=estimates,
@@ -195,6 +196,7 @@ def load_benchmark(
     ra_al: Given = None,
     drawings: Given = None,
     root: Given = None,
+    ran: Ran | None = None,
     **judge_options: Any,
 ) -> Benchmark:
     folders = {run: Path(given) for run, given in ((BASE, base), (DIRECT, direct), (GTA, gta)) if given}
@@ -205,17 +207,24 @@ def load_benchmark(
             "name the results of sgeval run, or each folder of lmms-eval logs by its run: "
             "--base, --direct or --gta, at least one."
         )
-    judging, markers, marking = None, set[str](), list[str]()
+    judging, marking = None, Marking()
     if results:
         judging = judges.for_images(**judge_options)
-        markers, marking = mark_waiting(results, judging[0])
+        marking = mark_waiting(results, judging[0])
         folders = {run: results / run for run in RUNS if any((results / run).glob("*/*/*_results.json"))} | folders
         data, gta = data or homes[0], folders.get(GTA)
         if not folders:
-            raise InputError(f"{results}: holds no marked answer. Pass --judge MODEL, or repeat sgeval run.")
+            why = "".join(f" ({reason})" for reason in list(marking.failures.values())[:1])
+            raise InputError(f"{results}: holds no marked answer{why}. Pass --judge MODEL, or repeat sgeval run.")
     if absent := [given for given in (*folders.values(), drawings, root) if given and not Path(given).is_dir()]:
         raise InputError(f"{absent[0]}: no such folder. Check the path.")
     selections, notes = select_logs(folders, model, base_model)
+    drawn_for = selections[GTA].logs if ran and GTA in selections and not ran.options.get("max_steps") else ()
+    if any(task.form == "moves" for task in drawn_for):
+        notes.append(
+            f"{GTA}: a maze or sliding puzzle gets as many steps as its solution has, as in the benchmark, "
+            "which gives its length away (see --max-steps)"
+        )
     own = next(selections[run] for run in (DIRECT, GTA, BASE) if run in selections)
     extras = read_extras(Path(data)) if data else {}
     ratings, images = ra_al or gta, drawings or gta
@@ -224,14 +233,14 @@ def load_benchmark(
     return UniG2U(
         model=model or own.model or own.folder.resolve().name,
         selections=selections,
-        notes=marking + notes,
+        notes=marking.warnings + notes,
         extras=extras,
         rating_files=rating_files,
         drawings_folder=Path(images) if images else None,
         root=Path(root) if root else None,
         judge=judge,
         tested=under_test,
-        markers=sorted(markers),
+        marking=marking,
     )
 
 

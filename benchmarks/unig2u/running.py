@@ -5,7 +5,8 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from shutil import rmtree
@@ -145,9 +146,19 @@ def _row(answered: _Answered) -> Row:
     return row | mark(item.task, item.doc, answered.text, problem.gold, problem.options)
 
 
+def _remove_logs(task_folder: Path) -> None:
+    """Of any model and date. Other files are the user's: the data has folders of these names too."""
+    for path in [*task_folder.glob("*/*_results.json"), *task_folder.glob("*/*_samples_*.jsonl")]:
+        path.unlink()
+        with suppress(OSError):
+            path.parent.rmdir()
+            task_folder.rmdir()
+
+
 def _write_logs(folder: Path, name: str, task: Task, rows: Sequence[Row], about: Mapping[str, Any]) -> None:
     """`about` has the model's name and the stamp, and goes into the results file."""
     place, stamp = folder / name / as_file_name(about["model_name"].replace("/", "__")), about["date"]
+    _remove_logs(folder / name)
     write_json_lines(place / f"{stamp}_samples_{name}.jsonl", rows)
     results = {name: {"alias": name, f"{task.metric},none": fmean(logged_score(task, row) for row in rows)}}
     counts = {name: {"original": max(task.size, len(rows)), "effective": len(rows)}}
@@ -162,6 +173,7 @@ def _export(export: Export) -> None:
         images = [os.path.relpath(image, export.folder) for image in item.images]
         gold[item.task.name][str(item.doc)] = {**item.problem.extra, "images": images}
     folders = {BASE: export.folder, DIRECT: export.folder / DIRECT, GTA: export.folder / GTA}
+    rmtree(folders[GTA] / _DRAWINGS, ignore_errors=True)
     waiting_folder = export.folder / OWN_FILES / _TO_MARK
     waited = {path: path.read_bytes() for path in waiting_folder.glob("*.json")}
     for (run, task), answers in logs.items():
@@ -170,7 +182,7 @@ def _export(export: Export) -> None:
         if is_judged(task):
             write_json(path := waiting_folder / f"{run}-{name}.json", {"about": about, "rows": rows})
             if waited.pop(path, None) != path.read_bytes():
-                rmtree(folders[run] / name, ignore_errors=True)  # its marks are of other answers
+                _remove_logs(folders[run] / name)  # its marks are of other answers
         else:
             _write_logs(folders[run], name, task, rows, about)
         for answered in answers if run == GTA and task.form not in _MULTI_STEP else ():
@@ -178,7 +190,7 @@ def _export(export: Export) -> None:
     for path in waited:
         path.unlink()
     for run, task in ((run, task) for run in RUNS for task in TASKS if (run, task) not in logs):
-        rmtree(folders[run] / (task.gta_name if run == GTA else task.name), ignore_errors=True)
+        _remove_logs(folders[run] / (task.gta_name if run == GTA else task.name))
     write_json(export.folder / GOLD_FILE, gold)
 
 
@@ -194,12 +206,18 @@ def _metadata(answered: _Answered) -> Row:
     }
 
 
-def mark_waiting(results: Path, judge: ImageJudge) -> tuple[set[str], list[str]]:
-    """Has the judge mark the tasks that need one, and writes their logs. Without one, earlier marks stand.
+@dataclass
+class Marking:
+    """`judges` are those whose marks the logs hold, and `failures` the answers that are left out for want of one."""
 
-    Gives the judges whose marks the logs hold, and warnings.
-    """
-    judges, unmarked, unread = set(), list[str](), 0
+    judges: set[str] = field(default_factory=set)
+    warnings: list[str] = field(default_factory=list)
+    failures: dict[str, str] = field(default_factory=dict)
+
+
+def mark_waiting(results: Path, judge: ImageJudge) -> Marking:
+    """Has the judge mark the tasks that need one, and writes their logs. Without one, earlier marks stand."""
+    marking, unmarked = Marking(), list[str]()
     for path in sorted(
         found for home in (results, results / BASE) for found in home.glob(f"{OWN_FILES}/{_TO_MARK}/*.json")
     ):
@@ -212,23 +230,29 @@ def mark_waiting(results: Path, judge: ImageJudge) -> tuple[set[str], list[str]]
         answers = judge.ask([marking_query(task, row) for row in said])
         replies = {row["doc_id"]: answer.text or "" for row, answer in zip(said, answers, strict=True)}
         marks = [judged_mark(task, row, replies.get(row["doc_id"], "no")) for row in rows]
+        marked = {row["doc_id"]: row | fields for row, fields in zip(rows, marks, strict=True) if fields}
+        unread = {
+            f"{run} {task.name}/{doc}": answer.error or "the judge's reply is neither yes nor no"
+            for doc, answer in zip(replies, answers, strict=True)
+            if doc not in marked
+        }
         # Without any verdict, only the zeros of empty answers would be left.
-        if not said or any(answer.text for answer in answers):
-            marked = [row | fields for row, fields in zip(rows, marks, strict=True) if fields]
-            unread += len(rows) - len(marked)
-            rmtree(folder / task_name, ignore_errors=True)
-            if any(fields for row, fields in zip(rows, marks, strict=True) if not said or row["doc_id"] in replies):
-                by = {"marked_by": answers[0].judge} if answers else {}
-                _write_logs(folder, task_name, task, marked, waiting["about"] | by)
+        if not said or len(unread) < len(said):
+            by = {"marked_by": answers[0].judge, "unmarked": unread} if answers else {}
+            _write_logs(folder, task_name, task, list(marked.values()), waiting["about"] | by)
+        elif any(answer.asked for answer in answers):
+            marking.failures |= unread
         reports = [entry for found in folder.glob(f"{task_name}/*/*_results.json") for _, entry in read_entries(found)]
-        judges |= {report["marked_by"] for report in reports if "marked_by" in report}
+        marking.judges |= {report["marked_by"] for report in reports if "marked_by" in report}
+        marking.failures |= {name: why for report in reports for name, why in report.get("unmarked", {}).items()}
         unmarked += [] if reports else [f"{run} {task_name}"]
-    warnings = [f"left out {count_of(unread, 'answer')} that the judge gave no verdict on"] * bool(unread)
+    if marking.failures:
+        marking.warnings.append(f"the judge gave no verdict on {count_of(len(marking.failures), 'answer')}")
     if unmarked:
-        warnings.append(
+        marking.warnings.append(
             f"{count_of(len(unmarked), 'task')} not marked yet, which takes --judge MODEL: {some_of(unmarked, 3)}"
         )
-    return judges, warnings
+    return marking
 
 
 RUNNING = Running(

@@ -5,18 +5,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from sgcore.errors import InputError
 from sgcore.fact_table import as_table
 from sgcore.ids import digest_file, digest_json
 from sgcore.protocols import NO_JUDGE, RECORDED, ImageJudge, ResponseSource
 from sgcore.wording import Notes, as_file_name
+from sgeval.benchmarks.chains import Ran
 from sgeval.benchmarks.images import ImageFinder
 from sgeval.benchmarks.protocol import (
     Benchmark,
     BenchmarkResult,
     JudgeLoader,
+    NativeScores,
     PaperTable,
     Plugin,
     RunIdentity,
@@ -30,8 +32,8 @@ from sgeval.benchmarks.unison.ggu import score_ggu
 from sgeval.benchmarks.unison.ic import score_ic
 from sgeval.benchmarks.unison.judge_log import JudgeLog
 from sgeval.benchmarks.unison.me import score_me
-from sgeval.benchmarks.unison.native import NAMES, TaskScores, eval_file, figure_table, flatten, image_name
-from sgeval.benchmarks.unison.regions import BoxScale
+from sgeval.benchmarks.unison.native import NAMES, Scores, TaskScores, eval_file, figure_table, flatten, image_name
+from sgeval.benchmarks.unison.regions import BoxScale, size_of
 from sgeval.benchmarks.unison.results import TaskResults, choose_scale, read_results, with_lost_items
 from sgeval.benchmarks.unison.running import RUNNING
 from sgeval.benchmarks.unison.synergy import SYNERGY
@@ -52,6 +54,7 @@ class Unison:
     root: Path | None = None
     box_scale: BoxScale | None = None
     controls: bool = False
+    ran: Ran | None = None
     name: str = BENCHMARK
 
     def models(self) -> list[str]:
@@ -69,7 +72,7 @@ class Unison:
     def score(self, model: str) -> BenchmarkResult:
         context = self._context(model)
         tasks = {task: self._score_task(context, task) for task in self.results}
-        native = flatten({t: s.native() for t, s in tasks.items()}, [t for t, s in tasks.items() if s.details])
+        native = self._native(tasks, context)
         corrected = flatten({task: scores.corrected() for task, scores in tasks.items()}, TASKS)
         facts = [fact for scores in tasks.values() for fact in scores.facts]
         if native["overall"] is not None and (lacking := [t for t in TASKS if corrected[f"{t}/uni"] is None]):
@@ -90,6 +93,13 @@ class Unison:
             traces=context.traces,
         )
 
+    def _native(self, tasks: dict[str, TaskScores], context: UnisonContext) -> NativeScores:
+        """What sgeval skipped is no 0, and an Overall without a task would reward the model that cannot do it."""
+        if not self.ran:
+            return flatten({t: s.native() for t, s in tasks.items()}, [t for t, s in tasks.items() if s.details])
+        scores = {task: found.native() for task, found in tasks.items()}
+        return flatten({t: s if _MAKING[t] in context.makes else Scores(s.und) for t, s in scores.items()}, TASKS)
+
     @cached_property
     def _scale(self) -> BoxScale:
         return self.box_scale or choose_scale(self.folder.name, any(r.is_torchumm for r in self.results.values()))
@@ -107,6 +117,14 @@ class Unison:
                 f"UGG: boxes are read as {unit}, by Unison's rule for a folder named {self.folder.name}. "
                 "State the model's convention with --box-scale"
             )
+        side = self.ran.longest_side if self.ran and self._scale == "pixel" else None
+        for number, item in data.items.items():
+            if side and number in results.whole and max(size_of(item.image) or (0,)) > side:
+                context.notes.add(
+                    f"the model saw its image shrunk to {side} pixels, so a box in pixels is too small. "
+                    "Run it again with a larger --longest-side",
+                    f"{task} {number}",
+                )
         return score_ugg(context, results, data, self._scale)
 
     def _context(self, model: str) -> UnisonContext:
@@ -118,8 +136,8 @@ class Unison:
                 f"{base}: has none of the results' images, such as {names[0]!r:.200}. "
                 "Pass --root with the folder that these paths start from."
             )
-        makes = {making for making, _ in named}
-        for making in sorted({_MAKING[task] for task in self.results} - makes):
+        makes = set(self.ran.abilities) if self.ran else {making for making, _ in named}
+        for making in () if self.ran else sorted({_MAKING[task] for task in self.results} - makes):
             notes.add(f"no row shows that the model can {making}: native counts 0 for that, and corrected has null")
         queries = QueryPlan(self.judge, notes)
         return UnisonContext(model, queries, self.under_test, images, sources, base, makes, self.has_judge, notes)
@@ -147,6 +165,7 @@ def load_benchmark(
     judge: str | None = None,
     replies: Path | None = None,
     answers: Path | None = None,
+    ran: Ran | None = None,
     **judge_options: Any,
 ) -> Benchmark:
     # Links are not followed: the folder's name is the model's, and decides the box convention.
@@ -159,6 +178,8 @@ def load_benchmark(
                 "or name the model's result folder, with --data."
             )
         return FinishedUnison.read(source, model)
+    if ran:
+        data, box_scale = data or ran.data, box_scale or cast(str | None, ran.options.get("box_scale"))
     if box_scale is not None and str(box_scale).lower() not in _SCALES:
         raise InputError(f"there is no box scale {box_scale!r}. Choose from {', '.join(_SCALES)}.")
     if judge_log and (judge or replies):
@@ -180,6 +201,7 @@ def load_benchmark(
         Path(root).absolute() if root else None,
         _SCALES.get(str(box_scale).lower()),
         controls,
+        ran,
     )
 
 

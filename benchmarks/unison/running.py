@@ -143,7 +143,7 @@ def _me_editing_first(d: _Dialogue) -> Steps:
 def _me_checking_first(d: _Dialogue) -> Steps:
     rows, reply, current = [], "", d.source
     for turn in range(1, _ROUNDS + 1, 2):
-        compare = d.say("me_compare", caption=d.item.entry.get("final_caption", ""))
+        compare = d.say("me_compare", caption=d.item.entry["final_caption"])
         [said] = yield [call := d.ask(f"1.{turn}", compare, current)]
         rows.append(d.row(1, call, said, round_number=turn))
         reply = said.text.strip() or reply
@@ -170,15 +170,28 @@ _MODES: dict[str, tuple[str, Any, tuple[Ability, ...]]] = {
 }
 
 
+def _lacking(task: str, item: UnisonItem) -> str | None:
+    if not item.image and task != "GGU":
+        return item.image_path or "its image"
+    texts = {
+        "IC": {"prompt": item.prompt},
+        "UGG": {"instruction": item.instruction},
+        "GGU": {"question": item.question, "description": item.description},
+        "ME": {"instruction": item.instruction, "final_caption": item.entry.get("final_caption", "")},
+    }
+    return next((f"its {name}" for name, text in texts[task].items() if not text.strip()), None)
+
+
 def _chains(setting: Setting) -> Iterator[Chain]:
     data = read_data(setting.data, [])
     for mode, (task, steps, needs) in _MODES.items():
         if task not in data or (steps is _ugg_own_box and not setting.options.get("own_box_edits")):
             continue
-        # With half of such a task skipped, the other half would score as if the model had failed.
-        several: tuple[Ability, ...] = ("answer",) if task == "ME" or steps is _ggu_guided else ()
+        # With only GGU's drawings skipped, a model that can draw would score as if it had drawn nothing.
+        shows_two = task == "ME" or (task == "GGU" and "draw" in setting.abilities)
+        several: tuple[Ability, ...] = ("answer",) if shows_two else ()
         for position, (number, item) in enumerate(data[task].items.items()):
-            missing = None if item.image or task == "GGU" else item.image_path
+            missing = _lacking(task, item)
             dialogue = partial(steps, _Dialogue(task, number, item, setting.templates))
             if setting.is_wanted((task,), position):
                 yield Chain(mode, task, str(number), (task,), ("answer", *needs), dialogue, several, missing)
@@ -223,6 +236,5 @@ RUNNING = Running(
     chains=_chains,
     export=_export,
     tags=[TASKS],
-    score_options=lambda results, data, options: {"data": data, "box_scale": options.get("box_scale")},
     seed=_SEED,
 )

@@ -131,8 +131,13 @@ def _add_native(result: BenchmarkResult) -> None:
 def _export(bundle: Path, outputs: Path, model: str) -> None:
     """As the authors' pipeline has them after drawing and answering. Its ids count the counting questions too."""
     folder, name = outputs / BENCHMARK, as_file_name(model)
-    for item, path in find_images([outputs / IMAGES]).items() if (outputs / IMAGES).is_dir() else ():
-        target = folder / "7_images" / name / f"{item}.jpg"
+    images = find_images([outputs / IMAGES]) if (outputs / IMAGES).is_dir() else {}
+    targets = {folder / "7_images" / name / f"{item}.jpg": path for item, path in images.items()}
+    merged = folder / UNDERSTANDING / name / f"merged_{name}.jsonl"
+    # What an earlier run into this folder exported would be scored with the rest.
+    for stale in {*folder.glob("7_images/*/*.jpg"), *folder.glob(f"{UNDERSTANDING}/*/merged_*.jsonl")} - targets.keys():
+        stale.unlink()
+    for target, path in targets.items():
         if not target.exists() or target.stat().st_mtime < path.stat().st_mtime:
             with suppress(ImageError), atomic_write(target) as file:
                 load_image(path).save(file, "JPEG", quality=95, subsampling=0)
@@ -148,7 +153,7 @@ def _export(bundle: Path, outputs: Path, model: str) -> None:
         for position, entry in enumerate(entries)
         if (question := asked.get(number := entry.get("question_id", position))) and question.fact in answers
     )
-    write_json_lines(folder / UNDERSTANDING / name / f"merged_{name}.jsonl", rows)
+    write_json_lines(merged, rows)
 
 
 _INDEXED = ("image_file", "question", "question_type", "template_index")

@@ -15,6 +15,7 @@ from sgcore.io.atomic import atomic_write
 from sgcore.io.journal import Journal, read_journal
 from sgcore.io.json_files import write_records
 from sgcore.protocols import Ability, ImageOutput, ImageRequest, Reply, Withheld
+from sgcore.records import whole_characters
 from sgcore.responses import OWN_FILES, CallRecord
 from sgeval.benchmarks.chains import Call, Chain, Outcome, Steps
 from sgeval.models.under_test import EmptyStart, ModelUnderTest
@@ -56,8 +57,8 @@ class CallRunner:
 
     def __init__(self, folder: Path, seed: int, fixed_seed: int | None, max_tokens: int | None) -> None:
         self._folder, self._seed, self._fixed_seed, self._max_tokens = folder.absolute(), seed, fixed_seed, max_tokens
-        self._records = {record.key: record for record in read_journal(folder / CALLS, CallRecord)}
-        self._records = {k: r for k, r in self._records.items() if not r.image or (folder / r.image).is_file()}
+        stored = {record.key: record for record in read_journal(folder / CALLS, CallRecord)}
+        self._records = {key: record for key, record in stored.items() if _has_its_image(record, folder)}
         self._digests = {self._folder / r.image: r.image_sha256 for r in self._records.values() if r.image}
         self._digest_of_source = cache(digest_file)
         self._errors: dict[str, str] = {}
@@ -121,7 +122,7 @@ class CallRunner:
     def _request(self, chain: Chain, call: Call, is_dry: bool) -> _Request:
         if call.kind == "answer":
             call = call._replace(max_tokens=self._max_tokens or call.max_tokens)
-        name = f"{chain.scene}/{chain.mode.partition(' ')[0]}/{call.step}"
+        name = f"{chain.scene}/{chain.run}/{call.step}"
         images = [self._digest(image, is_dry) for image in call.images]
         seed = seed_of(self._seed, name) if self._fixed_seed is None else self._fixed_seed
         return _Request(digest_json([name, call.kind, call.prompt, images, call.max_tokens]), name, call, seed)
@@ -134,7 +135,7 @@ class CallRunner:
     def _outcome(self, request: _Request) -> Outcome:
         if (record := self._records.get(request.key)) is None:
             # In a dry run: a reply that ends no loop, so that the count is the most that there can be.
-            return Outcome("Go on", None if request.call.kind == "answer" else self._folder / request.call.file)
+            return Outcome("Go on", None if request.call.kind == "answer" else self._folder / request.key)
         self._used.add(request.key)
         return Outcome(record.text, self._folder / record.image if record.image else None, record.truncated)
 
@@ -168,13 +169,20 @@ class CallRunner:
                 with atomic_write(self._folder / file) as image:
                     image.write(result.png)
                 digest = self._digests[self._folder / file] = hashlib.sha256(result.png).hexdigest()
-            told = {"text": result.text, "truncated": result.truncated, "withheld": result.withheld}
+            told = {"text": whole_characters(result.text), "truncated": result.truncated, "withheld": result.withheld}
             records.append(CallRecord(key=request.key, name=request.name, image=file, image_sha256=digest, **told))
             self.made[request.call.kind] += 1
         self._journal.append(*records)
         self._records |= {record.key: record for record in records}
         self._used |= {record.key for record in records}
         self._start.see_all([(bool(r.image or (r.text and not r.withheld)), r.withheld) for r in records])
+
+
+def _has_its_image(record: CallRecord, folder: Path) -> bool:
+    """The same step with another prompt or source writes to the same file."""
+    if record.image is None:
+        return True
+    return (path := folder / record.image).is_file() and digest_file(path) == record.image_sha256
 
 
 def _alike(request: _Request) -> object:

@@ -16,7 +16,7 @@ from sgeval.benchmarks.registry import BENCHMARKS, find_bundle, recognise_data, 
 from sgeval.models.cache import cache_folder
 from sgeval.models.under_test import ModelChoice, ModelUnderTest, load_under_test
 from sgeval.models.workers.process import WorkerOptions
-from sgeval.pipeline.benchmark import BenchmarkJob, BenchmarkOptions, known_tags
+from sgeval.pipeline.benchmark import BenchmarkJob, BenchmarkOptions, known_tags, task_names
 from sgeval.pipeline.inference import InferenceReport
 from sgeval.pipeline.run import InferenceJob
 from sgeval.support.packages import summary_of_error
@@ -26,7 +26,7 @@ _HUB_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:/(\w[\w./-]*))?")
 
 def find_data(name: str | Path) -> Path:
     """A name that is nothing here is that of a data set on the hub, or of a folder inside one."""
-    path, on_hub = Path(name), _HUB_NAME.fullmatch(Path(name).as_posix())
+    path, on_hub = Path(name).expanduser(), _HUB_NAME.fullmatch(Path(name).as_posix())
     if path.exists():
         return path
     if not on_hub or Path(path.parts[0]).exists():
@@ -72,6 +72,8 @@ class RunPlan:
         is_suite = listed(folder, "suite.json") or is_query_suite(folder) or find_bundle(folder)
         named = options.benchmark if options.benchmark and BENCHMARKS[options.benchmark].is_run_from_data else None
         self.benchmark = named or (None if is_suite else recognise_data(folder))
+        if self.benchmark and options.benchmark not in (None, self.benchmark):
+            raise InputError(f"{folder}: is the data of {self.benchmark}, not of {options.benchmark}. Check the path.")
         self.suites: list[tuple[Path, Path]] = []
         self._jobs: list[tuple[BenchmarkJob | InferenceJob, ModelChoice]]
         if self.benchmark:
@@ -79,7 +81,7 @@ class RunPlan:
             return
         chosen = options.chosen
         bundles = [] if is_suite else [inner for inner in listed(folder) if find_bundle(inner)]
-        tasks = {task for names in chosen.tasks for task in names.split(",")}
+        tasks = set(task_names(chosen.tasks))
         if tasks - {bundle.name for bundle in bundles} or chosen.limit or chosen.templates or options.base_model:
             raise InputError(
                 f"{folder}: is a suite, whose prompts and questions are fixed. "

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from contextlib import chdir
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import BeforeValidator, ConfigDict, NonNegativeInt, PositiveFloat, PositiveInt
 
 from sgcore.errors import InputError, SgevalError
 from sgcore.io.json_files import write_record
@@ -17,14 +17,17 @@ from sgcore.records import Record, Text
 from sgcore.run import RunFolder
 from sgcore.wording import as_file_name
 from sgeval.benchmarks.registry import BENCHMARKS, running_of
+from sgeval.metrics.judging.judge import DEFAULT_JUDGE
+from sgeval.models.load import is_local
 from sgeval.models.settings import read_settings
 from sgeval.models.under_test import ModelChoice, ModelUnderTest, SeveralImages, load_under_test
 from sgeval.models.workers.process import WorkerOptions
 from sgeval.pipeline.benchmark import BenchmarkOptions
 from sgeval.pipeline.evaluate import EvalOptions, evaluations
+from sgeval.pipeline.results import stored_results
 from sgeval.pipeline.score import load_job
 from sgeval.pipeline.sources import RunOptions, RunPlan
-from sgeval.support.console import note
+from sgeval.support.console import note, warn
 
 
 class StudyModel(Record):
@@ -40,14 +43,14 @@ class StudyModel(Record):
     workers: PositiveInt | None = None
     timeout: PositiveFloat | None = None
     several_images: SeveralImages = "all"
-    box_scale: Text | None = None
+    box_scale: Annotated[Literal["pixel", "1000", "1"], BeforeValidator(str)] | None = None
 
 
 class StudyBenchmark(Record):
     model_config = ConfigDict(extra="forbid")
 
     data: Text
-    tasks: list[Text] = []
+    tasks: Annotated[list[Text], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)] = []
     limit: PositiveInt | None = None
     max_tokens: PositiveInt | None = None
     templates: Path | None = None
@@ -55,7 +58,7 @@ class StudyBenchmark(Record):
 
 
 class Study(Record):
-    """`preset` is the extractor's, for suites and XTC-Bench."""
+    """`judge` is for each benchmark that names none. `preset` is the extractor's, for suites and XTC-Bench."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -75,6 +78,19 @@ class StudyReport:
     calls: dict[str, dict[str, int]] = field(default_factory=dict)
 
 
+class _OneAtATime:
+    """Keeps a model for the next benchmark, and lets its weights go before another's are loaded."""
+
+    def __init__(self, force: bool) -> None:
+        self._force, self._held = force, dict[ModelChoice, ModelUnderTest]()
+
+    def __call__(self, choice: ModelChoice) -> ModelUnderTest:
+        if choice not in self._held:
+            self._held.clear()
+            self._held[choice] = load_under_test(choice, self._force)
+        return self._held[choice]
+
+
 def run_study(file: Path, output: Path, force: bool, is_dry: bool) -> StudyReport:
     """Paths in the file start from its folder. A pair that fails is listed, and the others go on."""
     study, output, report = Study.parse(read_toml(file), str(file)), output.absolute(), StudyReport()
@@ -89,16 +105,15 @@ def run_study(file: Path, output: Path, force: bool, is_dry: bool) -> StudyRepor
         for (_, title), plan in plans.items():
             if plan.benchmark and not (study.benchmarks[title].judge or study.judge):
                 raise InputError(f'{file}: {title} needs a judge. Add judge = "MODEL", or judge = "none".')
-        ran = []
+        ran, load = [], _OneAtATime(force)
         for name in study.models:
-            load = cache(partial(load_under_test, force=force))  # the last model's weights are let go here
             for title in study.benchmarks:
                 note(f"{name} on {title}", "bold")
                 if _attempt(
                     report, name, title, partial(_run, plans[name, title], load, force, is_dry, report, name, title)
                 ):
                     ran.append((name, title))
-        load.cache_clear()
+        del load  # the judge needs the memory
         for name, title in [] if is_dry else ran:
             folder = output / "runs" / as_file_name(name) / as_file_name(title)
             _attempt(report, name, title, partial(_score, study, name, title, plans[name, title], folder, report))
@@ -119,13 +134,19 @@ def _plan(study: Study, name: str, title: str, results: Path) -> RunPlan:
     workers = WorkerOptions(model.python, model.workers, model.timeout, results.parent)
     choice = ModelChoice(model.model, model.draw, benchmark.max_tokens, study.seed or 0, study.device)
     choice = replace(choice, several_images=model.several_images, workers=workers)
-    chosen = BenchmarkOptions(benchmark.tasks, benchmark.limit, benchmark.templates, seed=study.seed)
-    named = title if title in BENCHMARKS else None
+    if model.model is None and model.draw is None:
+        raise InputError(f'[models.{name}] names no model. Add model = "MODEL".')
+    templates = benchmark.templates and benchmark.templates.expanduser()
+    chosen = BenchmarkOptions(benchmark.tasks, benchmark.limit, templates, seed=study.seed, adds=False)
+    named = title.lower() if title.lower() in BENCHMARKS else None
     plan = RunPlan(benchmark.data, results, choice, RunOptions(named, chosen))
     if plan.benchmark is None:
         return plan
     own = {"box_scale": model.box_scale} if "box_scale" in BENCHMARKS[plan.benchmark].run_options else {}
-    base = model.base if running_of(plan.benchmark).baseline else None
+    baseline = running_of(plan.benchmark).baseline
+    base = model.base if baseline else None
+    if baseline and not base and stored_results(results / baseline):
+        raise InputError(f"{results / baseline}: holds a base model's run, but [models.{name}] has no base. Remove it.")
     return RunPlan(benchmark.data, results, choice, RunOptions(named, replace(chosen, own=own), base))
 
 
@@ -141,23 +162,28 @@ def _run(
     if is_dry:
         report.calls[f"{name} on {title}"] = plan.count_calls(force)
     else:
-        plan.run(force, load)  # what failed is listed when it is scored
+        warn(*plan.run(force, load).warnings)  # what failed is listed when it is scored
 
 
 def _score(study: Study, name: str, title: str, plan: RunPlan, folder: Path, report: StudyReport) -> None:
-    judge, summaries = study.benchmarks[title].judge, {}
+    judge, summaries = study.benchmarks[title].judge or study.judge, {}
     if plan.benchmark:
-        job = load_job(plan.benchmark, [plan.output], name, folder, judge=judge or study.judge, device=study.device)
+        job = load_job(plan.benchmark, [plan.output], name, folder, judge=judge, device=study.device)
         [finished] = job.run([name], folder, force=True)
         summaries[folder] = finished.summary
     settings = read_settings(None, {"preset": study.preset, "device": study.device}, None)
+    if plan.suites and judge and not study.benchmarks[title].judge and is_local(judge):
+        judge = None  # a suite's judge is a text model, and a local one reads either texts or images
+        note(f"{title} names no judge, so answers beyond the rules go to {DEFAULT_JUDGE}.")
+    options = EvalOptions(name, judge)
     for suite, outputs in plan.suites:
         run = folder / outputs.relative_to(plan.output)
-        with evaluations(suite, outputs, run, settings, default_lexicon(), EvalOptions(name, judge)) as [evaluation]:
+        with evaluations(suite, outputs, run, settings, default_lexicon(), options) as [evaluation]:
             summaries[run] = evaluation.run(force=True)
     for run, summary in summaries.items():
         write_record(RunFolder(run).summary, summary.model_copy(update={"group": study.models[name].group}))
         report.runs.append(run)
+        warn(*(f"{name} on {title}: {warning}" for warning in summary.warnings))
         report.failures |= {f"{name} on {title}: {item}": why for item, why in summary.failures.items()}
 
 

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import threading
+import weakref
 from hashlib import sha1
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -15,6 +16,7 @@ import pytest
 
 from sgeval import load_run
 from sgeval.benchmarks.unig2u.tasks import TASKS
+from sgeval.models.under_test import load_under_test
 from tests.support.fakes import ScriptedVlm, as_judge
 from tests.support.graphs import read_lines
 from tests.support.manual import ROOT
@@ -375,3 +377,197 @@ def test_xtc_bench_is_exported_in_its_authors_layout(run, sgeval):
         (questions[row["question_id"]]["question"], "B") == (row["question"], row["model_answer"]) for row in rows
     )
     assert (export / "7_images/scripted/101.jpg").is_file()
+    SCRIPT["image"] = lambda *_: None
+    run("xtc", "--force", status=(0, 3))
+    assert [path.name for path in export.rglob("*.*")] == ["merged_scripted.jsonl"]
+
+
+def scored(sgeval, benchmark, *flags, results="results", status=(0, 3)):
+    return json.loads(sgeval("score", benchmark, results, "--json", *flags, status=status).stdout)
+
+
+def test_a_run_that_was_given_up_is_not_carried_out_by_a_smaller_one(run):
+    def stop(images, prompt):
+        raise KeyboardInterrupt
+
+    run("realunify", "--tasks", "world_knowledge,direct", "--limit", 1, BARE)
+    SCRIPT["reply"] = stop
+    run("realunify", BARE, status=1)
+    SCRIPT.clear()
+    CALLS.clear()
+    run("realunify", "--tasks", "mental_tracking,direct", "--limit", 1, BARE)
+    assert (len(CALLS), sorted(p.stem for p in Path("results").glob("*.json"))) == (1, ["GEU_direct", "UEG_direct"])
+
+
+def test_an_image_that_another_call_has_overwritten_is_made_again(run):
+    run("realunify", "--tasks", "UEG_direct", "--limit", 1, BARE)
+    file, asked = Path("realunify/UEG_direct.json"), first_of("realunify/UEG_direct.json")["prompt"]
+    for old, new in ((asked, "A changed prompt"), ("A changed prompt", asked)):
+        file.write_text(file.read_text().replace(old, new))
+        before = len(CALLS)
+        run("realunify", "--tasks", "UEG_direct", "--limit", 1, BARE)
+        assert CALLS[before:] == [("draw", [], new)]
+
+
+def test_a_refused_command_with_force_loses_no_call(run):
+    run("realunify", "--limit", 1)
+    run("realunify", "--tasks", "GEU_step,direct", "--force", status=2)
+    CALLS.clear()
+    run("realunify", "--limit", 1)
+    assert CALLS == []
+
+
+def test_the_data_is_not_overwritten_under_another_name(run):
+    Path("link").symlink_to(write_unig2u(Path("unig2u"), 1))
+    assert "holds the data" in run("unig2u", "--force", output="link", status=2).stderr
+    shutil.copytree("unig2u", "copy")
+    run("unig2u", "--tasks", "maze", "--force", output="copy")
+    assert Path("copy/chartqa100/chartqa100.parquet").is_file()
+    assert "not of xtc" in run("unig2u", "--benchmark", "xtc", status=2).stderr
+
+
+def test_force_leaves_no_log_of_the_earlier_model(run):
+    run("unig2u", "--tasks", "chartqa100", BARE)
+    run("unig2u", "--tasks", "chartqa100", "--force", BARE, model="Base")
+    assert {path.parent.as_posix() for path in Path("results").glob("[dg]*/*/**/*.json*")} == {
+        "results/direct/chartqa100/base"
+    }
+
+
+def test_a_part_of_a_benchmark_is_signed_and_what_was_not_chosen_is_not_wrong(run, sgeval):
+    run("realunify", "--tasks", "world_knowledge,mental_tracking", BARE)
+    summary = scored(sgeval, "realunify", "--judge", "j")
+    figures = {key for key, value in summary["native"].items() if value is not None and key.startswith("direct/")}
+    assert figures == {"direct/UEG/world_knowledge", "direct/GEU/mental_tracking"}
+    run("realunify", "--limit", 1, BARE, output="few")
+    assert "not comparable" in scored(sgeval, "realunify", "--judge", "j", results="few")["analysis"]["comparability"]
+    signatures = set()
+    for limit in (1, 2):
+        run("unison", "--limit", limit, "--tasks", "IC", BARE, output="unison-results", status=(0, 3))
+        signatures.add(scored(sgeval, "unison", "--judge", "j", results="unison-results")["signature"])
+    assert len(signatures) == 2
+
+
+def test_a_limit_chooses_the_same_items_of_both_files(run):
+    shutil.copytree(CASES / "realunify/data", "realunify")
+    file = Path("realunify/GEU_step.json")
+    file.write_text(json.dumps(json.loads(file.read_text())[::-1]))
+    run("realunify", "--tasks", "mental_reconstruction", "--limit", 1, BARE)
+    assert first_of("results/GEU_step.json")["index"] == first_of("results/GEU_direct.json")["index"]
+
+
+def test_unison_tells_what_a_model_cannot_do_from_what_it_withholds(run, sgeval):
+    run("unison", "--limit", 1, BARE, model="NoEdits", status=(0, 3))
+    native = scored(sgeval, "unison", "--judge", "j")["native"]
+    assert [native[key] for key in ("UGG/und", "UGG/gen", "UGG/uni", "overall", "IC/gen")] == [0, None, None, None, 1]
+    run("unison", "--limit", 1, BARE, "--force", model="OneImage", status=(0, 3))
+    assert scored(sgeval, "unison", "--judge", "j")["corrected"]["GGU/gen"] is None
+    SCRIPT["image"] = lambda *_: None
+    run("unison", "--tasks", "IC", "--limit", 1, BARE, "--force", status=(0, 3))
+    assert scored(sgeval, "unison", "--judge", "j")["corrected"]["IC/gen"] == 0
+
+
+def test_an_item_without_its_text_is_listed_and_not_asked(run):
+    shutil.copytree(CASES / "unison/data", "unison")
+    table = pd.read_csv(file := "unison/Mutual_Enhancement/ME.csv")
+    table.assign(final_caption=[None, *table["final_caption"][1:]]).to_csv(file, index=False)
+    assert "ME/0: skipped, as the data lacks its final_caption" in run("unison", "--tasks", "ME", status=3).stderr
+
+
+def test_boxes_in_pixels_of_a_shrunk_image_are_warned_of(run, sgeval, monkeypatch):
+    monkeypatch.setattr("sgeval.pipeline.benchmark._longest_side", lambda model: 8)
+    run("unison", "--tasks", "UGG", "--limit", 1, BARE)
+    warned = (
+        "shrunk to 8" in str(scored(sgeval, "unison", "--judge", "none", "--box-scale", scale)["warnings"])
+        for scale in ("pixel", "1000")
+    )
+    assert list(warned) == [True, False]
+
+
+def test_a_reply_cut_inside_a_character_is_kept(run):
+    SCRIPT["reply"] = lambda *_: "B \ud83d"
+    run("realunify", "--tasks", "GEU_direct", "--limit", 1)
+    assert first_of("results/GEU_direct.json")["response"] == "B ?"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('[unig2u]\nchart = "{question}"', "no template for unison"),
+        ('ic_question = "{Question} Yes or no?"', "lacks {question}"),
+        ('ggu_question = "{question}"', "lacks {options}"),
+        ('ic_question = "{question} Use \\boxed{}."', "lost a backslash"),
+    ],
+)
+def test_templates_that_would_not_do_what_they_say_are_refused(run, text, message):
+    Path("ours.toml").write_text(text)
+    assert message in run("unison", "--templates", "ours.toml", status=2).stderr
+
+
+def test_a_base_under_other_limits_is_not_subtracted(run, sgeval):
+    run("unig2u", "--tasks", "chartqa100", "--base-model", f"{MODEL}Base")
+    assert "folder above" in sgeval("score", "unig2u", "results/base", status=2).stderr
+    run("unig2u", "--tasks", "chartqa100", "--max-tokens", 99, "--force")
+    assert "another wording or length limit" in sgeval("score", "unig2u", "results", status=2).stderr
+    run("unig2u", "--tasks", "chartqa100,base", "--base-model", f"{MODEL}Base", "--max-tokens", 99, "--force")
+    assert scored(sgeval, "unig2u")["native"]["delta_umm/chartqa100"] == 0
+
+
+def test_the_number_of_steps_is_flagged_and_a_kept_flag_is_named(run, sgeval):
+    run("unig2u", "--tasks", "maze", "--limit", 1)
+    assert "gives its length away" in str(scored(sgeval, "unig2u")["warnings"])
+    run("unig2u", "--tasks", "maze", "--limit", 1, "--max-steps", 1)
+    assert "gives its length away" not in str(scored(sgeval, "unig2u")["warnings"])
+    assert "--max-steps 1 still holds" in run("unig2u", "--tasks", "maze", "--limit", 1).stderr
+
+
+class Unsure:
+    def answer(self, images, question):
+        return "Hard to tell" if "x1" in question else "Yes"
+
+
+def test_an_answer_without_a_verdict_is_a_failure(run, sgeval):
+    run("unig2u", "--tasks", "geometry3k,direct")
+    for flags in (("--judge", f"python:{__name__}:Unsure"), ()):
+        summary = scored(sgeval, "unig2u", *flags, status=3)
+        assert (list(summary["failures"]), summary["native"]["direct/geometry3k"]) == (["direct geometry3k/1"], 1)
+
+
+def test_a_dry_run_says_what_would_be_skipped(run):
+    assert "GEU_step is skipped" in run("realunify", "--dry-run", model="NoEdits").stderr
+
+
+def test_a_study_scores_what_its_file_now_says(run, sgeval):
+    shutil.copytree(CASES / "realunify/data", "realunify")
+    start = f'judge = "none"\n[models.mine]\nmodel = "{MODEL}Scripted"\n[benchmarks.realunify]\ndata = "realunify"\n'
+    for tasks in ("GEU_direct,UEG_direct", "UEG_direct"):
+        Path("study.toml").write_text(f'{start}tasks = "{tasks}"')
+        warnings = sgeval("study", "study.toml", "-o", "out").stderr
+    assert load_run("out/runs/mine/realunify").summary["native"]["direct/GEU"] is None
+    assert ("mine on realunify: UEG_direct: holds" in warnings, "extra answers are by" in warnings) == (True, False)
+    Path("study.toml").write_text(start.replace("[benchmarks", 'box_scale = "px"\n[benchmarks'))
+    assert "box_scale" in sgeval("study", "study.toml", "-o", "out", status=2).stderr
+
+
+def test_a_study_holds_one_model_at_a_time(run, sgeval, monkeypatch):
+    held, others = weakref.WeakValueDictionary(), []
+
+    def load(choice, force):
+        others.append(len(held))
+        held[len(others)] = model = load_under_test(choice, force)
+        return model
+
+    monkeypatch.setattr("sgeval.pipeline.study.load_under_test", load)
+    write_unig2u(Path("unig2u"), 1)
+    model = f'[models.mine]\nmodel = "{MODEL}Scripted"\nbase = "{MODEL}Base"\n'
+    Path("study.toml").write_text(f'judge = "none"\n{model}[benchmarks.unig2u]\ndata = "unig2u"\ntasks = ["maze"]')
+    sgeval("study", "study.toml", "-o", "out")
+    assert others == [0, 0]
+
+
+def test_a_studys_judge_grades_a_suite_too(run, sgeval):
+    provide("gt-1000-coco", None)
+    model = f'[models.mine]\nmodel = "{MODEL}Base"\n[benchmarks.xtc]\ndata = "gt-1000-coco"'
+    Path("study.toml").write_text(f'judge = "python:{__name__}:Unsure"\n{model}')
+    sgeval("study", "study.toml", "-o", "out", status=(0, 3))
+    assert "Unsure" in load_run("out/runs/mine/xtc").summary["signature"]
