@@ -29,14 +29,14 @@ def arrange(spots: Floats, sizes: Floats, frame: Floats, taken: Floats, lines: F
 
     def settle() -> tuple[float, list[int]]:
         """Each name in turn takes its best place, until none moves. The order decides where that ends."""
-        chosen, order = np.full(len(spots), -1), random.permutation(every)
+        chosen, order = np.full(len(spots), -1), random.permutation(every).tolist()
         for _ in range(_SWEEPS):
             before = chosen.copy()
             for at in order:
                 chosen[at] = costs(at, chosen).argmin()
             if (chosen == before).all():
                 break
-        return sum(costs(at, chosen)[chosen[at]] for at in every), list(chosen)
+        return sum(costs(at, chosen)[chosen[at]] for at in order), list(chosen)
 
     _, best = min(settle() for _ in range(min(_TRIES, 2 * len(spots))))
     return boxes[every, best], leaders[every, best]

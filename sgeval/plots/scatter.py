@@ -65,7 +65,7 @@ class PointLabels(Artist):
         taken = np.array([own.get_window_extent().extents for own in (*self._marks, *ticks, *self._fixed)]) / unit
         sizes = np.array([label.get_window_extent().size for label in self._labels]) / unit + _CLEARANCE
         lines = np.concatenate([np.empty((0, 4)), *(np.hstack([path[:-1], path[1:]]) for path in paths)])
-        boxes, leaders = arrange(spots, sizes, ax.bbox.extents / unit, taken, lines)
+        boxes, leaders = arrange(spots, sizes, np.array(ax.bbox.extents) / unit, taken, lines)
         back = to_points.inverted()
         for label, box, spot in zip(self._labels, boxes, spots, strict=True):
             # A user may have zoomed past a point.

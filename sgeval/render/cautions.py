@@ -13,13 +13,14 @@ _SOURCE = re.compile(r"(\S+): (.+)", re.DOTALL)
 
 
 def grouped_warnings(warnings: Sequence[str]) -> list[str]:
-    """Those that name a headline score come first, and those on the benchmark's own arithmetic last."""
+    """Those that name a headline score are always shown. Those on the benchmark's own arithmetic come last."""
     sources: dict[str, list[str]] = {}
     for warning in dict.fromkeys(warnings):
         found = _SOURCE.fullmatch(warning)
         sources.setdefault(found[2] if found else warning, []).append(found[1] if found else "")
     texts = sorted(sources, key=lambda text: (not _ON_A_HEADLINE.search(text), bool(_ON_THE_SCORER.search(text))))
-    shown = len(texts) if len(texts) <= _MOST_WARNINGS + 1 else _MOST_WARNINGS
+    shown = max(_MOST_WARNINGS, sum(bool(_ON_A_HEADLINE.search(text)) for text in texts))
+    shown += len(texts) == shown + 1  # to count one would take as many lines as to show it
     lines = [f"{some_of(sources[text])}: {text}" if all(sources[text]) else text for text in texts[:shown]]
     if rest := [text for text in texts[shown:] for _ in sources[text]]:
         own = sum(bool(_ON_THE_SCORER.search(text)) for text in rest)

@@ -61,6 +61,8 @@ def test_warnings_that_name_a_score_outlast_the_others():
         "8 more warnings may bear on these scores, 8 of them on the benchmark's own arithmetic. --verbose lists them.",
     ]
     assert grouped_warnings(many[:4]) == many[:4]
+    weighty = [f"{n} facts are left out of U" for n in range(6)]
+    assert grouped_warnings([*many, *weighty])[:-1] == weighty
 
 
 def test_every_failure_is_named_or_counted():

@@ -128,7 +128,7 @@ def test_each_generator_gets_a_run(evaluate, sgeval, layout):
     for generator, cups in (("sd1.4", ("red", "red")), ("sd1.5", ("red", "blue"))):
         for item, cup in enumerate(cups):
             paint(Path(f"mine/{layout.format(generator=generator, item=item)}.png"), cup=cup)
-    assert "sgeval facts run/sd1.5" in evaluate("mine").stdout
+    assert "sgeval facts run/sd1.4 run/sd1.5" in evaluate("mine").stdout
     assert (colours("run/sd1.4"), colours("run/sd1.5")) == ({"0": 1, "1": 0}, {"0": 1, "1": 1})
     assert load_run("run/sd1.4").summary["model"] == "sd1.4"
     sgeval("compare", "run/sd1.4", "run/sd1.5")
