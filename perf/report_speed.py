@@ -37,6 +37,13 @@ _TIMER = """([name, value]) => {
   apply("");
   return found;
 }"""
+_VIEW_TIMER = """(view) => {
+  const start = performance.now();
+  history.pushState(null, "", `#view=${view}`);
+  dispatchEvent(new Event("popstate"));
+  document.body.getBoundingClientRect();
+  return performance.now() - start;
+}"""
 
 
 def main() -> None:
@@ -54,6 +61,8 @@ def main() -> None:
             times, counts = zip(*(page.evaluate(_TIMER, [name, value]) for _ in range(_REPEATS)), strict=True)
             print(f"{name}={value}: {counts[0]}; first {times[0]:.0f} ms, median {statistics.median(times):.0f} ms")
             slowest = max(slowest, *times)
+        for view in ("scenes", "scenes&q=dog+red"):
+            print(f"{view}: {page.evaluate(_VIEW_TIMER, view):.0f} ms")
     report_target(f"Under {MOST_MB} MB without images", size < MOST_MB)
     report_target(f"Every filter under {MOST_MS} ms (the slowest took {slowest:.0f})", slowest < MOST_MS)
 
