@@ -1,5 +1,6 @@
 """The files in tests/stored were written by releases, and must keep opening. Add to them; never write them anew."""
 
+import json
 import pickle
 import re
 import shutil
@@ -28,7 +29,7 @@ READ = [
     ("question", "suite-2/questions.jsonl", "run suite-2 --model python:tests.support.toy_model:Reader -o asked"),
     ("graph", "prompts/graphs.jsonl", "convert prompts/graphs.jsonl -o copy.jsonl"),
     ("question", "prompts/questions.jsonl", "run prompts --model python:tests.support.toy_model:Toy -o drawn"),
-    ("match", "counted/matches.jsonl", "merge counted -o merged"),
+    ("facts", "counted/facts.parquet", "explain counted FACT"),
     ("answer", "outputs/answers.jsonl", EVAL),
     ("drawing", "outputs/drawings.jsonl", EVAL),
     ("run", "run/run.json", "facts run"),
@@ -45,9 +46,22 @@ READ = [
     ("query-reply", "judged/judge_replies.jsonl", "explain judged FACT"),
     ("lexicon", "lexicon.toml", "build graphs.jsonl --lexicon lexicon.toml -o built"),
     ("marks", "marks.csv", "review run --labels marks.csv"),
+    ("results", "results/sgeval/results.json", "merge results -o merged"),
+    ("call", "results/sgeval/calls.jsonl", "merge results -o merged"),
+    ("study", "study.toml", "study study.toml -o studied"),
 ]
 # We write these for others to read, and never read them.
-PRINTED = {"audit", "comparison", "correlations", "explanation", "report", "review", "run-comparison", "summaries"}
+PRINTED = {
+    "reply",
+    "audit",
+    "comparison",
+    "correlations",
+    "explanation",
+    "report",
+    "review",
+    "run-comparison",
+    "summaries",
+}
 REQUEST = JudgeRequest("object", "What is it?", ("cup",), "A beaker")
 
 
@@ -80,6 +94,20 @@ def test_the_samples_mean_what_they_did(sgeval):
     assert old.summary["metrics"]["ccta"]["value"] == new.summary["metrics"]["ccta"]["value"]
     sgeval("convert", "graphs.jsonl", "-o", "copy.jsonl")
     assert read_lines(Path("graphs.jsonl"))[0].items() <= read_lines(Path("copy.jsonl"))[0].items()
+
+
+def test_matches_with_counts_are_read(sgeval):
+    Path("counted/traces.parquet").unlink()  # explain then works from the matches
+    assert "Matched to  cup n1" in sgeval(*words_of("explain counted FACT")).stdout
+
+
+def test_stored_calls_are_found_again(sgeval):
+    """Their keys are hashes, and a release that made others would repeat every call."""
+    sgeval("merge", "results", "-o", "merged")
+    sgeval("score", "realunify", "merged", "--judge", "none", "-o", "scored")
+    [item] = json.loads(Path("merged/UEG_step.json").read_text())
+    assert (item["response"], Path(item["generated_image"]).is_file()) == ("An acorn", True)
+    assert list(load_run("scored").facts["u"]) == [1]
 
 
 @pytest.mark.parametrize(("name", "file", "command"), READ, ids=[file for _, file, _ in READ])
