@@ -1,4 +1,4 @@
-"""The README's image of a scene: python -m perf.screenshot REPORT.html VIEW OUTPUT.png"""
+"""The README's image, from the demo: python -m perf.screenshot REPORT.html scene=coffee docs/images/report.png"""
 
 import io
 import sys
@@ -10,13 +10,13 @@ from PIL import Image
 from perf.browser import open_browser
 
 _WIDTH = 1240
-_SCALE = 1.5
+_SCALE = 1.25
 # The table of facts is cut after this many rows.
 _FACTS = 5
 
 
 def main(report: str, view: str, output: str) -> None:
-    """`view` is the part of the report's URL after the #, such as `scene=cat`. With no scene, the worst is opened."""
+    """`view` is the part of the report's URL after the #. With no scene, the worst is opened."""
     state = dict(parse_qsl(view)) | {"view": "scenes"}
     with open_browser() as browser:
         page = browser.new_page(viewport={"width": _WIDTH, "height": 1000}, device_scale_factor=_SCALE)

@@ -374,6 +374,8 @@ def test_xtc_and_unison_pictures_have_their_marks_from_the_assets_folder(visit):
     page = visit("#view=scenes&run=2&scene=UGG/0", "all.html")
     expect(page.locator("#scene .title")).to_have_text(["target", "answered box", "target"])
     assert share_of_image(page, "#scene figure") == pytest.approx((0.1, 0.1, 0.5, 0.6), abs=0.03)
+    box, title = (page.locator(f"#scene {part}").first.bounding_box() for part in (".mask", ".title"))
+    assert (title["x"], title["y"]) == pytest.approx((box["x"], box["y"]), abs=6)
 
 
 def test_the_run_picker_names_benchmarks_and_chooses_the_plots(visit):

@@ -135,14 +135,14 @@ def _key(annotation: Annotation) -> AnnotationKey:
 
 
 def _shape(annotation: Annotation, placed: PlacedAnnotation) -> Hashable:
-    """Its title, its path, and where its title goes. A node with neither mask nor box has only the title."""
+    """Its title, its path, a point inside, and a box's corner. A node with neither mask nor box has only the title."""
     title = plain_name(annotation.node.label)
     if placed.mask is not None and (traced := outline(placed.mask))[0]:
         return title, traced[0], *traced[1]
     if placed.box is None:
         return (title,)
     left, top, right, bottom = (round(edge * GRID) for edge in placed.box)
-    return title, f"M{left} {top}H{right}V{bottom}H{left}z", (left + right) // 2, (top + bottom) // 2
+    return title, f"M{left} {top}H{right}V{bottom}H{left}z", (left + right) // 2, (top + bottom) // 2, left, top
 
 
 def _as_jpeg(image: Image.Image) -> bytes:

@@ -57,8 +57,9 @@ function drawLine(run, state, [wanted, drawn], line, { first, last }) {
   });
   const rows = wanted ? [wanted[1], ...wanted[2].map(([, row]) => row)] : [];
   const lost = rows.find((row) => row !== null && valueOf(run, "g_status", row) === "no_output");
-  const absent = (text, kind) => element("div", { class: `node absent ${kind}` }, text);
-  const nodes = [left ?? absent("no match", ""), right ?? (lost === undefined ? absent("no match", "") : absent(whyOf(run, lost, "g"), "failed"))];
+  // Matches are known only through facts, so a gap says nothing unless a fact gives its cause.
+  const gap = () => element("div", { class: `node absent${lost === undefined ? "" : " failed"}` }, lost !== undefined && whyOf(run, lost, "g"));
+  const nodes = [left ?? gap(), right ?? gap()];
   return [
     nodes.map((node, side) => placed(node, COLUMNS.nodes[side], first, last)),
     left && right && placed(element("div", { class: `match ${color}` }), COLUMNS.match, first, last),
@@ -68,7 +69,7 @@ function drawLine(run, state, [wanted, drawn], line, { first, last }) {
 function drawGraphs(run, state, [lines, ...edges], caption) {
   const sides = edges.map((own) => own ?? []);
   const places = layOut(lines, sides);
-  const columns = `${edgeWidth(sides[0])} minmax(84px, 1fr) 26px minmax(84px, 1fr) ${edgeWidth(sides[1])}`;
+  const columns = `${edgeWidth(sides[0])} minmax(min(128px, 30%), 1fr) 26px minmax(min(128px, 30%), 1fr) ${edgeWidth(sides[1])}`;
   return element(
     "div",
     { class: "graphs", style: `grid-template-columns:${columns}` },

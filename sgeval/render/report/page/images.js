@@ -25,6 +25,13 @@ function titleAt([x, y], text, kind) {
   return element("span", { class: `title ${kind}`, style }, text);
 }
 
+// The middle of a box may show another object, or all there is to see of its own.
+function titleIn([x, y], text, kind) {
+  const [across, down] = [x, y].map((place) => (100 * place) / data.grid);
+  const style = `left:${across}%;top:min(${down}%, 100% - 1lh);translate:min(0px, ${100 - across}cqw - 100%)`;
+  return element("span", { class: `title ${kind}`, style }, text);
+}
+
 // Moves titles down until none covers another, or an arrow's head. It needs the page's layout, so it runs once they are shown.
 function spreadTitles(parent) {
   for (const stage of parent.querySelectorAll(".stage")) {
@@ -45,8 +52,8 @@ function spreadTitles(parent) {
 function drawPicture([picture, marks, arrows], caption) {
   const [address, width, height, remark] = pool[picture];
   const shapes = marks.map(([shape, color]) => {
-    const [title, path, ...anchor] = pool[shape];
-    return { title, path, anchor, color: colorClass(color) };
+    const [title, path, x, y, ...corner] = pool[shape];
+    return { title, path, anchor: [x, y], corner, color: colorClass(color) };
   });
   const placed = shapes.filter((shape) => shape.path);
   const drawn = arrows
@@ -65,7 +72,7 @@ function drawPicture([picture, marks, arrows], caption) {
     drawn.map((arrow) => arrow.paths),
   );
   const titles = [
-    placed.map((shape) => titleAt(shape.anchor, shape.title, shape.color)),
+    placed.map((shape) => (shape.corner.length ? titleIn(shape.corner, shape.title, shape.color) : titleAt(shape.anchor, shape.title, shape.color))),
     drawn.map((arrow) => titleAt(arrow.middle, arrow.relation, "relation")),
   ];
   const isBlank = !address && !placed.length;

@@ -125,6 +125,8 @@ function scenePage(run, scene, scenes, state) {
   const neighbour = (by, text) => position >= 0 && scenes[position + by] && element("a", { href: hrefOf({ ...state, scene: scenes[position + by].name }) }, text);
   const page = Math.floor(position / TILES) + 1;
   const all = element("a", { id: "all-scenes", href: hrefOf({ ...state, scene: null, page: page > 1 && page }) }, "All scenes");
+  const own = new Set(scene.rows.map((row) => valueOf(run, "task", row)));
+  const tasks = new Set(run.columns.task).size > 1 ? [...own].filter((task) => !scene.name.startsWith(task)) : [];
   const place = position >= 0 && element("span", {}, `${position + 1} of ${scenes.length}`);
   return [
     element(
@@ -132,7 +134,7 @@ function scenePage(run, scene, scenes, state) {
       { class: "heading" },
       element("h1", {}, `Scene ${scene.name}`),
       meansOf(run, scene),
-      element("small", {}, tallyOf(run, scene.rows)),
+      element("small", {}, [tallyOf(run, scene.rows), ...tasks].join(" · ")),
       element("p", {}, marksSwitch(state), all, neighbour(-1, "← Worse"), place, neighbour(1, "Better →")),
     ),
     ...scene.drawings.map((drawing) => drawingOf(run, scene, drawing, state)),
