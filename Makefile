@@ -53,6 +53,7 @@ perf: .venv/.installed
 	$(BIN)/python -m perf.served_rate
 	$(BIN)/python -m perf.worker_overhead
 	$(BIN)/python -m perf.run_overhead
+	$(BIN)/python -m perf.reward_speed
 	$(BIN)/python -m perf.report_speed
 	$(BIN)/python -m perf.limits
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sgcore.errors import InputError
+from sgcore.plugins import package_of, registered
 from sgeval.benchmarks import realunify, table, unig2u, unison, xtc
 
 if TYPE_CHECKING:
@@ -12,11 +13,17 @@ if TYPE_CHECKING:
     from sgeval.benchmarks.protocol import BenchmarkResult, BundleFormat, Plugin
 
 BENCHMARKS = {spec.name: spec for spec in (xtc.SPEC, realunify.SPEC, unison.SPEC, unig2u.SPEC, table.SPEC)}
+_REGISTERED = registered("sgeval.benchmarks", {*BENCHMARKS, "scenegraph", "geneval"})
+BENCHMARKS |= {name: table.spec_of(name, package_of(entry)) for name, entry in _REGISTERED.items()}
 
 
 def load_plugin(name: str) -> "Plugin":
     if name not in BENCHMARKS:
         raise InputError(f"there is no benchmark {name!r}. Choose from {', '.join(BENCHMARKS)}.")
+    if name in _REGISTERED:
+        from sgeval.benchmarks.table.benchmark import plugin_of
+
+        return plugin_of(_REGISTERED[name])
     plugin: Plugin = import_module(f"{BENCHMARKS[name].package}.benchmark").PLUGIN
     return plugin
 

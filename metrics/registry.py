@@ -1,6 +1,8 @@
-"""Every metric that is shown by name. This imports nothing, so that `--help` can list them."""
+"""Every metric that is shown by name. This imports little, so that `--help` can list them."""
 
 from typing import NamedTuple
+
+from sgcore.plugins import package_of, registered
 
 
 class Metric(NamedTuple):
@@ -30,6 +32,10 @@ METRICS = {
     "g_paired": Metric("G on paired facts"),
     "u_paired": Metric("U on paired facts"),
 }
+# The other names that a summary and a fact's scores have.
+_TAKEN = {*METRICS, "expected_ccta", "contradicted", "scene", "kind"}
+PLUGINS = registered("sgeval.metrics", _TAKEN)
+METRICS |= {name: Metric(name, f"From {package_of(entry)}", True, ("g", "u")) for name, entry in PLUGINS.items()}
 TITLES = {name: metric.title for name, metric in METRICS.items()}
 HEADLINE = tuple(name for name, metric in METRICS.items() if metric.meaning)
 COMPARED = tuple(name for name, metric in METRICS.items() if metric.compared)

@@ -5,10 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from sgcore.errors import SgevalError
 from sgcore.fact_table import SIDES, check_scores
 from sgcore.facts import PASS_SCORE
+from sgcore.plugins import call_plugin, package_of
 from sgcore.protocols import Floats, Mask
 from sgcore.run import FactCounts
+from sgeval.metrics.registry import PLUGINS
 
 QUADRANTS = ("AC", "AH", "GD", "UD")
 OUTCOMES = ("same_correct", "same_wrong", "different_wrong", "one_sided", "missing")
@@ -41,12 +44,28 @@ def pair_scores(g: Floats, u: Floats) -> dict[str, Floats]:
     """The metrics that need nothing but the two scores. NaN in either gives NaN."""
     lacking = np.where(np.isnan(g + u), np.nan, 0)
     classes = zip(QUADRANTS, _in_quadrants(g, u), strict=True)
-    return {
-        "ccta": agreement(g, u),
-        "aw_ccta": weighted_agreement(g, u),
-        "g_paired": g + lacking,
-        "u_paired": u + lacking,
-    } | {f"quadrant/{name}": np.where(holds, 1, 0) + lacking for name, holds in classes}
+    plugged = {name: _plugin_scores(name, g, u) for name in PLUGINS}
+    return (
+        plugged
+        | {
+            "ccta": agreement(g, u),
+            "aw_ccta": weighted_agreement(g, u),
+            "g_paired": g + lacking,
+            "u_paired": u + lacking,
+        }
+        | {f"quadrant/{name}": np.where(holds, 1, 0) + lacking for name, holds in classes}
+    )
+
+
+def _plugin_scores(name: str, g: Floats, u: Floats) -> Floats:
+    g, u = np.broadcast_arrays(g, u)
+    scores, paired = np.full(g.shape, np.nan), ~np.isnan(g + u)
+    if paired.any():
+        given = np.asarray(call_plugin(PLUGINS[name], g[paired], u[paired]))
+        if given.shape != (paired.sum(),) or given.dtype.kind not in "fiub" or not ((given >= 0) & (given <= 1)).all():
+            raise SgevalError(f"{package_of(PLUGINS[name])}: {name} must give a number from 0 to 1 for each fact.")
+        scores[paired] = given
+    return scores
 
 
 def is_paired(table: pd.DataFrame) -> pd.Series:

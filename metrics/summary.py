@@ -12,6 +12,7 @@ from sgcore.run import Cost, Estimate, Slice, Summary, read_signature
 from sgcore.wording import count_of, some_of
 from sgeval.metrics.bootstrap import METHOD, SceneMeans, Weighting, estimate, resample
 from sgeval.metrics.estimates import break_down, estimate_all_views, estimate_mean
+from sgeval.metrics.registry import PLUGINS
 from sgeval.metrics.scores import (
     UNCOMPARED,
     count_facts,
@@ -104,6 +105,23 @@ def summarise(table: pd.DataFrame, benchmark: str, model: str, signature: str, w
         },
         warnings=[*warnings, *_cautions(table)],
     )
+
+
+def with_plugin_metrics(summary: Summary, table: pd.DataFrame) -> Summary:
+    """A run may be older than the plug-ins that are installed, or than their versions."""
+    if not PLUGINS:
+        return summary
+    fresh = summarise(table, summary.benchmark, summary.model, summary.signature, [])
+
+    def plugged(metrics: dict[str, Estimate]) -> dict[str, Estimate]:
+        return {name: value for name, value in metrics.items() if name.rpartition("/")[2] in PLUGINS}
+
+    by = {column: dict(groups) for column, groups in summary.by.items()}
+    for column, groups in by.items():
+        for name in groups.keys() & fresh.by.get(column, {}).keys():
+            metrics = groups[name].metrics | plugged(fresh.by[column][name].metrics)
+            groups[name] = groups[name].model_copy(update={"metrics": metrics})
+    return summary.model_copy(update={"metrics": summary.metrics | plugged(fresh.metrics), "by": by})
 
 
 def estimate_floors(table: pd.DataFrame) -> dict[str, Estimate]:

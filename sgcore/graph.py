@@ -1,6 +1,7 @@
 """The scene graph."""
 
 from collections import Counter
+from html import escape
 from typing import Annotated, Any, ClassVar, Self
 
 from PIL.Image import Image
@@ -186,6 +187,20 @@ class Graph(Record):
                     f"It must be the image's height and width, {[self.height, self.width]}"
                 )
         return self
+
+    def _repr_html_(self) -> str:
+        names = {node.id: f"{node.label} ({node.id})" for node in self.nodes}
+        rows = []
+        for node in self.nodes:
+            values = [f"{key}: {', '.join(own)}" for key, own in node.attributes.items() if own]
+            edges = [f"{edge.relation} {names[edge.target]}" for edge in self.edges if edge.source == node.id]
+            rows.append((names[node.id], "; ".join(values), "; ".join(edges)))
+        rows += [(label, f"count: {number}", "") for label, number in (self.counts or {}).items()]
+        cells = "".join("<tr>" + "".join(f"<td>{escape(text)}</td>" for text in row) + "</tr>" for row in rows)
+        return (
+            f"<table><caption>{escape(self.prompt or self.id)}</caption>"
+            f"<tr><th>Object</th><th>Attributes</th><th>Relations</th></tr>{cells}</table>"
+        )
 
 
 # The width and height in which a graph's boxes are given.

@@ -12,10 +12,39 @@ if _typing.TYPE_CHECKING:
     from sgcore.errors import SgevalError
     from sgcore.graph import Graph
     from sgeval.analysis.results import Run, load_run
-    from sgeval.api import extract, match, score
+    from sgeval.api import build, evaluate, explain, extract, match, report, run, score
+    from sgeval.render.notebook import FactExplanation
+    from sgeval.training.callback import ConsistencyCallback
+    from sgeval.training.evaluator import Evaluator
 
-__all__ = ["Run", "SgevalError", "__version__", "extract", "from_networkx", "load_run", "match", "score", "to_networkx"]
-_HOMES = {"SgevalError": "sgcore.errors", "load_run": "sgeval.analysis.results"}
+__all__ = [
+    "ConsistencyCallback",
+    "Evaluator",
+    "FactExplanation",
+    "Graph",
+    "Run",
+    "SgevalError",
+    "__version__",
+    "build",
+    "evaluate",
+    "explain",
+    "extract",
+    "from_networkx",
+    "load_run",
+    "match",
+    "report",
+    "run",
+    "score",
+    "to_networkx",
+]
+_HOMES = {
+    "ConsistencyCallback": "sgeval.training.callback",
+    "Evaluator": "sgeval.training.evaluator",
+    "FactExplanation": "sgeval.render.notebook",
+    "Graph": "sgcore.graph",
+    "SgevalError": "sgcore.errors",
+    "load_run": "sgeval.analysis.results",
+}
 
 
 def __getattr__(name: str) -> _typing.Any:

@@ -1,8 +1,10 @@
 """Anyone's table of g and u."""
 
+from dataclasses import replace
+
 import click
 
-from sgeval.benchmarks.spec import EXISTING_FILE, BenchmarkSpec
+from sgeval.benchmarks.spec import EXISTING, EXISTING_FILE, BenchmarkSpec
 
 BENCHMARK = "table"
 
@@ -28,3 +30,10 @@ SPEC = BenchmarkSpec(
     holds_several_models=True,
     runs_on_ray=False,
 )
+
+
+def spec_of(name: str, package: str) -> BenchmarkSpec:
+    """A benchmark whose package reads its results into such a table."""
+    results = click.Argument(["sources"], type=EXISTING, metavar="RESULTS")
+    text = f"Score results of {name}, as {package} reads them.\n\n\b\nExample:\n  sgeval score {name} results/ -o run/"
+    return replace(SPEC, name=name, help=text, params=[results, *SPEC.params[1:]])

@@ -1,17 +1,23 @@
 """A table of scores behind the benchmark protocol."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from importlib.metadata import EntryPoint
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
+from pydantic import TypeAdapter, ValidationError
 
+from sgcore.errors import SgevalError
 from sgcore.fact_table import COLUMNS, digest_table
 from sgcore.lexicon import Lexicon, load_lexicon
+from sgcore.plugins import call_plugin, package_of
 from sgcore.protocols import KINDS, Judge, JudgeRequest
+from sgcore.records import unless_nan
 from sgcore.wording import some_of
-from sgeval.benchmarks.protocol import Benchmark, BenchmarkResult, JudgeLoader, Plugin, RunIdentity, only_source
+from sgeval.benchmarks.protocol import BenchmarkResult, JudgeLoader, NativeScores, Plugin, RunIdentity, only_source
 from sgeval.benchmarks.table import BENCHMARK
 from sgeval.benchmarks.table.facts import Cells, TableFacts, doubtful_rows, read_cells
 from sgeval.metrics.judging.judge import RULES_ONLY, compare_wrong_answers, means_the_same
@@ -22,7 +28,7 @@ _DERIVED = ("quadrant", "outcome")
 
 @dataclass(frozen=True)
 class ScoreTable:
-    """The judge only compares pairs of wrong answers, where the table has them."""
+    """The judge only compares pairs of wrong answers, where the table has them. `package` read it, if not sgeval."""
 
     cells: Cells
     default_model: str
@@ -30,6 +36,8 @@ class ScoreTable:
     judge_name: str
     lexicon: Lexicon
     name: str = BENCHMARK
+    package: str | None = None
+    native: NativeScores = field(default_factory=dict)
 
     def models(self) -> list[str]:
         return sorted(self._facts.table["model"].unique())
@@ -38,6 +46,7 @@ class ScoreTable:
         table = self._rows_of(model)
         data = digest_table(table[["fact"]].sort_values("fact"))
         signature = {"data": data[:12], "judge": "given", "sa": self.judge_name, "lexicon": self.lexicon.digest[:12]}
+        signature |= {"plugin": self.package} if self.package else {}
         return RunIdentity(signature, {"table": digest_table(table)}, reads_replies=False)
 
     def score(self, model: str) -> BenchmarkResult:
@@ -50,7 +59,9 @@ class ScoreTable:
             return means_the_same(request, drawn, {}, self.judge, self.lexicon) if drawn and answer else None
 
         has_answers = {"g_answer", "u_answer"} <= set(given)
-        scored = BenchmarkResult(compare_wrong_answers(table, same_answer) if has_answers else table)
+        scored = BenchmarkResult(
+            compare_wrong_answers(table, same_answer) if has_answers else table, native=self.native
+        )
         scored.warnings += doubtful_rows(self._facts, model)
         if "item" not in given:
             scored.warnings.append(
@@ -79,7 +90,7 @@ class ScoreTable:
 
     @cached_property
     def _facts(self) -> TableFacts:
-        return TableFacts(self.cells, self.default_model, self.lexicon)
+        return TableFacts(self.cells, self.default_model, self.lexicon, self.name)
 
 
 def load_benchmark(
@@ -90,7 +101,7 @@ def load_benchmark(
     judge: str | None = None,
     lexicon: Sequence[Path] = (),
     device: str | None = None,
-) -> Benchmark:
+) -> ScoreTable:
     """`name` is the model's, for a table that has no model column."""
     source = only_source(sources)
     cells, words = read_cells(source), load_lexicon(lexicon)
@@ -100,3 +111,28 @@ def load_benchmark(
 
 
 PLUGIN = Plugin(load_benchmark)
+
+
+def plugin_of(entry: EntryPoint) -> Plugin:
+    """The entry point takes a path, and gives a data frame of facts, or that and the benchmark's own figures."""
+    package = package_of(entry)
+
+    def load(sources: Sequence[Path], name: str | None, judges: JudgeLoader, **options: Any) -> ScoreTable:
+        source = only_source(sources)
+        read = call_plugin(entry, source)
+        frame, figures = read if isinstance(read, tuple) and len(read) == 2 else (read, {})
+        try:
+            native = TypeAdapter(NativeScores).validate_python(figures)
+        except ValidationError:
+            raise SgevalError(f"{package}: the figures of {entry.name} must be a dict of numbers.") from None
+        if not isinstance(frame, pd.DataFrame):
+            raise SgevalError(f"{package}: {entry.name} gave a {type(frame).__name__}. It must give a data frame.")
+        table = load_benchmark([frame], name or source.resolve().stem, judges, **options)
+        cells = replace(table.cells, name=f"{source}, as {package} reads it")
+        own = {key: None if unless_nan(value) is None else value for key, value in native.items()}
+        table = replace(table, cells=cells, name=entry.name, package=package, native=own)
+        if native and len(table.models()) > 1:
+            raise SgevalError(f"{package}: gave one set of figures for several models. Score each model's results.")
+        return table
+
+    return Plugin(load)

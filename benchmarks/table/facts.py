@@ -97,6 +97,7 @@ class TableFacts:
     cells: Cells
     default_model: str
     lexicon: Lexicon
+    benchmark: str = BENCHMARK
 
     @cached_property
     def given(self) -> pd.DataFrame:
@@ -117,8 +118,8 @@ class TableFacts:
     @cached_property
     def table(self) -> pd.DataFrame:
         given = self.given.reindex(columns=COLUMNS).astype("string")
-        defaults = {"model": self.default_model, "task": BENCHMARK, "kind": "fact", "statement": "", "gold": ""}
-        given = given.fillna(defaults | {"pairing": "native"}).assign(benchmark=BENCHMARK)
+        defaults = {"model": self.default_model, "task": self.benchmark, "kind": "fact", "statement": "", "gold": ""}
+        given = given.fillna(defaults | {"pairing": "native"}).assign(benchmark=self.benchmark)
         for name in ("kind", "pairing", "g_status", "u_status"):
             given[name] = given[name].str.lower()
         self._refuse_unknown(given["pairing"], "pairing", get_args(Pairing))

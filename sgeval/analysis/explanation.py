@@ -233,6 +233,32 @@ def explain_facts(path: Path | None, rows: Sequence[Row]) -> list[Explanation]:
     return explanations
 
 
+@dataclass(frozen=True, eq=False)
+class _HeldImage(RunImage):
+    image: Image.Image | None = None
+
+    def load(self) -> Image.Image | str:
+        return self.image or super().load()
+
+
+def explain_in_memory(
+    row: Row, trace: Trace, reference: Graph, generated: Graph | None, image: Image.Image
+) -> Explanation:
+    """Of an image that has no file."""
+    references, drawings = _Gallery(None, set()), _Gallery(None, set())
+    references.graphs, drawings.graphs = {reference.id: reference}, {reference.id: generated} if generated else {}
+    stated = row["gold"] if row["kind"] == "relation" else None
+    [drawn] = drawings.show(trace.generated, reference.id, trace.partners, None)
+    return Explanation(
+        row,
+        references.show(trace.reference, reference.id, trace.nodes, stated),
+        [drawn._replace(image=_HeldImage(None, generated, image=image))],
+        list(zip(trace.nodes, trace.partners, strict=False)),
+        [],
+        generated.checks[trace.check] if generated and generated.checks and trace.check is not None else None,
+    )
+
+
 class _Gallery:
     """One side's images."""
 

@@ -20,7 +20,9 @@ from sgeval.analysis.filters import Selection, Sort, first_facts
 from sgeval.analysis.slices import SHOWN, worst_slices
 from sgeval.analysis.summary import HEADERS, metric_rows, notes
 from sgeval.metrics.bootstrap import FEWEST_FACTS
+from sgeval.metrics.registry import HEADLINE
 from sgeval.metrics.scores import with_classes
+from sgeval.metrics.summary import with_plugin_metrics
 
 PathLike = str | os.PathLike[str]
 
@@ -60,6 +62,20 @@ class Run:
     def facts(self) -> pd.DataFrame:
         """The fact table. It is a copy, so changing it changes no score."""
         return self._facts.copy()
+
+    def scalars(self, prefix: str = "sgeval/") -> dict[str, float]:
+        """A flat dict for any logger: the headline scores with their intervals and by kind, and the native ones.
+
+        What was not measured has no key.
+        """
+        summary, found = self._summary, dict[str, float | None]()
+        for name in HEADLINE:
+            score = summary.metrics[name]
+            found |= {name: score.value, f"{name}_low": score.low, f"{name}_high": score.high}
+            found |= {f"{name}/{kind}": own.metrics[name].value for kind, own in summary.by.get("kind", {}).items()}
+        found |= {f"native/{name}": value for name, value in summary.native.items()}
+        found |= {"facts": summary.facts.total, "unscored": summary.facts.unscored, "failures": len(summary.failures)}
+        return {prefix + name: float(value) for name, value in found.items() if value is not None}
 
     def select(self, *, sort: Sort = None, limit: int | None = None, **filters: Any) -> pd.DataFrame:
         """The facts that pass the filters of `sgeval facts`, such as `quadrant="UD"`, with quadrant and outcome."""
@@ -153,7 +169,7 @@ def load_run(path: PathLike) -> Run:
     """A run folder that `sgeval eval`, `sgeval score` or `score` wrote."""
     folder = RunFolder(Path(path))
     facts = folder.read_facts()
-    return Run(folder.read_summary(), facts, folder.path)
+    return Run(with_plugin_metrics(folder.read_summary(), facts), facts, folder.path)
 
 
 def data_of(runs: Iterable[Run]) -> list[RunData]:

@@ -3,7 +3,7 @@
 import click
 
 from sgcore import __version__
-from sgeval.cli import audits, graphs, pipeline, results, score, setup
+from sgeval.cli import audits, graphs, pipeline, results, score, serve, setup
 from sgeval.cli.endings import Commands
 
 
@@ -25,7 +25,7 @@ def main(debug: bool) -> None:
 for _command in (
     *(setup.demo_command, graphs.extract_command, graphs.match_command, graphs.convert_command),
     *(pipeline.build_command, pipeline.run_command, pipeline.evaluate_command, pipeline.merge_command, score.command),
-    pipeline.study_command,
+    *(pipeline.study_command, serve.command),
     *(results.facts_command, results.explain_command, results.compare_command, results.correlate_command),
     *(results.plot_command, results.report_command, audits.review_command, audits.audit, setup.doctor_command),
 ):

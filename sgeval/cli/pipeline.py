@@ -13,7 +13,6 @@ from sgeval.benchmarks.spec import EXISTING, EXISTING_FILE, EXISTING_FOLDER, IMA
 from sgeval.cli import options
 
 if TYPE_CHECKING:
-    from sgcore.suite import QuestionForm
     from sgeval.pipeline.shards import Shard
 
 
@@ -56,24 +55,7 @@ def _read_grid(context: click.Context, option: click.Parameter, text: str | None
 @options.lexicon
 @options.force
 @options.as_json
-def build_command(
-    graphs: Path,
-    output: Path,
-    form: str | None,
-    root: Path | None,
-    min_confidence: float | None,
-    questions: "QuestionForm",
-    max_facts: int | None,
-    seed: int,
-    rewrite: str | None,
-    parser: str | None,
-    device: str | None,
-    preset: str | None,
-    extraction: str | None,
-    lexicon_files: tuple[Path, ...],
-    force: bool,
-    as_json: bool,
-) -> None:
+def build_command(graphs: Path, output: Path, lexicon_files: tuple[Path, ...], as_json: bool, **flags: Any) -> None:
     """Make prompts and questions from reference graphs, or questions from your own prompts.
 
     Each graph gets a prompt that states its facts, and each fact one question where a fair one exists. --preset and
@@ -85,23 +67,12 @@ def build_command(
       sgeval build graphs.jsonl -o suite/ --questions choice
       sgeval build prompts.txt --from prompts -o suite/
     """
-    from sgcore.lexicon import load_lexicon
-    from sgeval.benchmarks.scenegraph.build import BuildOptions
-    from sgeval.models.settings import read_settings
-    from sgeval.pipeline.build import BuildModels, build_folder, describe_suite
+    from sgeval import api
+    from sgeval.pipeline.build import describe_suite
     from sgeval.support.console import say, warn
 
-    built = build_folder(
-        graphs,
-        output,
-        root,
-        force,
-        load_lexicon(lexicon_files),
-        form,
-        min_confidence,
-        BuildOptions(questions, max_facts, seed),
-        BuildModels(parser, rewrite, device, read_settings(None, {"preset": preset, "extraction": extraction}, None)),
-    )
+    with api.warnings_left_to_caller():
+        built = api.build(graphs, output, lexicon=lexicon_files, **flags)
     warn(*built.warnings)
     if as_json:
         options.print_json(built.as_json())
@@ -143,25 +114,7 @@ def build_command(
 @click.option("--force", is_flag=True, help="Draw and ask everything again, past the cache too.")
 @options.as_json
 def run_command(
-    suite: str,
-    benchmark: str | None,
-    base_model: str | None,
-    tasks: tuple[str, ...],
-    limit: int | None,
-    templates: Path | None,
-    no_extra_queries: bool,
-    output: Path,
-    ask_about: str | None,
-    samples: int | None,
-    seed: int | None,
-    no_image: bool,
-    ray: str | None,
-    workers: int | None,
-    shard: "Shard | None",
-    dry_run: bool,
-    force: bool,
-    as_json: bool,
-    **flags: Any,
+    suite: str, model: str | None, output: Path, no_extra_queries: bool, no_tiling: bool, as_json: bool, **flags: Any
 ) -> None:
     """Have the model under test draw and answer: a suite, or a benchmark from its data.
 
@@ -175,26 +128,21 @@ def run_command(
       sgeval run suite/ --model bagel@http://localhost:8000/v1,modalities=text -o outputs/
       sgeval run RealUnify/ --benchmark realunify --model python:my_model:Bagel --limit 5 -o results/
     """
-    from sgeval.models.workers.ray_cluster import connected
-    from sgeval.pipeline.benchmark import BenchmarkOptions
-    from sgeval.pipeline.sources import RunOptions, RunPlan
+    from sgeval import api
     from sgeval.support.console import say, stdout_kept_clean, warn
 
-    own = {name: flags[name] for spec in BENCHMARKS.values() for name in spec.run_options}
-    chosen = BenchmarkOptions(tasks, limit, templates, not no_extra_queries, own, seed, shard)
-    choice = options.model_choice(flags, seed or 0, None if ray else workers, output)
-    plan = RunPlan(suite, output, choice, RunOptions(benchmark, chosen, base_model, ask_about, samples, no_image))
-    with connected(ray, workers if ray else None), stdout_kept_clean():
-        report = plan.count_calls(force) if dry_run else plan.run(force)
-    if isinstance(report, dict):
-        options.show_calls(report, as_json)
+    with api.warnings_left_to_caller(), stdout_kept_clean():
+        done = api.run(suite, model, output, extra_queries=not no_extra_queries, tiling=not no_tiling, **flags)
+    if done.calls is not None:
+        options.show_calls(done.calls, as_json)
         return
+    report = done.report
     warn(*report.warnings)
     if as_json:
         options.print_json({"output": str(output), **vars(report)})
-    elif plan.benchmark:
+    elif done.benchmark:
         say(f"{output}: {report.drawn} drawn or edited, {report.answered} answered, {report.skipped} already there.")
-        say(f"Next: sgeval score {plan.benchmark} {shlex.quote(str(output))} --judge MODEL -o run/", "dim")
+        say(f"Next: sgeval score {done.benchmark} {shlex.quote(str(output))} --judge MODEL -o run/", "dim")
     else:
         drawn = f"{report.drawn} drawn, {report.kept} already there; " if report.drawn or report.kept else ""
         cached = f" Of those answered, {report.cached} came from the cache." if report.cached else ""
@@ -264,6 +212,7 @@ def study_command(file: Path, output: Path, dry_run: bool, force: bool, as_json:
 @options.shard
 @options.dry_run
 @options.force
+@options.verbose
 @options.as_json
 def evaluate_command(
     suite: str,
@@ -298,38 +247,20 @@ def evaluate_command(
       sgeval eval suite/ outputs/ -o run/
       sgeval eval prompts.txt images/ -o run/
     """
-    from sgcore.lexicon import load_lexicon
-    from sgeval.models.settings import announce, read_settings
-    from sgeval.models.workers.ray_cluster import connected
-    from sgeval.pipeline.evaluate import EvalOptions, evaluations
-    from sgeval.pipeline.extract import recorded_in_run
-    from sgeval.pipeline.sources import find_data
+    from sgeval.api import open_evaluations
+    from sgeval.pipeline.evaluate import EvalOptions
     from sgeval.render.overlays import graph_overlays
-    from sgeval.render.runs import show_generators, show_summary
-    from sgeval.support.console import warn
 
-    lexicon, settings = load_lexicon(lexicon_files), read_settings(config, flags, None, recorded_in_run(output))
-    options.with_markers(config)
     chosen = EvalOptions(model, judge, ask_about, samples, graph_overlays(overlay), shard, floor, grid, parser, dry_run)
-    with connected(ray, workers), evaluations(find_data(suite), outputs, output, settings, lexicon, chosen) as found:
-        if extractor := found[0].extractor:
-            announce(settings, extractor.settings, extractor.models.values())
+    with open_evaluations(suite, outputs, output, chosen, lexicon_files, config, flags, ray, workers) as found:
         if dry_run:
             calls = [evaluation.count_calls() for evaluation in found]
             options.show_calls({name: sum(c.get(name, 0) for c in calls) for each in calls for name in each}, as_json)
             return
         summaries = {evaluation.output: evaluation.run(force) for evaluation in found}
-    [first, *others] = summaries.values()
-    warn(*dict.fromkeys(warning for summary in summaries.values() for warning in summary.warnings))
-    if as_json:
-        documents = [summary.model_dump(mode="json") for summary in summaries.values()]
-        options.print_json({"format": "sgeval-summaries/1", "runs": documents} if others else documents[0])
-    elif others:
-        show_generators(summaries)
-    else:
-        show_summary(first)
+    options.show_runs(summaries, as_json)
     options.exit_if_failed(
-        {f"{s.model}: " * bool(others) + k: why for s in summaries.values() for k, why in s.failures.items()}
+        {f"{s.model}: " * (len(summaries) > 1) + k: why for s in summaries.values() for k, why in s.failures.items()}
     )
 
 
@@ -337,6 +268,7 @@ def evaluate_command(
 @click.argument("shards", nargs=-1, required=True, type=EXISTING, metavar="SHARD...")
 @click.option("-o", "--output", required=True, type=click.Path(path_type=Path), help="The joined file or folder.")
 @options.force
+@options.verbose
 @options.as_json
 def merge_command(shards: tuple[Path, ...], output: Path, force: bool, as_json: bool) -> None:
     """Join what extract, run or eval wrote with --shard I/N.
@@ -350,16 +282,14 @@ def merge_command(shards: tuple[Path, ...], output: Path, force: bool, as_json: 
     from sgcore.run import RunFolder
     from sgcore.wording import count_of
     from sgeval.pipeline.merge import merge
-    from sgeval.render.runs import show_summary
     from sgeval.support.console import say, warn
 
     merged = merge(shards, output, force)
-    summary = RunFolder(output).read_summary() if merged.kind == "run" else None
-    warn(*merged.warnings + (summary.warnings if summary else []))
-    if as_json:
-        options.print_json(summary.model_dump(mode="json") if summary else {"output": str(output), **vars(merged)})
-    else:
+    warn(*merged.warnings)
+    if not as_json:
         say(f"{output}: {count_of(merged.items, 'item')} from {count_of(merged.shards, 'shard')}.")
-        if summary:
-            show_summary(summary)
+    if merged.kind == "run":
+        options.show_runs({output: RunFolder(output).read_summary()}, as_json)
+    elif as_json:
+        options.print_json({"output": str(output), **vars(merged)})
     options.exit_if_failed(merged.failures)

@@ -77,14 +77,17 @@ def _grade(judge: Loaded[Judge], requests: Sequence[JudgeRequest]) -> list[Verdi
     return list(map(judge.model.judge, requests))
 
 
+def judge_signature(model: Loaded[Judge] | None) -> str:
+    return f"{RULES_ONLY}-{REVISION}" + (f"+{model.signature}" if model else "")
+
+
 def load_text_judge(name: str, device: str, lexicon: Lexicon) -> Loaded[RulesThenModel]:
     """A local model's weights load only if some answer is beyond the rules."""
-    rules = f"{RULES_ONLY}-{REVISION}"
     if name == RULES_ONLY:
-        return LoadedModel(RulesThenModel(lexicon, None), name, rules, {})
+        return LoadedModel(RulesThenModel(lexicon, None), name, judge_signature(None), {})
     model = load_model(name, "judge", device=device)
     judge = RulesThenModel(lexicon, TextJudgeRunner(model))
-    return LoadedModel(judge, name, f"{rules}+{model.signature}", model.settings, model.models)
+    return LoadedModel(judge, name, judge_signature(model), model.settings, model.models)
 
 
 class ImageJudgeRunner(JudgeRunner[JudgeQuery, JudgeAnswer]):

@@ -67,11 +67,15 @@ def blind_extractor(loaded: LoadedExtractor) -> Extractor:
 
 
 class ImageToExtract(NamedTuple):
-    """An image, and what guided extraction looks for in it."""
+    """An image or its file, and what guided extraction looks for in it."""
 
     name: str
-    path: Path
+    source: Path | Image
     plan: Plan | None = None
+
+    @property
+    def place(self) -> str:
+        return str(self.source) if isinstance(self.source, Path) else self.name
 
 
 @dataclass
@@ -94,9 +98,9 @@ def extract_batch(loaded: LoadedExtractor, wanted: Sequence[ImageToExtract]) -> 
     sources = {source.name: source for source in wanted}
     batch, images = Batch(loaded.signature), dict[str, Image]()
     cache, keys = graph_cache(loaded), {}
-    for name, path, plan in wanted:
+    for name, source, plan in wanted:
         try:
-            image = load_image(path)
+            image = load_image(source) if isinstance(source, Path) else source
         except ImageError as error:
             batch.unreadable[name] = str(error)
             continue
@@ -125,5 +129,5 @@ def _extract(
         if len(images) > 1:
             return [graph for entry in images.items() for graph in _extract(loaded, dict([entry]), sources, failed)]
         [name] = images
-        failed[name] = f"{sources[name].path}: extraction failed ({type(error).__name__}: {error})"
+        failed[name] = f"{sources[name].place}: extraction failed ({type(error).__name__}: {error})"
         return []

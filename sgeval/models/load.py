@@ -83,7 +83,10 @@ def _vlm(
     `seed` counts only for a served model that samples: local ones never do.
     """
     if is_python(name):
-        raise InputError(f"{name}: extraction needs a model's probabilities. Name a local or a served model.")
+        from sgeval.models.python_parts import PythonVerifier
+
+        verifier = PythonVerifier(name)
+        return as_vlm(verifier, name, verifier.part.revision)
     if is_served(name):
         from sgeval.models.served.chat import ServedVlm
 
@@ -227,8 +230,11 @@ def _comparing(name: str, device: str) -> Loaded[ImageTextComparer]:
 
 def _judge(name: str, device: str) -> Loaded[Judge]:
     if not is_local(name):
+        from sgeval.models.python_parts import PythonJudge, PythonPart
         from sgeval.models.served.chat import ChatJudge
 
+        if part := PythonPart.with_method(name, "grade"):
+            return LoadedModel(PythonJudge(part), name, part.signature, {}, {"judge": part.record})
         chat = load_model(name, "chat", device=device)
         judge = ChatJudge(chat.model, chat.signature)
         return LoadedModel(judge, name, chat.signature, chat.settings, {"judge": chat.models["vlm"]}, chat.concurrency)

@@ -45,7 +45,7 @@ def python_source(spec: str) -> tuple[str, str]:
 class PythonModel:
     """An object with any of `answer`, `generate` and `edit`. It lives in `workers`, if those are asked for."""
 
-    def __init__(self, spec: object, workers: WorkerOptions | None = None) -> None:
+    def __init__(self, spec: object, workers: WorkerOptions | None = None, host: Host | None = None) -> None:
         workers = workers or WorkerOptions()
         self._spec = spec if isinstance(spec, str) else type(spec).__name__
         self._host: Host | HostInWorkers
@@ -53,7 +53,7 @@ class PythonModel:
             if isinstance(spec, str):
                 source: Any = _torchumm_source(spec) if spec.startswith(TORCHUMM) else python_source(spec)
                 is_apart = workers.is_asked_for or spec.startswith(TORCHUMM)
-                self._host = HostInWorkers(spec, source, workers) if is_apart else Host.of(*source)
+                self._host = HostInWorkers(spec, source, workers) if is_apart else host or Host.of(*source)
             else:
                 source = None, self._spec
                 self._host = Host(spec, self._spec, None)

@@ -62,14 +62,19 @@ def read_settings(
 def place(settings: Settings) -> tuple[Settings, "Placement"]:
     """Resolves the preset, the device, the precision and the batch size on this machine."""
     from sgeval.models.local.devices import choose_placement
+    from sgeval.models.python import is_python
     from sgeval.models.served.endpoint import is_served
 
     placement = choose_placement(settings.device, settings.dtype)
     settings = with_preset(
         settings, _fitting_preset(settings, placement) if settings.preset == "auto" else settings.preset
     )
-    if settings.caption_weight and settings.extraction != "guided" and is_served(settings.vlm):
-        raise InputError("a served model cannot score a caption. Leave out caption_weight.")
+    if (
+        settings.caption_weight
+        and settings.extraction != "guided"
+        and (is_served(settings.vlm) or is_python(settings.vlm))
+    ):
+        raise InputError("a served or Python model cannot score a caption. Leave out caption_weight.")
     usual_batch = _FAIR_PSG_BATCH if settings.fair_psg else _ACCELERATED_BATCH if placement.accelerated else 1
     settings = settings.model_copy(
         update={

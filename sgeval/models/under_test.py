@@ -1,7 +1,8 @@
 """The model under test: one that answers, draws and edits, or two that share the work."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Literal
@@ -130,6 +131,15 @@ def load_under_test(choice: ModelChoice, force: bool = False) -> ModelUnderTest:
         raise InputError("--ray is for models that sgeval loads. For a served one, raise its concurrency instead.")
     workers = cluster.workers(partial(_load, choice, force))
     return replace(workers.ask(_description), remote=workers)
+
+
+def as_in_evaluation(*models: object) -> AbstractContextManager[None]:
+    """For live objects. Without torch in the process, they have no mode to set."""
+    if not models or "torch" not in sys.modules:
+        return nullcontext()
+    from sgeval.models.local.host_state import evaluating
+
+    return evaluating(models)
 
 
 def _description(model: ModelUnderTest) -> ModelUnderTest:

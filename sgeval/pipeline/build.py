@@ -46,6 +46,13 @@ class Built:
     scorable: int = 0
     rewrites: dict[str, int] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
+    path: Path = Path()
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def __repr__(self) -> str:
+        return f"<Suite in {self.path}: {describe_suite(self).splitlines()[0]}>"
 
     def as_json(self) -> dict[str, Any]:
         counts = {"scorable": self.scorable, "chance": _chance(self.suite), "rewrites": self.rewrites}
@@ -88,7 +95,7 @@ def build_folder(
         built = Built(suite, bundle.warnings)
     else:
         read = _read(source, form, root, lexicon, models)
-        suite, images, warnings = _from_graphs(read.graphs, source, root, lexicon, min_confidence, options)
+        suite, images, warnings = suite_of_graphs(read.graphs, source, root, lexicon, min_confidence, options)
         suite = replace(suite, benchmark=read.name, parsed_by=read.parsed_by)
         built = Built(suite, read.warnings + warnings, failures=read.failures)
         if models.rewriter:
@@ -99,7 +106,7 @@ def build_folder(
             built = replace(built, suite=rewritten.suite, rewrites=dict(sorted(rewritten.counts.items())))
         built = replace(built, warnings=built.warnings + _too_long(built.suite))
     _write(folder, source, built.suite, images, force)
-    return replace(built, scorable=count_scorable(built.suite, lexicon, models.extraction))
+    return replace(built, path=folder, scorable=count_scorable(built.suite, lexicon, models.extraction))
 
 
 def _read(source: Path, form: str | None, root: Path | None, lexicon: Lexicon, models: BuildModels) -> ParsedSet:
@@ -125,7 +132,7 @@ def _set_of(graphs: Path) -> str:
     return name if name and not bundle_format(name) else OWN_BENCHMARK
 
 
-def _from_graphs(
+def suite_of_graphs(
     whole: Sequence[Graph],
     source: Path,
     root: Path | None,

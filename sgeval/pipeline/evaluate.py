@@ -138,9 +138,7 @@ class Evaluation:
         if self.outputs.ask_about == "generated":
             self.suite = self.suite.about_generated()
         self._floor = self._read_floor(floor) if floor else None
-        is_choice = not bundle_format(self.name) and all(f.is_lettered for f in self.suite.facts if f.question)
-        usual = RULES_ONLY if is_choice and any(fact.question for fact in self.suite.facts) else DEFAULT_JUDGE
-        judge = RULES_ONLY if self.outputs.answers is None else judge or usual
+        judge = RULES_ONLY if self.outputs.answers is None else judge or usual_judge(self.suite)
         self.judge = load_text_judge(judge, settings.device, lexicon)
         self.extractor: LoadedExtractor | None = beside.extractor if beside else None
         if self.outputs.images is not None and self.extractor is None:
@@ -191,28 +189,12 @@ class Evaluation:
 
     def origin(self, model: str) -> RunIdentity:
         answers, suite = self.outputs.answers, self.suite.whole.digest
-        parts = {
-            "data": suite[:12],
-            "extractor": self.extractor.signature if self.extractor else "none",
-            "matcher": RefinedMatcher.name,
-            "lexicon": self.lexicon.digest[:12],
-            "judge": "none" if answers is None else self.judge.signature,
-            "ask": self.outputs.ask_about or "unstated",
-        }
-        if bundle := bundle_format(self.name):
-            parts |= bundle.signature(self.suite.whole)
-        if self.extractor and (method := self.extractor.settings.method):
-            parts["extraction"] = method
-        if answers is not None:
-            parts["replies"] = reader_signature()
-        if parser := self.suite.parsed_by:
-            parts["parser"] = parser
+        judge = None if answers is None else self.judge.signature
+        parts = signature_parts(self.suite, self.extractor, self.lexicon, judge, self.outputs.ask_about)
         if self._grid:
             parts["grid"] = "x".join(map(str, self._grid))
         if self.outputs.saw_no_image:
             parts["image"] = "none"
-        if self.suite.samples > 1:
-            parts["samples"] = str(self.suite.samples)
         asking = {digest_json(a.settings): a.settings for a in makers_of(answers) if a.settings}
         drawing = {digest_json(d.maker): d.maker for d in self.outputs.drawings.values()}
         settings: dict[str, JsonValue] = {
@@ -294,6 +276,36 @@ class Evaluation:
         found |= {item: Side.no_output("unreadable_image") for item in report.unreadable}
         found |= {item: Side(status="unscored", reason=message) for item, message in report.failed.items()}
         return absent | {item: found[item] for item in sorted(images) if item not in absent}
+
+
+def signature_parts(
+    suite: Suite, extractor: LoadedExtractor | None, lexicon: Lexicon, judge: str | None, ask_about: str | None
+) -> dict[str, str]:
+    """`extractor` is None where there are no images, and `judge` where there are no answers."""
+    parts = {
+        "data": suite.whole.digest[:12],
+        "extractor": extractor.signature if extractor else "none",
+        "matcher": RefinedMatcher.name,
+        "lexicon": lexicon.digest[:12],
+        "judge": judge or "none",
+        "ask": ask_about or "unstated",
+    }
+    if bundle := bundle_format(suite.benchmark):
+        parts |= bundle.signature(suite.whole)
+    if extractor and (method := extractor.settings.method):
+        parts["extraction"] = method
+    if judge:
+        parts["replies"] = reader_signature()
+    if suite.parsed_by:
+        parts["parser"] = suite.parsed_by
+    if suite.samples > 1:
+        parts["samples"] = str(suite.samples)
+    return parts
+
+
+def usual_judge(suite: Suite) -> str:
+    is_choice = not bundle_format(suite.benchmark) and all(f.is_lettered for f in suite.facts if f.question)
+    return RULES_ONLY if is_choice and any(fact.question for fact in suite.facts) else DEFAULT_JUDGE
 
 
 def _check_shard(outputs: Path, shard: Shard | None) -> None:

@@ -137,7 +137,7 @@ class ExtractionJob:
 
     def keep(self, sources: Sequence[ImageToExtract], batch: Batch | WorkerFailure) -> None:
         if isinstance(batch, WorkerFailure):
-            self._report.failed |= {source.name: f"{source.path}: {batch.reason}" for source in sources}
+            self._report.failed |= {source.name: f"{source.place}: {batch.reason}" for source in sources}
             return
         if batch.signature != self._signature:
             raise SgevalError(

@@ -65,9 +65,22 @@ def requests_of_queries(folder: Path, items: Collection[str]) -> RequestSet:
     return requests
 
 
+def _instructions(suite: Suite) -> tuple[str, str]:
+    return bundle.instructions if (bundle := bundle_format(suite.benchmark)) else _INSTRUCTIONS
+
+
+def asking_settings(suite: Suite, ask_about: str) -> dict[str, JsonValue]:
+    return {"instructions": list(_instructions(suite)), "ask_about": ask_about}
+
+
+def as_asked(fact: SuiteFact, suite: Suite) -> str:
+    """Our lettered questions end in their own instruction."""
+    has_own = fact.is_lettered and not bundle_format(suite.benchmark)
+    return f"{fact.question} {'' if has_own else _instructions(suite)[fact.kind != 'relation']}".strip()
+
+
 def requests_of_suite(suite: Suite, folder: Path, outputs: Path, ask_about: str, no_image: bool = False) -> RequestSet:
-    bundle = bundle_format(suite.benchmark)
-    warnings, instructions = list(suite.warnings), bundle.instructions if bundle else _INSTRUCTIONS
+    bundle, warnings = bundle_format(suite.benchmark), list(suite.warnings)
     if ask_about == "generated":
         suite = suite.about_generated()
         images = read_images(images_folder(outputs), suite, warnings) if images_folder(outputs).is_dir() else {}
@@ -89,21 +102,17 @@ def requests_of_suite(suite: Suite, folder: Path, outputs: Path, ask_about: str,
             remedy = "Add images/" if bundle else 'Build it from graphs whose "image" exists'
             raise InputError(f"{folder}: has no reference images to ask about. {remedy}.")
 
-    def instruction(fact: SuiteFact) -> str:
-        """Our lettered questions end in their own."""
-        return "" if fact.is_lettered and not bundle else instructions[fact.kind != "relation"]
-
     questions = [
         AnswerRequest(
             fact.fact,
             fact.item,
             fact.question,
-            f"{fact.question} {instruction(fact)}".strip(),
+            as_asked(fact, suite),
             (images[fact.item],) if fact.item in images else () if no_image else None,
             digests.get(fact.item),
         )
         for fact in suite.facts
         if fact.question
     ]
-    settings: dict[str, JsonValue] = {"instructions": list(instructions), "ask_about": ask_about}
+    settings = asking_settings(suite, ask_about)
     return RequestSet(questions, settings | ({NO_IMAGE: True} if no_image else {}), warnings, undrawn)

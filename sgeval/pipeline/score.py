@@ -16,6 +16,7 @@ from sgcore.io.atomic import atomic_write, exclusive, written_together
 from sgcore.io.json_files import read_record, write_record, write_records
 from sgcore.lexicon import Lexicon
 from sgcore.limits import ANSWER, OVERLONG_ANSWER
+from sgcore.plugins import package_of
 from sgcore.protocols import BatchJudge, ImageJudge, ResponseSource
 from sgcore.run import RunFolder, RunRecord, Summary, read_signature
 from sgcore.traces import write_traces
@@ -24,6 +25,7 @@ from sgeval.benchmarks.protocol import Benchmark, BenchmarkResult, RunIdentity
 from sgeval.benchmarks.registry import BENCHMARKS, load_plugin
 from sgeval.judges.runner import load_text_judge
 from sgeval.metrics.parsers.reply import reader_signature
+from sgeval.metrics.registry import PLUGINS
 from sgeval.metrics.summary import SETTINGS, summarise
 from sgeval.pipeline.context import ScoringContext, load_context
 from sgeval.pipeline.results import OwnResults
@@ -54,7 +56,9 @@ def begin_record(
         settings={"signature": write_signature(parts), **origin.settings},
         models=models,
         inputs=origin.inputs,
-        packages={"sgeval": __version__} | {name: _version(name) for name in _PACKAGES},
+        packages={"sgeval": __version__}
+        | {name: _version(name) for name in _PACKAGES}
+        | {f"metric {name}": package_of(entry) for name, entry in PLUGINS.items()},
     )
 
 

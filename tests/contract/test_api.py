@@ -11,7 +11,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
 def test_the_exports():
-    names = ["Run", "SgevalError", "extract", "from_networkx", "load_run", "match", "score", "to_networkx"]
+    names = ["ConsistencyCallback", "Evaluator", "FactExplanation", "Graph", "Run", "SgevalError", "build", "evaluate"]
+    names += ["explain", "extract", "from_networkx", "load_run", "match", "report", "run", "score", "to_networkx"]
     assert [name for name in dir(sgeval) if callable(getattr(sgeval, name))] == names
 
 

@@ -21,13 +21,17 @@ def block(left, top, right, bottom, size=(200, 140)):
     return mask
 
 
-def paint(path, cup="red", table="brown", vase=None):
+def painted(cup="red", table="brown", vase=None):
     image = Image.new("RGB", (200, 140), "white")
     for place, color in zip(PLACES.values(), (cup, table, vase), strict=True):
         if color:
             image.paste(PAINTS[color], place)
+    return image
+
+
+def paint(path, cup="red", table="brown", vase=None):
     path.parent.mkdir(parents=True, exist_ok=True)
-    image.save(path)
+    painted(cup, table, vase).save(path)
     return path
 
 

@@ -14,6 +14,8 @@ from sgeval.extractors.segmentation.things import Detector, Locator, SegmentBoxe
 from sgeval.extractors.settings import Settings
 from sgeval.models.local.checkpoints import find_checkpoint
 from sgeval.models.local.devices import Placement
+from sgeval.models.python import is_python
+from sgeval.models.python_parts import PythonSegmenter
 from sgeval.support.console import warn
 
 Records = dict[str, dict[str, str]]
@@ -30,10 +32,7 @@ def load_segmenter(settings: Settings, placement: Placement, tuned: bool) -> tup
         model = Detectron2Model(Path(settings.detectron2_config), Path(settings.detectron2_weights), settings)
         return model, _record("segmenter", settings.detectron2_weights, model.revision)
     if settings.segmenter:
-        from sgeval.models.local.panoptic import PanopticModel
-
-        found = find_checkpoint(settings.segmenter)
-        return PanopticModel(found, placement, settings), {"segmenter": found.record}
+        return _named_segmenter(settings.segmenter, settings, placement)
     from sgeval.models.local.detectors import BoxDetector
     from sgeval.models.local.sam import Sam
     from sgeval.models.local.siglip import Siglip
@@ -51,14 +50,23 @@ def load_segmenter(settings: Settings, placement: Placement, tuned: bool) -> tup
     )
 
 
-def load_detector(settings: Settings, placement: Placement) -> tuple[Detector, Records]:
-    found = find_checkpoint(settings.segmenter or settings.detector)
-    if settings.segmenter:
-        from sgeval.models.local.panoptic import PanopticModel
+def _named_segmenter(name: str, settings: Settings, placement: Placement) -> tuple[Segmenter, Records]:
+    if is_python(name):
+        own = PythonSegmenter(name)
+        return own, {"segmenter": own.part.record}
+    from sgeval.models.local.panoptic import PanopticModel
 
-        return SegmentBoxes(PanopticModel(found, placement, settings)), {"segmenter": found.record}
+    found = find_checkpoint(name)
+    return PanopticModel(found, placement, settings), {"segmenter": found.record}
+
+
+def load_detector(settings: Settings, placement: Placement) -> tuple[Detector, Records]:
+    if settings.segmenter:
+        segmenter, records = _named_segmenter(settings.segmenter, settings, placement)
+        return SegmentBoxes(segmenter), records
     from sgeval.models.local.detectors import BoxDetector
 
+    found = find_checkpoint(settings.detector)
     return BoxDetector(found, placement, settings.detector_side), {"detector": found.record}
 
 

@@ -252,8 +252,7 @@ class ServedVlm:
         """NaN if no reply names an option, not even one that is told exactly what it may be."""
         prompt, labels = _pose(choice)
         logprobs, read = bool(labels) and self.uses_logprobs, partial(_chosen, options=choice.options, labels=labels)
-        allowed = ", ".join(labels or choice.options)
-        for text in (prompt, f"{prompt}\nIf unsure, take the likeliest. Your whole reply must be one of: {allowed}."):
+        for text in _attempts(prompt, labels or choice.options):
             reply, candidates = self._fetch(images, text, _CHOICE_TOKENS, logprobs, lambda said: read(said) is not None)
             if reply.error:
                 raise CallError(reply.error)
@@ -268,7 +267,7 @@ class ServedVlm:
         opening = re.findall(r"[^\W_]+", final_text(reply.text).lower())[:1]
         if labels and spellings[chosen] and opening == [labels[chosen].lower()]:
             return np.asarray(log_softmax([logsumexp(found) if found else _NOT_LISTED for found in spellings]))
-        return np.asarray(log_softmax(np.where(np.arange(len(choice.options)) == chosen, 0, _NOT_CHOSEN)))
+        return _as_certain(chosen, choice)
 
     def _images(self, images: Sequence[Image.Image]) -> list[EncodedUpload]:
         return [EncodedUpload(image, self._endpoint) for image in images]
@@ -347,6 +346,23 @@ def _pose(choice: Choice) -> tuple[str, Sequence[str]]:
     labels = ascii_uppercase[: len(choice.options)]
     listed = "\n".join(f"{label}. {option}" for label, option in zip(labels, choice.options, strict=True))
     return f"{question}\n{listed}\nReply with one letter.", labels
+
+
+def _attempts(prompt: str, allowed: Sequence[str]) -> tuple[str, str]:
+    return prompt, f"{prompt}\nIf unsure, take the likeliest. Your whole reply must be one of: {', '.join(allowed)}."
+
+
+def _as_certain(chosen: int, choice: Choice) -> Floats:
+    return np.asarray(log_softmax(np.where(np.arange(len(choice.options)) == chosen, 0, _NOT_CHOSEN)))
+
+
+def choice_in_words(choice: Choice, ask: Callable[[str], str]) -> Floats:
+    """For a model that gives no probabilities. NaN if no reply names an option."""
+    prompt, labels = _pose(choice)
+    for text in _attempts(prompt, labels or choice.options):
+        if (chosen := _chosen(ask(text), choice.options, labels)) is not None:
+            return _as_certain(chosen, choice)
+    return np.full(len(choice.options), np.nan)
 
 
 def _chosen(text: str, options: Sequence[str], labels: Sequence[str]) -> int | None:

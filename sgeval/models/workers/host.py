@@ -69,22 +69,28 @@ class Host:
             raise UnusableError(f"cannot be imported ({told(error)}). Check the name and the environment.") from error
 
     def describe(self) -> dict[str, Any]:
-        target, stated = self._target, getattr(self._target, "settings", {})
-        methods = [name for name in METHODS if self._has(name) or self._has(f"{name}_batch")]
+        target = self._target
+        methods = [name for name in METHODS if self.has(name) or self.has(f"{name}_batch")]
         if not methods:
             raise UnusableError("has neither generate(prompt, seed) nor answer(images, question). Add them.")
-        if not isinstance(stated, dict):
-            raise UnusableError("its settings are recorded, so they must be a plain dict.")
         batch_size = getattr(target, "batch_size", None)
         limits = (_parameters(getattr(target, name, None)).get("max_tokens") for name in ("answer", "answer_batch"))
         limit = next(filter(None, limits), None)
         return {
             "name": str(getattr(target, "name", self._name)),
             "methods": methods,
-            "batched": [name for name in methods if self._has(f"{name}_batch")],
+            "batched": [name for name in methods if self.has(f"{name}_batch")],
             "batch_size": batch_size if isinstance(batch_size, int) and batch_size > 0 else _BATCH_SIZE,
             **_traits(target),
             "limit": limit and ("needed" if limit.default in (None, limit.empty) else "optional"),
+            **self.identify(),
+        }
+
+    def identify(self) -> dict[str, Any]:
+        target, stated = self._target, getattr(self._target, "settings", {})
+        if not isinstance(stated, dict):
+            raise UnusableError("its settings are recorded, so they must be a plain dict.")
+        return {
             "revision": self._source and hashlib.sha256(Path(self._source).read_bytes()).hexdigest()[:12],
             "stated": _as_json(stated),
             "settings": self.load()["settings"] if _init_uses_settings(target) else _as_json(stated),
@@ -92,20 +98,20 @@ class Host:
 
     def load(self) -> dict[str, Any]:
         """The name and the settings of the made object."""
-        if _traits(self._model) != _traits(self._target):
+        if _traits(self.model) != _traits(self._target):
             raise UnusableError("takes_seeds and one_image are read before it is made. Set them on the class.")
-        settings = getattr(self._model, "settings", {})
+        settings = getattr(self.model, "settings", {})
         return {
-            "name": str(self._model.name) if hasattr(self._model, "name") else None,
+            "name": str(self.model.name) if hasattr(self.model, "name") else None,
             "settings": _as_json(settings if isinstance(settings, dict) else {"settings": settings}),
         }
 
     def call(self, method: str, calls: list[list[Any]], max_tokens: int | None = None) -> list[dict[str, Any]]:
         """For each list of arguments, a `value` or an `error`. A batch that fails is tried a call at a time."""
-        is_batch = self._has(f"{method}_batch") and (len(calls) > 1 or not self._has(method))
+        is_batch = self.has(f"{method}_batch") and (len(calls) > 1 or not self.has(method))
         if not is_batch and len(calls) > 1:
             return [result for call in calls for result in self.call(method, [call], max_tokens)]
-        function = getattr(self._model, f"{method}_batch" if is_batch else method)
+        function = getattr(self.model, f"{method}_batch" if is_batch else method)
         limit = {"max_tokens": max_tokens} if max_tokens and "max_tokens" in _parameters(function) else {}
         # The model may draw on the images that it is given.
         given = [[[i.copy() for i in part] if isinstance(part, list) else part for part in call] for call in calls]
@@ -126,11 +132,11 @@ class Host:
         fault = "device" if is_device_fault(error) else "memory" if is_memory else None
         return {"error": told(error), "fault": fault, "trace": traceback.format_exc()}
 
-    def _has(self, method: str) -> bool:
+    def has(self, method: str) -> bool:
         return callable(getattr(self._target, method, None))
 
     @cached_property
-    def _model(self) -> Any:
+    def model(self) -> Any:
         try:
             return self._target() if isinstance(self._target, type) else self._target
         except (Exception, SystemExit) as error:
