@@ -91,7 +91,7 @@ def server(tmp_path_factory):
 def test_it_gives_what_the_evaluator_does(server, evaluator):
     client, images = RewardClient(server.url), [painted("red"), painted("blue")]
     [questions] = client.questions(RED)
-    answers = [["red"] * len(questions)] * 2
+    answers = [["red" if "colo" in question else "a cup" for question in questions]] * 2
     assert [questions] == evaluator.questions(RED)
     for options in ({}, {"soft": True, "mean": "geometric"}, {"answers": answers}):
         assert client.reward(images, RED, **options) == evaluator.reward(images, RED, **options)
