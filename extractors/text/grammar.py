@@ -10,7 +10,7 @@ from sgeval.extractors.text.description import Description, Thing
 from sgeval.extractors.text.tagging import TABLE, Word, number_in, sentences
 
 # Raise this with any change that alters a parse. It keys the cache, and is in a suite's record.
-REVISION = 2
+REVISION = 3
 _STARTS = ("article", "number", "adjective", "noun", "its", "no", "pronoun")
 _SAYS = ("say", "read", "write", "label", "spell")
 _FILLERS = ("colored", "coloured", "color", "colour")

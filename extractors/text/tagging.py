@@ -62,6 +62,8 @@ _BOUND = re.compile(
     rf"{_NUMBER}|{_NUMBER}(?: or | to )(?:{_NUMBER}|more|fewer)|\d+-\d+)(?= )",
     re.IGNORECASE,
 )
+# Before a noun phrase, and outside quotes.
+_NEITHER = re.compile(r'("[^"\n]{1,200}")|\b(neither|nor)(?: (?:an?|any)\b|(?= \w+s\b))', re.IGNORECASE)
 _MULTIPLES = {"dozen": 12, "hundred": 100, "thousand": 1000}
 _TENS = dict(
     zip(("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"), range(20, 91, 10), strict=True)
@@ -78,6 +80,7 @@ class Word:
 def sentences(prompt: str, lexicon: Lexicon, unused: list[str]) -> Iterator[list[Word]]:
     """Words of style go to `unused`."""
     plain = prompt.translate(str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")).replace("``", "").replace("''", "")
+    plain = _NEITHER.sub(lambda found: found[1] or ("and no" if found[2].lower() == "nor" else "no"), plain)
     for sentence in _SENTENCE.findall(re.sub(r"\s+'s\b", "'s", plain)):
         if tokens := _TOKEN.findall(_without_style(sentence.strip(), unused)):
             yield _with_whole_numbers(_tagged(tokens, lexicon))

@@ -130,10 +130,9 @@ def join_results(shards: Shards, output: Path) -> None:
     if record is None:
         raise InputError(f"{shards[0][0]}: has lost its {RECORD}. Repeat its command.")
     baseline = running_of(record.benchmark).baseline
-    is_baseline = bool(baseline) and shards[0][0].name == baseline
-    job = BenchmarkJob(record.benchmark, Path(record.data), output, BenchmarkOptions(), is_baseline)
+    job = BenchmarkJob(record.benchmark, Path(record.data), output, BenchmarkOptions(), record.is_baseline)
     job.complete(record.model_copy(update={"complete": False}), None, force=True)
-    if baseline and not is_baseline and stored_shard(shards[0][0] / baseline):
+    if baseline and not record.is_baseline and any(stored_shard(path / baseline) for path, _ in shards):
         join_results(_checked([path / baseline for path, _ in shards])[0], output / baseline)
 
 

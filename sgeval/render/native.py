@@ -68,10 +68,11 @@ def native_headline(summary: Summary) -> list[str]:
 
 def _table(benchmark: str, paper: PaperTable, runs: Mapping[str, Summary], published: bool, order: str | None) -> Table:
     entries: list[tuple[str, str, Figures]] = [(name, s.group or "-", s.native) for name, s in runs.items()]
-    notes = [
-        paper.terms,
-        *dict.fromkeys(str(s.analysis["comparability"]) for s in runs.values() if "comparability" in s.analysis),
-    ]
+    remarks = {name: str(s.analysis["comparability"]) for name, s in runs.items() if "comparability" in s.analysis}
+    notes = [paper.terms]
+    for remark in dict.fromkeys(remarks.values()):
+        about = [name for name, own in remarks.items() if own == remark]
+        notes.append(remark if len(about) == len(runs) else f"{', '.join(about)}: {remark}")
     if published:
         from sgeval.plots.entries import published_entries, source_note
 

@@ -168,7 +168,7 @@ def show_trial(trial: "Trial") -> None:
     if trial.cannot:
         say(f"\nIt cannot {' or '.join(trial.cannot)}.")
     if trial.suite_seconds is not None:
-        counts = ", ".join(f"{count} {name}" for name, count in trial.suite_calls.items())
+        counts = ", ".join(count_of(count, name.removesuffix("s")) for name, count in trial.suite_calls.items())
         say(f"\nThe suite has {counts}: about {timedelta(seconds=round(trial.suite_seconds))}, one call at a time.")
 
 

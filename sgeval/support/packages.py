@@ -31,7 +31,6 @@ CORE = {
     "pycocotools": "pycocotools.mask",
     "scipy": "scipy.special",
     "scikit-image": "skimage.draw",
-    "adjusttext": "adjustText",
 }
 MODELS = {"torch": "torch", "torchvision": "torchvision", "transformers": "transformers.modeling_utils", "timm": "timm"}
 OPTIONAL = {"ray": "ray", "diffusers": "diffusers", "detectron2": "detectron2.layers"}

@@ -111,3 +111,9 @@ def test_a_models_parse_is_read():
 def test_a_models_invention_is_refused(reply, fault):
     with pytest.raises(ValueError, match=fault):
         read_parse(json.dumps(reply), PROMPT, LEXICON)
+
+
+@pytest.mark.parametrize("prompt", ["a room with neither a dog nor a cat", "A room with no dogs, nor any cats"])
+def test_neither_and_nor_state_absence(prompt):
+    graph = graph_of(prompt)
+    assert ([node.label for node in graph.nodes], graph.counts) == (["room"], {"dog": 0, "cat": 0})

@@ -8,7 +8,7 @@ import pandas as pd
 from sgcore.fact_table import COLUMNS, SIDES, as_rows
 from sgeval.analysis.explanation import explain_facts
 from sgeval.analysis.results import Run
-from sgeval.analysis.summary import as_fact_score
+from sgeval.analysis.summary import answer_of, as_fact_score
 from sgeval.metrics.registry import PAIR_MEANS
 from sgeval.metrics.scores import fact_scores, has_failed, is_matched, is_paired, is_proxy, with_classes
 from sgeval.metrics.summary import causes_of
@@ -34,6 +34,7 @@ def run_data(run: Run, pool: Pool, pictures: Pictures) -> dict[str, Any]:
     )
     rows = as_rows(table)
     columns = {name: pool.add_all(row[name] for row in rows) for name in (*_SHOWN, *PAIR_MEANS)}
+    columns["g_answer"] = pool.add_all(row["g_answer"] and answer_of(row, "g") for row in rows)
     for side in SIDES:
         columns[f"{side}_mark"] = pool.add_all(None if row[side] is None else as_fact_score(row[side]) for row in rows)
         # Any other reason may quote a model or a server.

@@ -10,7 +10,7 @@ import pandas as pd
 
 from sgcore.fact_table import SIDES
 from sgeval.analysis.explanation import Annotation, Explanation, Shown
-from sgeval.analysis.summary import as_fact_score
+from sgeval.analysis.summary import as_score
 from sgeval.metrics.scores import fact_scores, has_failed
 from sgeval.render.report.graphs import GraphPair
 from sgeval.render.report.marking import Wording
@@ -84,7 +84,7 @@ class Scenes:
         return [
             (
                 pool.add(name),
-                tuple(None if math.isnan(mean) else as_fact_score(mean) for mean in means),
+                tuple(None if math.isnan(mean) else as_score(mean) for mean in means),
                 (*drawings[name],),
             )
             for name, *means in self._worst_first().itertuples()
