@@ -9,8 +9,8 @@ from pathlib import Path
 import pandas as pd
 
 from sgcore.fact_table import SIDES
+from sgcore.wording import as_score
 from sgeval.analysis.explanation import Annotation, Explanation, Shown
-from sgeval.analysis.summary import as_score
 from sgeval.metrics.scores import fact_scores, has_failed
 from sgeval.render.report.graphs import GraphPair
 from sgeval.render.report.marking import Wording
