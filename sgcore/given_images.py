@@ -1,7 +1,8 @@
 """Images as Python programs hold them: paths, PIL images, arrays and tensors."""
 
+import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Set
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
-from sgcore.errors import InputError
+from sgcore.errors import ImageError, InputError
 from sgcore.images import as_rgb, load_image
 
 # A path, a PIL image, an array or a tensor; a batch of them as one array; or a list.
@@ -19,6 +20,8 @@ Channels = Literal["first", "last"]
 _CHANNELS = (1, 3, 4)
 # A decoder overshoots its range a little. Values further out, by this share of it, are in another range.
 _OVERSHOOT = 0.4
+# Where no range is stated, only rounding may pass 0 and 1.
+_ROUNDING = 0.01
 
 
 def is_path(given: object) -> bool:
@@ -26,10 +29,10 @@ def is_path(given: object) -> bool:
 
 
 def each_image(images: GivenImages) -> list[Any]:
-    if is_path(images) or isinstance(images, Image.Image) or getattr(images, "ndim", 4) != 4:
+    if is_path(images) or isinstance(images, Image.Image) or getattr(images, "ndim", 4) not in (1, 4):
         return [images]
-    if isinstance(images, bytes) or not isinstance(images, Iterable):
-        raise InputError(f"images: is a {type(images).__name__}. Pass paths, PIL images, arrays or tensors.")
+    if isinstance(images, bytes | Mapping | Set) or not isinstance(images, Iterable):
+        raise InputError(f"images: is a {type(images).__name__}. Pass a list of paths, PIL images, arrays or tensors.")
     return list(images)
 
 
@@ -39,9 +42,18 @@ def as_images(
     """Arrays are RGB. Unless they are stated, bytes run to 255 and floats from 0 to 1, and the shape tells the axes."""
     if channels not in (None, "first", "last"):
         raise InputError(f"channels is {channels!r}. Pass 'first' or 'last'.")
-    if value_range and not value_range[0] < value_range[1]:
-        raise InputError(f"value_range is {value_range}. Pass black and then white, as in (-1, 1).")
+    value_range = None if value_range is None else _as_range(value_range)
     return [_as_image(given, f"images[{at}]", value_range, channels) for at, given in enumerate(each_image(images))]
+
+
+def _as_range(given: Any) -> ValueRange:
+    try:
+        black, white = map(float, given)
+        if 0 < white - black < math.inf:
+            return black, white
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"value_range is {given!r}. Pass black and then white, as in (-1, 1).")
 
 
 def _as_image(given: Any, place: str, value_range: ValueRange | None, channels: Channels | None) -> Image.Image:
@@ -51,7 +63,10 @@ def _as_image(given: Any, place: str, value_range: ValueRange | None, channels: 
         given = given.detach().cpu()
         given = (given.float() if given.is_floating_point() else given).numpy()
     if isinstance(given, Image.Image) and all(given.size):
-        return as_rgb(ImageOps.exif_transpose(given))
+        try:
+            return as_rgb(ImageOps.exif_transpose(given))
+        except (OSError, ValueError, AssertionError) as error:  # Pillow reads a file only when its pixels are needed
+            raise ImageError(f"{place}: cannot be read ({error!r}). Check that its file is whole, and open.") from error
     if not hasattr(given, "__array__") or not (values := np.asarray(given)).size:
         raise InputError(f"{place}: is no image, or an empty one. Pass a path, a PIL image, an array or a tensor.")
     return as_rgb(Image.fromarray(_as_bytes(_channels_last(values, place, channels), place, value_range)))
@@ -79,11 +94,16 @@ def _as_bytes(values: NDArray[Any], place: str, value_range: ValueRange | None) 
         raise InputError(f"{place}: holds NaN, infinity or other values that are no pixels. Check what made it.")
     least, most = float(values.min()), float(values.max())
     black, white = value_range or (0, 1)
-    slack = _OVERSHOOT * (white - black) if value_range else 0
+    slack = _OVERSHOOT * (white - black) if value_range else _ROUNDING
     if least < black - slack or most > white + slack or not (value_range or values.dtype.kind == "f"):
         raise InputError(
             f"{place}: its {values.dtype} values run from {least:.3g} to {most:.3g}, which does not tell black and "
             "white. State them, as in value_range=(-1, 1) or value_range=(0, 255)."
+        )
+    # They would all be black, and earn 0.
+    if values.dtype.kind == "f" and white >= 255 and least < most <= 1 + _OVERSHOOT and black >= 0:
+        raise InputError(
+            f"{place}: its values run from {least:.3g} to {most:.3g}, not to {white:g}. Correct value_range."
         )
     scaled = (values.astype(np.float32) - black) / (white - black)
     return np.ascontiguousarray(np.rint(scaled.clip(0, 1) * 255), dtype=np.uint8)

@@ -1,10 +1,14 @@
+import io
+
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from PIL import Image
 
 from sgcore.errors import InputError
 from sgcore.given_images import as_images
+from sgcore.images import as_png
 
 PIXELS = np.random.default_rng(0).integers(256, size=(6, 9, 3), dtype=np.uint8)
 TENSOR = torch.from_numpy(PIXELS).permute(2, 0, 1)
@@ -20,6 +24,9 @@ TENSOR = torch.from_numpy(PIXELS).permute(2, 0, 1)
         ((TENSOR / 255).requires_grad_(), {}),
         ((TENSOR / 255).half()[None], {}),
         (TENSOR / 127.5 - 1, {"value_range": (-1, 1)}),
+        (TENSOR / 255 + 1e-6, {}),
+        (PIXELS.astype(float), {"value_range": np.array([0, 255])}),
+        (pd.Series([PIXELS]), {}),
         (iter([PIXELS.astype(int)]), {"value_range": (0, 255)}),
     ],
 )
@@ -48,6 +55,11 @@ def test_grey_bfloat16_and_stated_channels():
         (torch.rand(16, 8, 8), {}, "shape"),
         (TENSOR * np.nan, {}, "NaN"),
         ([PIXELS, None], {}, r"images\[1\]: is no image"),
+        (PIXELS / 255, {"value_range": (0, 255)}, "not to 255"),
+        (PIXELS, {"value_range": 255}, "black and then white"),
+        (PIXELS, {"value_range": (0, np.inf)}, "black and then white"),
+        ({"images": PIXELS}, {}, "is a dict"),
+        (Image.open(io.BytesIO(as_png(Image.fromarray(PIXELS))[:90])), {}, "cannot be read"),
         (b"PNG", {}, "bytes"),
     ],
 )
