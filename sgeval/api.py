@@ -2,11 +2,13 @@
 
 import json
 import os
+import sys
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
+from numbers import Integral
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, get_args
@@ -87,6 +89,35 @@ def raise_warnings(messages: Iterable[str], failures: Mapping[str, str] | None =
         warnings.warn(message, stacklevel=3)
 
 
+def _apart_from_host(uses_models: object = True) -> AbstractContextManager[None]:
+    """Or what our models found in a trainer's precision would be cached as theirs. Without torch, nothing is set."""
+    if not uses_models or "torch" not in sys.modules:
+        return nullcontext()
+    from sgeval.models.local.host_state import apart_from_host
+
+    return apart_from_host()
+
+
+def as_list(given: Any, name: str) -> list[Any]:
+    """A set has no order to pair its entries by."""
+    if isinstance(given, str | bytes | Mapping | Set) or not isinstance(given, Iterable):
+        raise InputError(f"{name}: must be a list, and is a {type(given).__name__}.")
+    return list(given)
+
+
+def check_paths(**paths: object) -> None:
+    for name, path in paths.items():
+        if not isinstance(path, str | os.PathLike):
+            raise InputError(f"{name}: is a {type(path).__name__}. Pass a path; sgeval.Evaluator works in memory.")
+
+
+def as_seed(given: object) -> int:
+    """One of numpy's cannot be recorded."""
+    if not isinstance(given, Integral):
+        raise InputError(f"seed is {given!r}. Pass a whole number.")
+    return int(given)
+
+
 def _path(given: PathLike | None) -> Path | None:
     return Path(given) if given else None
 
@@ -121,7 +152,7 @@ def extract(
 
     if overlay:
         check_image_folder(Path(overlay))
-    with TemporaryDirectory() as scratch:
+    with TemporaryDirectory() as scratch, _apart_from_host():
         path, flags = _path(output) or Path(scratch) / "graphs.jsonl", {**settings, "preset": preset}
         overlays = graph_overlays(_path(overlay))
         sources, held = _as_files(images, path.with_name(f"{path.stem}-images"), value_range, channels)
@@ -139,6 +170,8 @@ def _as_files(
     """Also the names of those that were saved."""
     is_named = isinstance(images, Mapping)
     named = {str(name): one for name, one in (images.items() if is_named else enumerate(each_image(images)))}
+    if not named:
+        raise InputError("images: is empty. Pass at least one.")
     if not is_named and all(map(is_path, named.values())):
         return _paths(named.values()), set()
     if unfit := [name for name in named if not can_name_a_file(name)]:
@@ -164,12 +197,13 @@ def match(
         if isinstance(given, str | os.PathLike):
             return GraphSource(Path(given))
         return GraphSource(
-            Path(role), graphs=as_graphs([given] if isinstance(given, Graph | Mapping) else list(given), role)
+            Path(role), graphs=as_graphs([given] if isinstance(given, Graph | Mapping) else as_list(given, role), role)
         )
 
     sides = source(reference, "reference"), source(generated, "generated")
-    job = MatchJob(*sides, method, load_lexicon(_paths(lexicon)), embedder_named(embedder))
-    pairs, totals = list(job.matches()), job.comparison()
+    with _apart_from_host(embedder):
+        job = MatchJob(*sides, method, load_lexicon(_paths(lexicon)), embedder_named(embedder))
+        pairs, totals = list(job.matches()), job.comparison()
     raise_warnings(totals.warnings)
     return Matches(pairs, totals.scores, totals.signature, totals.warnings)
 
@@ -204,7 +238,7 @@ def score(
     models = job.choose([model] if model else [])
     if len(models) > 1:
         raise InputError(f"these files hold the results of {', '.join(models)}. Pick one with model=.")
-    with markers_of(options.get("config")):
+    with markers_of(options.get("config")), _apart_from_host():
         [finished] = job.run(models, _path(output), force)
     raise_warnings(finished.summary.warnings)
     return Run(*finished)
@@ -240,13 +274,15 @@ def build(
     models = BuildModels(
         parser, rewrite, device, read_settings(None, {"preset": preset, "extraction": extraction}, None)
     )
-    options, words = BuildOptions(questions, max_facts, seed), load_lexicon(_paths(lexicon))
-    with TemporaryDirectory() as scratch:
+    options, words = BuildOptions(questions, max_facts, as_seed(seed)), load_lexicon(_paths(lexicon))
+    with TemporaryDirectory() as scratch, _apart_from_host(parser or rewrite):
         if isinstance(source, str | os.PathLike):
             file = Path(source)
         else:
             file, root = Path(scratch) / "source.jsonl", root or "."
-            listed = [source] if isinstance(source, Graph | Mapping) else list(source)
+            listed = [source] if isinstance(source, Graph | Mapping) else as_list(source, "source")
+            if not listed:
+                raise InputError("source: is empty. Pass at least one prompt or graph.")
             if all(isinstance(each, str) for each in listed):
                 lines = [json.dumps({"prompt": prompt}) for prompt in listed]
             else:
@@ -269,6 +305,8 @@ def check_counts(**counts: int | None) -> None:
 
 
 def _shard(given: str | Shard | None) -> Shard | None:
+    if not isinstance(given, str | Shard | None):
+        raise InputError(f"shard is {given!r}. Pass it as text, as --shard takes it.")
     return Shard.read(given) if isinstance(given, str) else given
 
 
@@ -318,6 +356,8 @@ def run(
     from sgeval.pipeline.sources import RunOptions, RunPlan
 
     check_choice("ask_about", ask_about, ASKED_ABOUT)
+    check_paths(suite=suite, output=output)
+    seed = None if seed is None else as_seed(seed)
     check_choice("benchmark", benchmark, (None, *BENCHMARKS))
     check_choice("several_images", several_images, get_args(SeveralImages))
     check_counts(samples=samples, limit=limit, max_tokens=max_tokens, longest_side=longest_side, workers=workers)
@@ -335,7 +375,7 @@ def run(
     plan = RunPlan(
         os.fspath(suite), folder, choice, RunOptions(benchmark, chosen, base_model, ask_about, samples, no_image)
     )
-    with connected(ray, workers if ray else None), as_in_evaluation(*live):
+    with connected(ray, workers if ray else None), as_in_evaluation(*live), _apart_from_host(not live):
         if dry_run:
             return ModelOutputs(folder, plan.benchmark, InferenceReport(), plan.count_calls(force))
         done = plan.run(force)
@@ -376,6 +416,9 @@ def evaluate(
 
     check_choice("ask_about", ask_about, ASKED_ABOUT)
     check_counts(samples=samples, workers=workers)
+    check_paths(suite=suite, outputs=outputs, output=output)
+    if grid is not None and [isinstance(side, int) and side > 0 for side in as_list(grid, "grid")] != [True, True]:
+        raise InputError(f"grid is {grid!r}. Pass its rows and columns, as in (2, 2).")
     if overlay:
         check_image_folder(Path(overlay))
     overlays = graph_overlays(_path(overlay))
@@ -412,6 +455,7 @@ def open_evaluations(
     if not Path(outputs).exists():
         raise InputError(f"{os.fspath(outputs)}: does not exist. Check the path.")
     with (
+        _apart_from_host(),
         markers_of(_path(config)),
         connected(ray, workers),
         evaluations(find_data(os.fspath(suite)), Path(outputs), folder, settings, words, chosen) as found,

@@ -1,6 +1,6 @@
 """Consistency as a curve during training with a transformers Trainer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +30,9 @@ class ConsistencyCallback(TrainerCallback):  # type: ignore[misc]
         output: PathLike | None = None,
         **options: Any,
     ) -> None:
-        check_counts(every=every)
+        check_counts(every=every or 0)
+        if isinstance(suite, Iterator):  # it is read at each evaluation
+            suite = list(suite)
         self._trainer, self._evaluator, self._suite, self._every = trainer, evaluator, suite, every
         self._wrap, self._output, self._options = wrap, output, options
         self.last_run: Run | None = None

@@ -11,7 +11,7 @@ from sgcore.given_images import Channels, GivenImages, ValueRange, as_images
 from sgcore.graph import Graph
 from sgcore.suite import Suite
 from sgeval.analysis.results import PathLike, Run
-from sgeval.api import ASKED_ABOUT, as_graphs, check_choice, check_counts, raise_warnings
+from sgeval.api import ASKED_ABOUT, as_graphs, as_list, as_seed, check_choice, check_counts, raise_warnings
 from sgeval.models.under_test import ModelChoice, as_in_evaluation, load_under_test
 from sgeval.pipeline.build import load_suite, suite_of_graphs
 from sgeval.render.notebook import FactExplanation
@@ -120,12 +120,14 @@ class Evaluator:
         """
         check_choice("ask_about", ask_about, ASKED_ABOUT)
         check_counts(samples=samples, max_tokens=max_tokens)
+        samples, seed = samples or 1, as_seed(seed)
         with self._scorer.working():
             home, whole = self._suite(suite)
         has_images = any(graph.image for graph in whole.graphs)
         ask_about = ask_about or ("reference" if has_images else "generated")
         with as_in_evaluation(model):
-            tested = load_under_test(ModelChoice(model, max_tokens=max_tokens, seed=seed))
+            with self._scorer.caching():
+                tested = load_under_test(ModelChoice(model, max_tokens=max_tokens, seed=seed))
             if "draw" not in tested.abilities and (ask_about == "generated" or samples > 1):
                 raise InputError(
                     f"{tested.name}: has no generate(prompt, seed). Add it, or ask about reference images."
@@ -149,7 +151,8 @@ class Evaluator:
         """Also where its image paths start from."""
         if isinstance(given, str | os.PathLike):
             return Path(given), load_suite(Path(given))
-        listed, parsed_by, warnings = [given] if isinstance(given, Graph | Mapping) else list(given), None, []
+        listed = [given] if isinstance(given, Graph | Mapping) else as_list(given, "suite")
+        parsed_by, warnings = None, []
         if listed and all(isinstance(each, str) for each in listed):
             graphs, failures = self._scorer.parser.graphs({str(at): str(each) for at, each in enumerate(listed)})
             parsed_by = self._scorer.parser.signature

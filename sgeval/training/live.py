@@ -115,6 +115,8 @@ class LiveRun:
         images = {}
         requests = [ImageRequest(prompt.prompt, seed_of(self.seed, prompt.item)) for prompt in prompts]
         for prompt, drawn in zip(prompts, self.model.draw(requests), strict=True):
+            if self.output:  # or an earlier run's image would stand for one that was not drawn
+                self._file(prompt.item).unlink(missing_ok=True)
             if drawn.image:
                 images[prompt.item], self._digests[prompt.item] = drawn.image, digest_pixels(drawn.image)
                 if self.output:

@@ -15,7 +15,7 @@ from sgcore.graph import Graph
 from sgcore.protocols import Floats
 from sgcore.responses import GivenAnswer
 from sgeval.analysis.explanation import explain_in_memory
-from sgeval.api import check_choice
+from sgeval.api import as_list, check_choice
 from sgeval.benchmarks.protocol import BenchmarkResult
 from sgeval.metrics.scores import weighted_agreement, with_classes
 from sgeval.pipeline.requests import as_asked
@@ -31,7 +31,7 @@ OnFailure = Literal["raise", "nan"]
 
 def as_references(prompts: References, images: int = 1) -> list[str | Graph]:
     """One that stands alone is for all the images."""
-    given = [prompts] * images if isinstance(prompts, str | Graph | Mapping) else list(prompts)
+    given = [prompts] * images if isinstance(prompts, str | Graph | Mapping) else as_list(prompts, "prompts")
     return [
         each
         if isinstance(each, str | Graph)
@@ -50,6 +50,7 @@ def as_samples(
     scorer: Scorer, images: Sequence[Image], prompts: References, answers: Answers | None, allow_collage: bool
 ) -> list[Sample]:
     references = as_references(prompts, len(images))
+    answers = None if answers is None else as_list(answers, "answers")
     for name, given in (("prompts", references), ("lists of answers", answers)):
         if given is not None and len(given) != len(images):
             raise InputError(f"there are {len(images)} images and {len(given)} {name}. Pass one for each image.")
@@ -57,9 +58,8 @@ def as_samples(
     for at, (image, target) in enumerate(zip(images, scorer.targets(references), strict=True)):
         own, facts = None, questions_of(target)
         if answers is not None and isinstance(target, Target):
-            texts = answers[at]
-            is_list = not isinstance(texts, str | Mapping) and all(isinstance(text, str | None) for text in texts)
-            if not is_list or len(texts) != len(facts):
+            texts = as_list(answers[at], f"answers[{at}]")
+            if not all(isinstance(text, str | None) for text in texts) or len(texts) != len(facts):
                 raise InputError(f"answers[{at}]: must be a list of {len(facts)} texts, in the order of questions().")
             own = dict(zip(facts, map(GivenAnswer, texts), strict=True))
         samples.append(Sample(image, target, own, allow_collage))

@@ -2,7 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +15,7 @@ from sgcore.errors import InputError, SgevalError
 from sgcore.facts import Side
 from sgcore.graph import Graph
 from sgcore.images import is_blank
+from sgcore.io.text_files import read_toml
 from sgcore.lexicon import Lexicon, load_lexicon
 from sgcore.responses import GivenAnswer
 from sgcore.suite import Suite
@@ -27,6 +28,7 @@ from sgeval.extractors.guided.plan import Plan
 from sgeval.extractors.settings import Settings
 from sgeval.judges.runner import TextJudgeRunner, judge_signature
 from sgeval.metrics.judging.judge import DEFAULT_JUDGE, RULES_ONLY, RulesThenModel
+from sgeval.metrics.parsers.reply import Markers, added_markers
 from sgeval.models.cache import without_cache
 from sgeval.models.extractor import ImageToExtract, extract_batch
 from sgeval.models.load import load_model
@@ -37,7 +39,7 @@ from sgeval.pipeline.build import suite_of_graphs
 from sgeval.pipeline.evaluate import signature_parts
 from sgeval.pipeline.parse import Parser
 from sgeval.support.console import without_progress
-from sgeval.support.final_answers import markers_of
+from sgeval.support.final_answers import CONFIG_TABLE
 from sgeval.support.signatures import write_signature
 
 _ITEM = "image"
@@ -74,7 +76,10 @@ class Scorer:
         cache: bool,
     ) -> None:
         self.lexicon, self.judge_name = lexicon, judge
-        self._parser_name, self._config, self._cache, self._lock = parser, config, cache, RLock()
+        self._parser_name, self._cache, self._lock = parser, cache, RLock()
+        # Read once: the file may be edited, or the working folder change, in the middle of training.
+        table = read_toml(config).get(CONFIG_TABLE, {}) if config else {}
+        self._markers = Markers.parse(table, f"{config}, [{CONFIG_TABLE}]")
         self._targets, self._judges = OrderedDict[str, Target | str](), dict[str, Any]()
         with self.working():
             self.extractor = load_model(settings, "extract")
@@ -99,9 +104,11 @@ class Scorer:
     def working(self) -> Iterator[None]:
         from sgeval.models.local.host_state import apart_from_host
 
-        cache = nullcontext() if self._cache else without_cache()
-        with self._lock, apart_from_host(), cache, without_progress(), markers_of(self._config):
+        with self._lock, apart_from_host(), self.caching(), without_progress(), added_markers(self._markers):
             yield
+
+    def caching(self) -> AbstractContextManager[None]:
+        return nullcontext() if self._cache else without_cache()
 
     @cached_property
     def parser(self) -> Parser:
@@ -142,15 +149,16 @@ class Scorer:
         return [found[key] for key in keys]
 
     def _target(self, graph: Graph) -> Target | str:
+        if not (graph.nodes or graph.counts):
+            said = graph.id if graph.prompt is None else graph.prompt
+            return f"{said!r:.80} states no fact that an image could be checked for"
         try:
             named = graph.model_copy(update={"id": _ITEM, "image": graph.image and str(Path(graph.image).resolve())})
             suite = suite_of_graphs([named], Path(), Path(), self.lexicon, None, None)[0].about_generated()
-        except InputError:
-            return f"{graph.prompt or graph.id!r:.80} states no fact that an image could be checked for"
-        return Target(
-            replace(suite, graphs=[suite.graphs[0].model_copy(update={"image": named.image})]),
-            self.plans(suite).get(_ITEM),
-        )
+            plan = self.plans(suite).get(_ITEM)
+        except InputError as error:
+            return str(error).removeprefix(".: ").rstrip(".")
+        return Target(replace(suite, graphs=[suite.graphs[0].model_copy(update={"image": named.image})]), plan)
 
     def plans(self, suite: Suite) -> dict[str, Plan]:
         return plans_of(suite, self.lexicon) if self.settings.is_guided else {}

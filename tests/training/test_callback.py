@@ -32,7 +32,7 @@ def trained(evaluator=None):
             return "red" if "colo" in question else "a cup"
 
     if evaluator:
-        trainer.add_callback(ConsistencyCallback(trainer, evaluator, ["A red cup"] * 2, 2, Improving, "runs"))
+        trainer.add_callback(ConsistencyCallback(trainer, evaluator, iter(["A red cup"] * 2), 2, Improving, "runs"))
     trainer.train()
     return trainer
 

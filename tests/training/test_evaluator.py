@@ -1,7 +1,10 @@
 import gc
 import math
 import random
+import threading
 import weakref
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +17,9 @@ from skimage import data
 
 import sgeval
 from sgcore.images import side_by_side
+from sgcore.limits import NAMES
 from sgeval.extractors.text import grammar
+from sgeval.models.load import LOADERS
 from tests.support.fakes import paint, painted, raising
 from tests.support.guided_fakes import Thing
 from tests.support.toy_model import Faulty, Mute, Reader, Toy
@@ -223,3 +228,100 @@ def test_a_collage_earns_nothing_unless_it_is_wanted(evaluator, world, monkeypat
     assert evaluator.check(collage, "A cup")[0][0].cause == "collage"
     assert evaluator.reward(collage, "A cup", allow_collage=True) == [1]
     assert evaluator.check(collage, "A cup, in a collage")[0][0].g == 1
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: sgeval.Evaluator(cache=False).reward(painted(), RED),
+        lambda: sgeval.extract(painted()),
+        lambda: sgeval.evaluate(sgeval.build([RED], "suite"), paint(Path("images/0.png")).parent, "run"),
+    ],
+    ids=["reward", "extract", "evaluate"],
+)
+def test_no_mode_of_the_host_reaches_our_models(world, monkeypatch, request, call):
+    seen, load = set(), LOADERS["extract"]
+
+    def modes():
+        precision = torch.get_float32_matmul_precision(), torch.backends.cuda.matmul.allow_tf32
+        return torch.is_inference_mode_enabled(), torch.is_autocast_enabled("cpu"), *precision
+
+    monkeypatch.setitem(LOADERS, "extract", lambda settings: seen.add(modes()) or load(settings))
+    request.addfinalizer(lambda: torch.set_float32_matmul_precision("highest"))
+    torch.set_float32_matmul_precision("medium")
+    with torch.inference_mode(), torch.autocast("cpu"):
+        call()
+        assert modes() == (True, True, "medium", True)
+    assert seen == {(False, False, "highest", False)}
+
+
+def test_what_a_part_sets_is_undone(evaluator, world, request):
+    detect, threads, matmul = world.detect, torch.get_num_threads(), torch.backends.cuda.matmul
+    request.addfinalizer(lambda: (torch.set_grad_enabled(True), torch.set_num_threads(threads)))
+    request.addfinalizer(partial(setattr, matmul, "fp32_precision", matmul.fp32_precision))
+    matmul.fp32_precision = "tf32"
+    seen = set()
+
+    def setting(*arguments):
+        seen.add(matmul.fp32_precision)
+        torch.set_grad_enabled(False)
+        torch.set_num_threads(threads + 1)
+        return detect(*arguments)
+
+    world.detect = setting
+    evaluator.reward(painted(), RED)
+    assert (torch.is_grad_enabled(), torch.get_num_threads()) == (True, threads)
+    assert (seen, matmul.fp32_precision) == ({"ieee"}, "tf32")
+
+
+def test_rewards_in_the_background_leave_the_host_alone(world, request):
+    detect, entered, seen = world.detect, threading.Semaphore(0), set()
+    gates = {color: threading.Event() for color in ("red", "blue")}
+
+    def waiting(image, *rest):
+        entered.release()
+        gates["red" if image == painted("red") else "blue"].wait(30)
+        seen.add(torch.get_default_dtype())
+        return detect(image, *rest)
+
+    world.detect = waiting
+    request.addfinalizer(lambda: torch.set_default_dtype(torch.float32))
+    torch.set_default_dtype(torch.float64)
+    with ThreadPoolExecutor(2) as pool:
+        calls = {}
+        for color in gates:
+            calls[color] = pool.submit(sgeval.Evaluator(cache=False).reward, painted(color), RED)
+            assert entered.acquire(timeout=30)
+        torch.rand(1)
+        drawn = torch.get_rng_state()
+        for color, gate in gates.items():
+            gate.set()
+            calls[color].result()
+    assert torch.equal(torch.get_rng_state(), drawn)
+    assert (seen, torch.get_default_dtype()) == ({torch.float32}, torch.float64)
+
+
+def test_the_configuration_is_read_once(world):
+    Path("own.toml").write_text("batch_size = 2")
+    evaluator = sgeval.Evaluator(config="own.toml")
+    Path("own.toml").unlink()
+    assert evaluator.reward(painted(), RED) == [1]
+
+
+def test_a_forced_run_keeps_no_earlier_image(evaluator):
+    for model in (Toy(), Mute()):
+        evaluator.evaluate(model, [RED], "run", force=True)
+    assert not list(Path("run/images").iterdir())
+
+
+def test_a_graph_over_a_limit_fails_alone(evaluator):
+    crowd = {"nodes": [{"id": at, "label": f"thing{at}"} for at in range(NAMES.value + 1)]}
+    with pytest.warns(UserWarning, match="object names"):
+        rewards = evaluator.reward([painted()] * 2, [crowd, RED], on_failure="nan")
+    assert rewards == pytest.approx([np.nan, 1], nan_ok=True)
+
+
+@pytest.mark.parametrize("given", [(None,), ({RED},), (RED, [None]), (RED, 3)])
+def test_what_is_no_list_is_refused(evaluator, given):
+    with pytest.raises(sgeval.SgevalError, match="must be a list"):
+        evaluator.reward(painted(), *given)

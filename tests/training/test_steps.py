@@ -45,7 +45,34 @@ def test_a_graph_shows_its_words_as_text():
     assert ("&lt;script&gt;" in page, "a&amp;b" in page, "<i>" in page) == (True, True, False)
 
 
-@pytest.mark.parametrize("wrong", [{"ask_about": "own"}, {"samples": 0}, {"workers": 2}, {"benchmark": "coco"}])
+@pytest.mark.parametrize(
+    "wrong",
+    [{"ask_about": "own"}, {"samples": 0}, {"workers": 2}, {"benchmark": "coco"}, {"shard": (0, 2)}, {"seed": 0.5}],
+)
 def test_what_the_command_would_refuse_is_refused(wrong):
     with pytest.raises(sgeval.SgevalError, match=next(iter(wrong))):
         sgeval.run(sgeval.build(["A cup"], "suite"), Toy(), "outputs", **wrong)
+
+
+@pytest.mark.parametrize(
+    ("call", "said"),
+    [
+        (lambda: sgeval.run(["A cup"], Toy(), "outputs"), "suite: is a list"),
+        (lambda: sgeval.evaluate("suite", [painted()], "run"), "outputs: is a list"),
+        (lambda: sgeval.evaluate("suite", "outputs", "run", grid=(2, 0)), "rows and columns"),
+        (lambda: sgeval.build([], "suite"), "source: is empty"),
+        (lambda: sgeval.extract([]), "images: is empty"),
+    ],
+)
+def test_a_wrong_argument_is_named(call, said):
+    with pytest.raises(sgeval.SgevalError, match=said):
+        call()
+
+
+def test_a_seed_of_numpy_is_recorded():
+    sgeval.run(sgeval.build(["A cup"], "suite"), Toy(), "outputs", seed=np.int64(1))
+    assert Path("outputs/images/0.png").is_file()
+
+
+def test_graphs_come_in_the_order_of_their_images():
+    assert [graph.id for graph in sgeval.extract([painted()] * 11)] == list(map(str, range(11)))
