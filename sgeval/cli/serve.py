@@ -57,5 +57,5 @@ def command(
     from sgeval.training.scorer import Scorer
     from sgeval.training.server import ServerLimits, serve
 
-    limits, token = ServerLimits(max_images, max_megabytes, max_queue), os.environ.get("SGEVAL_TOKEN")
+    limits, token = ServerLimits(max_images, max_megabytes, max_queue), os.environ.get("SGEVAL_TOKEN", "").strip()
     serve(lambda: Scorer.load(flags, config, lexicon_files, judge, parser, not no_cache), host, port, token, limits)

@@ -71,6 +71,13 @@ class _Job:
     body: _Body
     reply: Future[dict[str, Any]] = field(default_factory=Future)
 
+    def fail(self, error: BaseException) -> None:
+        """A model's own error is not passed on as it is: asyncio hangs on StopIteration, and ends on SystemExit."""
+        if not isinstance(error, SgevalError | _RefusedError):
+            note(f"failed: {told(error)}", "red")
+            error = _RefusedError(500, f"scoring failed ({told(error)}).")
+        self.reply.set_exception(error)
+
 
 class Batcher:
     """One thread holds the models. It takes all the requests that are waiting, up to a batch of images."""
@@ -92,8 +99,14 @@ class Batcher:
             with suppress(Empty):
                 while sum(len(job.body.images) for job in jobs) < self._size:
                     jobs.append(self._jobs.get_nowait())
-            with self._scorer.working():
-                self._do([job for job in jobs if job.reply.set_running_or_notify_cancel()])
+            jobs = [job for job in jobs if job.reply.set_running_or_notify_cancel()]
+            try:
+                with self._scorer.working():
+                    self._do(jobs)
+            except BaseException as error:  # without this thread, every later request would wait for ever
+                for job in jobs:
+                    if not job.reply.done():
+                        job.fail(error)
 
     def _do(self, jobs: Sequence[_Job]) -> None:
         """One request's fault is never another's."""
@@ -105,13 +118,13 @@ class Batcher:
                     job.reply.set_result({"questions": [list(rewards.questions_of(t).values()) for t in targets]})
                 else:
                     read.append((job, self._samples(job.body)))
-            except Exception as error:
-                job.reply.set_exception(error)
+            except (Exception, SystemExit) as error:
+                job.fail(error)
         try:
             results = iter(self._scorer.score_samples([sample for _, own in read for sample in own]))
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             if len(read) == 1:
-                read[0][0].reply.set_exception(error)
+                read[0][0].fail(error)
             for job, _ in read if len(read) > 1 else ():
                 self._do([job])
             return
@@ -120,7 +133,7 @@ class Batcher:
             try:
                 job.reply.set_result(self._reply(job, samples, [next(results) for _ in samples]))
             except Exception as error:
-                job.reply.set_exception(error)
+                job.fail(error)
 
     def _samples(self, body: _Body) -> list[Sample]:
         RewardOptions(body.soft, body.mean, body.on_failure).check(self._scorer)

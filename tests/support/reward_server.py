@@ -1,5 +1,6 @@
-"""`sgeval serve` with fake models, which wait for as long as the file `hold` exists."""
+"""`sgeval serve` with fake models, which wait for as long as the file `hold` exists, and raise what `raise` names."""
 
+import builtins
 import time
 from pathlib import Path
 
@@ -13,6 +14,8 @@ class Held(Blocks):
         while Path("hold").exists():
             Path("held").touch()
             time.sleep(0.01)
+        if Path("raise").exists():
+            raise getattr(builtins, Path("raise").read_text())
         return super().detect(image, threshold)
 
 

@@ -9,8 +9,10 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
+import numpy as np
 import PIL
 import pytest
 from PIL import Image
@@ -208,3 +210,37 @@ def test_the_client_needs_only_pillow(sgeval, server):
     script = f"from reward_client import *; print(RewardClient({server.url!r}).reward(Image.open('red.png'), {RED!r}))"
     done = subprocess.run([sys.executable, "-S", "-E", "-c", script], capture_output=True, text=True)
     assert done.stdout == "[1.0]\n", done.stderr
+
+
+@pytest.mark.parametrize("error", ["SystemExit", "KeyboardInterrupt"])
+def test_no_error_of_a_model_ends_the_server(server, error):
+    client = RewardClient(server.url, patience=0, timeout=20)
+    (server.folder / "raise").write_text(error)
+    try:
+        with pytest.raises(RewardError, match=f"scoring failed .{error}"):
+            client.reward(painted(), RED)
+    finally:
+        (server.folder / "raise").unlink()
+    assert client.reward(painted(), RED) == [1]
+
+
+def test_the_client_takes_arrays_of_prompts_and_any_mode_with_a_range(server):
+    client = RewardClient(server.url)
+    assert client.reward([painted().convert("RGBX")], np.array([RED])) == [1]
+    with pytest.raises(RewardError, match="mode F"):
+        client.reward(painted().convert("F"), RED)
+
+
+def test_the_client_does_not_wait_for_a_wrong_address():
+    with pytest.raises(RewardError, match="is no address"):
+        RewardClient("http://127.0.0.1:port")
+
+    class Other(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_error(404)
+
+    with HTTPServer(("127.0.0.1", 0), Other) as other, ThreadPoolExecutor(1) as pool:
+        pool.submit(other.handle_request)
+        with pytest.raises(RewardError, match="not sgeval's"):
+            RewardClient(f"http://127.0.0.1:{other.server_port}", patience=1, timeout=2).questions(RED)
