@@ -32,8 +32,8 @@ METRICS = {
     "g_paired": Metric("G on paired facts"),
     "u_paired": Metric("U on paired facts"),
 }
-# The other names that a summary and a fact's scores have.
-_TAKEN = {*METRICS, "expected_ccta", "contradicted", "scene", "kind"}
+# The other names that a summary, a fact's scores and a run's scalars have.
+_TAKEN = {*METRICS, "expected_ccta", "contradicted", "scene", "kind", "paired", "gap", "facts", "unscored", "failures"}
 PLUGINS = registered("sgeval.metrics", _TAKEN)
 METRICS |= {name: Metric(name, f"From {package_of(entry)}", True, ("g", "u")) for name, entry in PLUGINS.items()}
 TITLES = {name: metric.title for name, metric in METRICS.items()}
