@@ -36,7 +36,9 @@ def demo_command(output: Path, force: bool, **flags: Any) -> None:
 @click.command("doctor")
 @options.model_options
 @click.option("--suite", type=EXISTING_FOLDER, help="With --model: estimate how long this suite would take.")
-@click.option("-o", "--output", type=options.FOLDER, help="With --model: where to keep the images, and the log.")
+@click.option(
+    "-o", "--output", type=options.OVERLAY_FOLDER, help="With --model: where to keep the images, and the log."
+)
 @options.as_json
 def doctor_command(suite: Path | None, output: Path | None, as_json: bool, **flags: Any) -> None:
     """Check the installation, or try a model.

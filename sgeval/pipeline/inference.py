@@ -234,7 +234,9 @@ class AnsweringJob:
             self._cut += record.truncated and not record.withheld
             self._withheld.update(filter(None, [record.withheld]))
         self._report.cached += sum(isinstance(output, Reply) and output.cached for output in outputs)
-        self._start.see_all([(bool(record.answer) and not record.withheld, record.withheld) for record in records])
+        self._start.see_all(
+            [(bool(record.answer) and record.withheld != "empty", record.withheld) for record in records]
+        )
 
     def _record(self, question: AnswerRequest, output: Reply | ImageOutput) -> ModelAnswer:
         if isinstance(output, Reply):

@@ -46,8 +46,8 @@ class RewardClient:
     def reward(self, images: Any, prompts: Any, answers: Any = None, **options: Any) -> list[float]:
         """The options are `soft`, `mean`, `on_failure` and `allow_collage`, as in `sgeval.Evaluator.reward`."""
         reply = self._post("reward", {"images": _encoded(images), "prompts": prompts, "answers": answers, **options})
-        for at, reason in reply["failures"].items():
-            warnings.warn(f"images[{at}]: {reason}", stacklevel=2)
+        for message in (*reply["warnings"], *(f"images[{at}]: {why}" for at, why in reply["failures"].items())):
+            warnings.warn(message, stacklevel=2)
         return [float("nan") if reward is None else reward for reward in reply["rewards"]]
 
     def check(self, images: Any, prompts: Any, answers: Any = None, **options: Any) -> list[list[dict[str, Any]]]:

@@ -74,8 +74,9 @@ class Evaluator:
             samples = rewards.as_samples(
                 self._scorer, as_images(images, value_range, channels), prompts, answers, allow_collage
             )
-            found, failures = rewards.rewards_of(samples, self._scorer.score_samples(samples), options)
-        raise_warnings((), {f"images[{at}]": reason for at, reason in failures.items()})
+            results = self._scorer.score_samples(samples)
+            found, failures = rewards.rewards_of(samples, results, options)
+        raise_warnings(rewards.collage_warnings(results), {f"images[{at}]": reason for at, reason in failures.items()})
         return found
 
     def check(

@@ -20,7 +20,7 @@ from sgeval.benchmarks.protocol import BenchmarkResult
 from sgeval.metrics.scores import weighted_agreement, with_classes
 from sgeval.pipeline.requests import as_asked
 from sgeval.render.notebook import FactExplanation
-from sgeval.training.scorer import Sample, Scorer, Target
+from sgeval.training.scorer import COLLAGE, Sample, Scorer, Target
 
 Reference = str | Graph | Mapping[str, Any]
 References = Reference | Sequence[Reference]
@@ -98,6 +98,15 @@ def rewards_of(
                 float(np.prod(scores ** (1 / len(scores))) if options.mean == "geometric" else scores.mean())
             )
     return rewards, failures
+
+
+def collage_warnings(results: Sequence[BenchmarkResult | str]) -> list[str]:
+    """A window or a shelf may be taken for one, and that 0 must not go unseen."""
+    return [
+        f"images[{at}] looks like a collage, and gets 0. Pass allow_collage=True to score it"
+        for at, result in enumerate(results)
+        if not isinstance(result, str) and (result.table["g_cause"] == COLLAGE).any()
+    ]
 
 
 def _scores(result: BenchmarkResult, with_answers: bool, soft: bool) -> Floats | str:

@@ -42,6 +42,7 @@ from sgeval.support.console import without_progress
 from sgeval.support.final_answers import CONFIG_TABLE
 from sgeval.support.signatures import write_signature
 
+COLLAGE = "collage"
 _ITEM = "image"
 _REMEMBERED = 256
 
@@ -201,7 +202,7 @@ class Scorer:
         ):
             return None
         try:
-            return Side.no_output("collage") if is_collage(sample.image, self.extractor.model.vlm) else None
+            return Side.no_output(COLLAGE) if is_collage(sample.image, self.extractor.model.vlm) else None
         except SgevalError:
             raise
         except Exception as error:

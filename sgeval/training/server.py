@@ -148,7 +148,8 @@ class Batcher:
             return {"facts": [[fact.as_dict() for fact in facts] for facts in found]}
         options = RewardOptions(job.body.soft, job.body.mean, job.body.on_failure)
         scores, failures = rewards.rewards_of(samples, results, options)
-        return {"rewards": [None if at in failures else score for at, score in enumerate(scores)], "failures": failures}
+        given = [None if at in failures else score for at, score in enumerate(scores)]
+        return {"rewards": given, "failures": failures, "warnings": rewards.collage_warnings(results)}
 
 
 def _references(body: _Body, images: int) -> list[str | Graph]:

@@ -2,10 +2,10 @@ import pytest
 from PIL import Image
 
 from sgcore.protocols import Relation, Segment
-from sgeval.extractors.questions import QuestionBatch, Verifier
+from sgeval.extractors.questions import QuestionBatch
 from sgeval.extractors.relations.proposals import GeometricRelations
 from sgeval.extractors.relations.verification import apply_exclusivity, plan_checks
-from sgeval.extractors.settings import Settings
+from sgeval.extractors.settings import FITTED_BARS, Settings
 from tests.support.fakes import believing, block
 
 IMAGE = Image.new("RGB", (200, 140))
@@ -60,7 +60,7 @@ def test_pairs_grow_with_the_crowd_not_with_its_square():
 
 def verified(candidates, odds, otherwise, labels=("person", "horse")):
     survey = QuestionBatch(IMAGE, segments((labels[0], (20, 10, 60, 90)), (labels[1], (60, 50, 150, 130))))
-    [check] = plan_checks(survey, candidates, Verifier(1, 0))
+    [check] = plan_checks(survey, candidates, Settings(yes_weight=1, caption_weight=0, **FITTED_BARS))
     QuestionBatch.conduct([survey], believing(odds, otherwise))
     winner = check.winner(0.5)
     return winner and (winner.source, winner.predicate)

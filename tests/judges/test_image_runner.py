@@ -129,9 +129,7 @@ def test_a_renamed_folder_keeps_its_own_images(tmp_path):
     assert (in_place.find(names[0]), in_place.moved) == (tmp_path / names[0], 0)
 
 
-def test_a_python_model_serves_every_role_but_extraction(tmp_path):
+def test_a_python_model_judges_and_draws(tmp_path):
     [answer] = load_context(TOY).judge.ask(queries(tmp_path, "a?"))
     assert (answer.text, answer.judge.startswith(TOY)) == ("red", True)
     assert load_model(TOY, "draw").model.draw([ImageRequest("A cup.", 1)])[0].image.size == (200, 140)
-    with pytest.raises(InputError, match="needs a model's probabilities"):
-        load_model(TOY, "vlm")

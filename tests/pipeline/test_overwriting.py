@@ -40,6 +40,7 @@ REFUSED = {
     "explain": "explain run 0 -o suite/images/0.png",
     "report": "report run -o run/run.json",
     "review": "review run -o marks.csv",
+    "doctor": f"doctor --model {TOY} -o outputs/images",
 }
 ALSO_REFUSED = [
     "extract suite/images -o new.jsonl --overlay outputs/images",
@@ -49,7 +50,8 @@ ALSO_REFUSED = [
 
 
 def test_every_command_that_writes_is_tried():
-    assert {name for name, command in commands(main) if "output" in (p.name for p in command.params)} == set(REFUSED)
+    writing = {name for name, command in commands(main) if "output" in (p.name for p in command.params)}
+    assert writing == {*REFUSED, "study"}  # which writes through the jobs of run, eval and score
 
 
 @pytest.mark.parametrize("command", [*REFUSED.values(), *ALSO_REFUSED])
@@ -105,7 +107,7 @@ def test_a_reply_that_names_no_option_is_asked_again():
             vlm_of(server, ",logprobs=false").model.choose([RED], choice)
         server.respond = lambda body: "B"
         chosen = [vlm_of(server, ",logprobs=false").model.choose([RED], choice).argmax() for _ in range(2)]
-    assert (chosen, len(server.requests)) == ([1, 1], 2)
+    assert (chosen, len(server.requests)) == ([1, 1], 3)
 
 
 def test_a_stopped_repeat_leaves_a_finished_run_finished(sgeval, segmenter, monkeypatch):

@@ -36,9 +36,9 @@ SIGNED = {
 }
 # These say where the inputs are, whose hashes the run records, or how the job is run.
 INPUTS = {"model", "base_model", "root", "data", "use", "base", "direct", "gta", "ra_al", "drawings", "answers"}
-INPUTS |= {"floor", "parser"}
+INPUTS |= {"floor", "parser", "all_models"}
 RECORDINGS = {"replies", "judge_log"}
-RUNNING = {"output", "overlay", "force", "as_json", "dry_run", "ray", "config"}
+RUNNING = {"output", "overlay", "force", "as_json", "dry_run", "ray", "workers", "config", "verbose"}
 OPTIONS = {
     name: [p.name for p in c.params if p.param_type_name == "option"] for name, c in commands(main) if name in BASE
 }

@@ -136,7 +136,7 @@ def test_a_forced_run_that_stops_while_drawing_keeps_no_old_answer(run):
 
 def test_force_gets_past_the_cache_even_when_it_is_resumed(run):
     with serving(lambda body: "old") as server:
-        assert "0 came from the cache" in run(server.model).stdout
+        assert "came from the cache" not in run(server.model).stdout
         server.respond = lambda body: (400, {})
         assert "4 came from the cache" in run(server.model, output="copy").stdout
         run(server.model, "--force", status=3)
@@ -153,10 +153,11 @@ def test_force_gets_past_a_local_models_cache(run, monkeypatch):
 
     monkeypatch.setattr("sgeval.models.local.checkpoints.find_checkpoint", lambda name: Checkpoint(name, "1"))
     monkeypatch.setattr("sgeval.models.local.vlm.LocalVlm", lambda *_: SimpleNamespace(chat=chat))
+    monkeypatch.setattr("sgeval.models.load._token_generator", lambda *_: None)
     run("local")
     Path("weights").write_text("blue")
     assert "4 came from the cache" in run("local", output="copy").stdout
-    assert "0 came from the cache" in run("local", "--force").stdout
+    assert "came from the cache" not in run("local", "--force").stdout
     assert (answers(Path("copy/answers.jsonl")), answers()) == ({"<answer>red</answer>"}, {"<answer>blue</answer>"})
 
 

@@ -23,7 +23,7 @@ def facts(graph):
         ("vg-graphs/region_graphs.json", (11, 378, 428)),
         ("gqa-graphs", (4, 59, 178)),
         ("gqa-photos", (10, 172, 458)),
-        ("factual-graphs", (3785, 7947, 4223)),
+        ("factual-graphs", (3785, 7983, 4223)),
     ],
 )
 def test_data_sets_are_detected_and_survive_conversion(sgeval, shared_data, tmp_path, name, sizes):

@@ -224,7 +224,8 @@ def test_a_collage_earns_nothing_unless_it_is_wanted(evaluator, world, monkeypat
     # This VLM says yes to everything, so it is the seam that tells the photo from the collage.
     monkeypatch.setattr(world, "_logits", lambda image, choice: [3.0] + [0] * (len(choice.options) - 1))
     monkeypatch.setattr(world, "_things", lambda image: [Thing("cup", (20, 20, 90, 90), detected="cup")])
-    assert evaluator.reward([cup, collage], "A cup") == [1, 0]
+    with pytest.warns(UserWarning, match=r"images\[1\] looks like a collage"):
+        assert evaluator.reward([cup, collage], "A cup") == [1, 0]
     assert evaluator.check(collage, "A cup")[0][0].cause == "collage"
     assert evaluator.reward(collage, "A cup", allow_collage=True) == [1]
     assert evaluator.check(collage, "A cup, in a collage")[0][0].g == 1
