@@ -72,6 +72,6 @@ $(LOWEST)/.installed: pyproject.toml
 $(DETECTRON2)/.installed: Makefile
 	rm -rf $(DETECTRON2)
 	micromamba create -q -y -p $(CURDIR)/$(DETECTRON2) --override-channels -c conda-forge python=3.12 'detectron2=0.6=cpu*' pip
-	$(DETECTRON2)/bin/python -m pip install -q charset-normalizer click filelock hypothesis inflection lemminflect platformdirs pydantic \
-		pytest pyyaml rich scikit-image scipy
+	$(DETECTRON2)/bin/python -m pip install -q charset-normalizer click filelock httpx2 hypothesis inflection lemminflect pandas \
+		platformdirs pyarrow pydantic pytest pyyaml rich scikit-image scipy tenacity
 	touch $@

@@ -100,8 +100,8 @@ def signature(name, node):
 
 def class_section(name, node):
     public = [each for each in node.body if isinstance(each, ast.AnnAssign) and not each.target.id.startswith("_")]
-    if public:
-        yield fenced("python", "\n".join(map(ast.unparse, public)))
+    if public := [each for each in public if "ClassVar" not in ast.unparse(each.annotation)]:
+        yield fenced("python", "\n".join(map(ast.unparse, public)).replace("'", '"'))
     methods = {each.name: each for each in node.body if isinstance(each, ast.FunctionDef)}  # the last of overloads
     for method in methods.values():
         if method.name == "__init__":
