@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from PIL.Image import Image
 from pydantic import JsonValue
 
 from sgcore.errors import DeviceError, InputError, ModelError
+from sgcore.given_images import as_images
 from sgcore.images import as_rgb
 from sgcore.io.text_files import read_text, read_toml
 from sgcore.protocols import ImageOutput, ImageRequest, Reply
@@ -56,7 +57,7 @@ class PythonModel:
                 self._host = HostInWorkers(spec, source, workers) if is_apart else host or Host.of(*source)
             else:
                 source = None, self._spec
-                self._host = Host(spec, self._spec, None)
+                self._host = Host(spec, self._spec, None, partial(_as_image, spec))
             self._is = found = self._host.describe()
         self.name: str = found["name"]
         self.answers, self.draws, self.edits = (method in found["methods"] for method in ("answer", "generate", "edit"))
@@ -126,6 +127,13 @@ class PythonModel:
                 raise InputError(f"{self._spec}: {error}") from error
             hint = " See sgeval --debug." * isinstance(self._host, Host)
             raise ModelError(f"{self._spec}: {error}{hint}") from error
+
+
+def _as_image(model: object, pixels: Any) -> Image:
+    images = as_images(pixels, getattr(model, "value_range", None), getattr(model, "channels", None))
+    if len(images) != 1:
+        raise ValueError(f"it gave {len(images)} images for one call")
+    return images[0]
 
 
 # What sgeval sets for each call, whatever the file's sample request says.

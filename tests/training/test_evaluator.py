@@ -326,3 +326,13 @@ def test_a_graph_over_a_limit_fails_alone(evaluator):
 def test_what_is_no_list_is_refused(evaluator, given):
     with pytest.raises(sgeval.SgevalError, match="must be a list"):
         evaluator.reward(painted(), *given)
+
+
+def test_a_live_model_may_draw_tensors(evaluator):
+    class Decoder(Toy):
+        def generate(self, prompt, seed):
+            return torch.from_numpy(np.array(super().generate(prompt, seed))).permute(2, 0, 1)[None] / 127.5 - 1
+
+    assert all("value_range" in why for why in evaluator.evaluate(Decoder(), [RED]).facts["g_reason"])
+    Decoder.value_range = -1, 1
+    pd.testing.assert_frame_equal(*(evaluator.evaluate(model(), PROMPTS).facts for model in (Decoder, Toy)))

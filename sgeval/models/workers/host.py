@@ -15,6 +15,7 @@ import select
 import signal
 import sys
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from importlib import import_module
@@ -52,8 +53,11 @@ def is_device_fault(error: BaseException) -> bool:
 class Host:
     """A class is made late, since that loads weights, unless only the made object can tell its settings."""
 
-    def __init__(self, target: Any, name: str, source: str | None) -> None:
-        self._target, self._name, self._source = target, name, source
+    def __init__(
+        self, target: Any, name: str, source: str | None, as_image: Callable[[Any], Any] | None = None
+    ) -> None:
+        """`as_image` takes an array or a tensor that the model gave."""
+        self._target, self._name, self._source, self._as_image = target, name, source, as_image
 
     @classmethod
     def of(cls, module: str, name: str, arguments: dict[str, Any] | None = None) -> Host:
@@ -117,15 +121,20 @@ class Host:
         given = [[[i.copy() for i in part] if isinstance(part, list) else part for part in call] for call in calls]
         try:
             if not is_batch:
-                return [_checked(method, function(*given[0], **limit))]
+                return [self._result(method, function(*given[0], **limit))]
             values = list(function(*map(list, zip(*given, strict=True)), **limit))
             if len(values) != len(calls):
                 raise ValueError(f"{method}_batch gave {len(values)} results for {len(calls)} calls")
-            return [_checked(method, value) for value in values]
+            return [self._result(method, value) for value in values]
         except (Exception, SystemExit) as error:
             if len(calls) == 1 or is_device_fault(error):
                 return [self._failure(error)] * len(calls)
         return [result for call in calls for result in self.call(method, [call], max_tokens)]
+
+    def _result(self, method: str, value: object) -> dict[str, Any]:
+        if self._as_image and method != "answer" and hasattr(value, "shape"):
+            value = self._as_image(value)
+        return _checked(method, value)
 
     def _failure(self, error: BaseException) -> dict[str, Any]:
         is_memory = isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError"
