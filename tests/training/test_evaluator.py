@@ -256,6 +256,7 @@ def test_no_mode_of_the_host_reaches_our_models(world, monkeypatch, request, cal
     assert seen == {(False, False, "highest", False)}
 
 
+@pytest.mark.skipif(not hasattr(torch.backends.cuda.matmul, "fp32_precision"), reason="this torch has no such switch")
 def test_what_a_part_sets_is_undone(evaluator, world, request):
     detect, threads, matmul = world.detect, torch.get_num_threads(), torch.backends.cuda.matmul
     request.addfinalizer(lambda: (torch.set_grad_enabled(True), torch.set_num_threads(threads)))
