@@ -3,12 +3,9 @@
 import json
 import os
 import sys
-import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from contextvars import ContextVar
 from dataclasses import dataclass
-from numbers import Integral
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, get_args
@@ -24,8 +21,7 @@ from sgcore.io.paths import can_name_a_file
 from sgcore.lexicon import load_lexicon
 from sgcore.match import Match, Tally
 from sgcore.suite import QuestionForm
-from sgcore.wording import count_of, some_of
-from sgeval.analysis.results import PathLike, Run, load_run
+from sgeval.analysis.results import Run, load_run
 from sgeval.benchmarks.registry import BENCHMARKS
 from sgeval.models.settings import announce, read_settings
 from sgeval.models.under_test import SeveralImages
@@ -33,6 +29,19 @@ from sgeval.models.workers.ray_cluster import connected
 from sgeval.pipeline.score import load_job
 from sgeval.pipeline.shards import Shard
 from sgeval.support.final_answers import markers_of
+from sgeval.support.python_calls import (
+    ASKED_ABOUT,
+    PathLike,
+    as_graphs,
+    as_list,
+    as_paths,
+    as_seed,
+    check_choice,
+    check_counts,
+    check_paths,
+    path_or_none,
+    raise_warnings,
+)
 
 if TYPE_CHECKING:
     from sgeval.pipeline.build import Built
@@ -66,29 +75,6 @@ class ModelOutputs:
         return str(self.path)
 
 
-_raises_warnings = ContextVar("warnings are raised", default=True)
-
-
-@contextmanager
-def warnings_left_to_caller() -> Iterator[None]:
-    """The command line prints them from the results."""
-    token = _raises_warnings.set(False)
-    try:
-        yield
-    finally:
-        _raises_warnings.reset(token)
-
-
-def raise_warnings(messages: Iterable[str], failures: Mapping[str, str] | None = None) -> None:
-    failed = (
-        [f"{count_of(len(failures), 'failure')}: {some_of([f'{k}: {v}' for k, v in failures.items()])}"]
-        if failures
-        else []
-    )
-    for message in (*messages, *failed) if _raises_warnings.get() else ():
-        warnings.warn(message, stacklevel=3)
-
-
 def _apart_from_host(uses_models: object = True) -> AbstractContextManager[None]:
     """Or what our models found in a trainer's precision would be cached as theirs. Without torch, nothing is set."""
     if not uses_models or "torch" not in sys.modules:
@@ -96,34 +82,6 @@ def _apart_from_host(uses_models: object = True) -> AbstractContextManager[None]
     from sgeval.models.local.host_state import apart_from_host
 
     return apart_from_host()
-
-
-def as_list(given: Any, name: str) -> list[Any]:
-    """A set has no order to pair its entries by."""
-    if isinstance(given, str | bytes | Mapping | Set) or not isinstance(given, Iterable):
-        raise InputError(f"{name}: must be a list, and is a {type(given).__name__}.")
-    return list(given)
-
-
-def check_paths(**paths: object) -> None:
-    for name, path in paths.items():
-        if not isinstance(path, str | os.PathLike):
-            raise InputError(f"{name}: is a {type(path).__name__}. Pass a path; sgeval.Evaluator works in memory.")
-
-
-def as_seed(given: object) -> int:
-    """One of numpy's cannot be recorded."""
-    if not isinstance(given, Integral):
-        raise InputError(f"seed is {given!r}. Pass a whole number.")
-    return int(given)
-
-
-def _path(given: PathLike | None) -> Path | None:
-    return Path(given) if given else None
-
-
-def _paths(given: PathLike | Iterable[PathLike]) -> list[Path]:
-    return [Path(given)] if isinstance(given, str | os.PathLike) else [Path(path) for path in given]
 
 
 def extract(
@@ -153,10 +111,12 @@ def extract(
     if overlay:
         check_image_folder(Path(overlay))
     with TemporaryDirectory() as scratch, _apart_from_host():
-        path, flags = _path(output) or Path(scratch) / "graphs.jsonl", {**settings, "preset": preset}
-        overlays = graph_overlays(_path(overlay))
+        path, flags = path_or_none(output) or Path(scratch) / "graphs.jsonl", {**settings, "preset": preset}
+        overlays = graph_overlays(path_or_none(overlay))
         sources, held = _as_files(images, path.with_name(f"{path.stem}-images"), value_range, channels)
-        step = ExtractStep(sources, path, _path(config), flags, _path(reference), _paths(lexicon), overlays)
+        step = ExtractStep(
+            sources, path, path_or_none(config), flags, path_or_none(reference), as_paths(lexicon), overlays
+        )
         report, found = step.run(force), step.job.images
         graphs = {graph.id: graph for graph in read_graphs(path)}
     raise_warnings([*report.warnings, *report.failures.values()])
@@ -173,7 +133,7 @@ def _as_files(
     if not named:
         raise InputError("images: is empty. Pass at least one.")
     if not is_named and all(map(is_path, named.values())):
-        return _paths(named.values()), set()
+        return as_paths(named.values()), set()
     if unfit := [name for name in named if not can_name_a_file(name)]:
         raise InputError(f"images: {unfit[0]!r} cannot name an image. Use names with no slash and no leading dot.")
     for name, image in zip(named, as_images(list(named.values()), value_range, channels), strict=True):
@@ -202,21 +162,10 @@ def match(
 
     sides = source(reference, "reference"), source(generated, "generated")
     with _apart_from_host(embedder):
-        job = MatchJob(*sides, method, load_lexicon(_paths(lexicon)), embedder_named(embedder))
+        job = MatchJob(*sides, method, load_lexicon(as_paths(lexicon)), embedder_named(embedder))
         pairs, totals = list(job.matches()), job.comparison()
     raise_warnings(totals.warnings)
     return Matches(pairs, totals.scores, totals.signature, totals.warnings)
-
-
-def as_graphs(given: Sequence[Any], role: str) -> list[Graph]:
-    graphs: dict[str, Graph] = {}
-    for number, entry in enumerate(given):
-        place = f"{role}[{number}]"
-        fields = {"id": role, **entry} if isinstance(entry, Mapping) and len(given) == 1 else entry
-        graph = Graph.parse(fields, place)
-        if graphs.setdefault(graph.id, graph) is not graph or len(graphs) <= number:
-            raise InputError(f"{place}: graph id {graph.id!r} was already used. Give each its own id.")
-    return list(graphs.values())
 
 
 def score(
@@ -232,14 +181,14 @@ def score(
 
     `options` are the command's flags: `rescore=True`, `judge="rules"`. `model` is needed where there are several.
     """
-    options |= {name: _paths(options[name]) for name in ("use", "lexicon") if name in options}
-    sources = [source] if isinstance(source, pd.DataFrame) else _paths(source)
-    job = load_job(benchmark, sources, model, _path(output), **options)
+    options |= {name: as_paths(options[name]) for name in ("use", "lexicon") if name in options}
+    sources = [source] if isinstance(source, pd.DataFrame) else as_paths(source)
+    job = load_job(benchmark, sources, model, path_or_none(output), **options)
     models = job.choose([model] if model else [])
     if len(models) > 1:
         raise InputError(f"these files hold the results of {', '.join(models)}. Pick one with model=.")
     with markers_of(options.get("config")), _apart_from_host():
-        [finished] = job.run(models, _path(output), force)
+        [finished] = job.run(models, path_or_none(output), force)
     raise_warnings(finished.summary.warnings)
     return Run(*finished)
 
@@ -274,7 +223,7 @@ def build(
     models = BuildModels(
         parser, rewrite, device, read_settings(None, {"preset": preset, "extraction": extraction}, None)
     )
-    options, words = BuildOptions(questions, max_facts, as_seed(seed)), load_lexicon(_paths(lexicon))
+    options, words = BuildOptions(questions, max_facts, as_seed(seed)), load_lexicon(as_paths(lexicon))
     with TemporaryDirectory() as scratch, _apart_from_host(parser or rewrite):
         if isinstance(source, str | os.PathLike):
             file = Path(source)
@@ -288,29 +237,17 @@ def build(
             else:
                 lines = [graph.model_dump_json(exclude_none=True) for graph in as_graphs(listed, "source")]
             file.write_text("\n".join(lines), encoding="utf-8")
-        built = build_folder(file, Path(output), _path(root), force, words, form, min_confidence, options, models)
+        built = build_folder(
+            file, Path(output), path_or_none(root), force, words, form, min_confidence, options, models
+        )
     raise_warnings(built.warnings, built.failures)
     return built
-
-
-def check_choice(name: str, value: object, allowed: Sequence[object]) -> None:
-    if value not in allowed:
-        raise InputError(f"{name} is {value!r}. Pass one of: {', '.join(map(repr, allowed))}.")
-
-
-def check_counts(**counts: int | None) -> None:
-    for name, count in counts.items():
-        if count is not None and not (isinstance(count, int) and count > 0):
-            raise InputError(f"{name} is {count!r}. Pass a whole number above 0.")
 
 
 def _shard(given: str | Shard | None) -> Shard | None:
     if not isinstance(given, str | Shard | None):
         raise InputError(f"shard is {given!r}. Pass it as text, as --shard takes it.")
     return Shard.read(given) if isinstance(given, str) else given
-
-
-ASKED_ABOUT = (None, "reference", "generated")
 
 
 def run(
@@ -369,7 +306,7 @@ def run(
         raise InputError("a live model stays in this process. For workers or Ray, name it as python:MODULE:OBJECT.")
     folder, tasks = Path(output), [tasks] if isinstance(tasks, str) else tasks
     options = dict.fromkeys(own) | options
-    chosen = BenchmarkOptions(tasks, limit, _path(templates), extra_queries, options, seed, _shard(shard))
+    chosen = BenchmarkOptions(tasks, limit, path_or_none(templates), extra_queries, options, seed, _shard(shard))
     apart = WorkerOptions(python, None if ray else workers, timeout, folder)
     choice = ModelChoice(model, draw, max_tokens, seed or 0, device, dtype, tiling, longest_side, several_images, apart)
     plan = RunPlan(
@@ -421,8 +358,8 @@ def evaluate(
         raise InputError(f"grid is {grid!r}. Pass its rows and columns, as in (2, 2).")
     if overlay:
         check_image_folder(Path(overlay))
-    overlays = graph_overlays(_path(overlay))
-    chosen = EvalOptions(model, judge, ask_about, samples, overlays, _shard(shard), _path(floor), grid, parser)
+    overlays = graph_overlays(path_or_none(overlay))
+    chosen = EvalOptions(model, judge, ask_about, samples, overlays, _shard(shard), path_or_none(floor), grid, parser)
     with open_evaluations(
         suite, outputs, output, chosen, lexicon, config, settings | {"preset": preset}, ray, workers
     ) as found:
@@ -450,13 +387,13 @@ def open_evaluations(
     from sgeval.pipeline.extract import recorded_in_run
     from sgeval.pipeline.sources import find_data
 
-    words, folder = load_lexicon(_paths(lexicon)), Path(output)
-    settings = read_settings(_path(config), flags, None, recorded_in_run(folder))
+    words, folder = load_lexicon(as_paths(lexicon)), Path(output)
+    settings = read_settings(path_or_none(config), flags, None, recorded_in_run(folder))
     if not Path(outputs).exists():
         raise InputError(f"{os.fspath(outputs)}: does not exist. Check the path.")
     with (
         _apart_from_host(),
-        markers_of(_path(config)),
+        markers_of(path_or_none(config)),
         connected(ray, workers),
         evaluations(find_data(os.fspath(suite)), Path(outputs), folder, settings, words, chosen) as found,
     ):
@@ -494,6 +431,6 @@ def report(
     loaded = list(map(_run_of, [runs] if isinstance(runs, Run | str | os.PathLike) else runs))
     if not loaded:
         raise InputError("runs: is empty. Pass a run, or its folder.")
-    found = list(write_report(loaded, Path(output), _path(assets), images, plots))
+    found = list(write_report(loaded, Path(output), path_or_none(assets), images, plots))
     raise_warnings(found)
     return found

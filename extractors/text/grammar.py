@@ -12,7 +12,6 @@ from sgeval.extractors.text.tagging import TABLE, Word, number_in, sentences
 # Raise this with any change that alters a parse. It keys the cache, and is in a suite's record.
 REVISION = 3
 _STARTS = ("article", "number", "adjective", "noun", "its", "no", "pronoun")
-_SAYS = ("say", "read", "write", "label", "spell")
 _FILLERS = ("colored", "coloured", "color", "colour")
 _PLACED = ("locate", "place", "position", "situate", "see", "show", "display", "arrange", "set", "find")
 

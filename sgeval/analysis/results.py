@@ -1,6 +1,5 @@
 """A run, as Python programs and notebooks see it."""
 
-import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
@@ -23,8 +22,7 @@ from sgeval.metrics.bootstrap import FEWEST_FACTS
 from sgeval.metrics.registry import HEADLINE
 from sgeval.metrics.scores import with_classes
 from sgeval.metrics.summary import with_plugin_metrics
-
-PathLike = str | os.PathLike[str]
+from sgeval.support.python_calls import PathLike
 
 
 def _as_html(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

@@ -70,8 +70,9 @@ def build_command(graphs: Path, output: Path, lexicon_files: tuple[Path, ...], a
     from sgeval import api
     from sgeval.pipeline.build import describe_suite
     from sgeval.support.console import say, warn
+    from sgeval.support.python_calls import warnings_left_to_caller
 
-    with api.warnings_left_to_caller():
+    with warnings_left_to_caller():
         built = api.build(graphs, output, lexicon=lexicon_files, **flags)
     warn(*built.warnings)
     if as_json:
@@ -130,8 +131,9 @@ def run_command(
     """
     from sgeval import api
     from sgeval.support.console import say, stdout_kept_clean, warn
+    from sgeval.support.python_calls import warnings_left_to_caller
 
-    with api.warnings_left_to_caller(), stdout_kept_clean():
+    with warnings_left_to_caller(), stdout_kept_clean():
         done = api.run(suite, model, output, extra_queries=not no_extra_queries, tiling=not no_tiling, **flags)
     if done.calls is not None:
         options.show_calls(done.calls, as_json)

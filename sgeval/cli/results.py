@@ -388,7 +388,8 @@ def report_command(runs: tuple[Path, ...], output: Path, assets: Path | None, no
     """
     from sgeval import api
     from sgeval.support.console import say, warn
+    from sgeval.support.python_calls import warnings_left_to_caller
 
-    with api.warnings_left_to_caller():
+    with warnings_left_to_caller():
         warn(*api.report(runs, output, assets=assets, images=not no_images, plots=not no_plots))
     say(f"Wrote {output} ({output.stat().st_size / 1e6:.1f} MB). Open it in a browser.")

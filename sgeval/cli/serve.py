@@ -58,4 +58,4 @@ def command(
     from sgeval.training.server import ServerLimits, serve
 
     limits, token = ServerLimits(max_images, max_megabytes, max_queue), os.environ.get("SGEVAL_TOKEN", "").strip()
-    serve(lambda: Scorer.load(flags, config, lexicon_files, judge, parser, not no_cache), host, port, token, limits)
+    serve(lambda: Scorer(flags, config, lexicon_files, judge, parser, not no_cache), host, port, token, limits)

@@ -19,10 +19,10 @@ from sgeval.benchmarks.claims.reading import Claim, read_claim
 from sgeval.extractors.guided.plan import Plan, make_plan
 from sgeval.extractors.settings import Settings
 from sgeval.matching.scene import read_scene
+from sgeval.models.chat_judge import ask_judge
 from sgeval.models.extractor import ImageToExtract, LoadedExtractor, extract_batch
 from sgeval.models.load import is_local, load_model
 from sgeval.models.loaded import Loaded, LoadedModel, raise_if_device_fault
-from sgeval.models.served.chat import ask_judge
 
 # An image-text model as judge.
 

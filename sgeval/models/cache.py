@@ -6,7 +6,6 @@ import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -21,6 +20,7 @@ from sgcore.ids import digest_json
 from sgcore.images import digest_pixels
 from sgcore.protocols import Choice, Floats, Judge, JudgeRequest, Reply, TextGenerator, Verdict, View, Vlm
 from sgeval.extractors.views import shrunk
+from sgeval.support.switches import Switch
 
 OFF = "off"
 # The version is in the name, so that releases with different layouts can share a cache folder.
@@ -28,21 +28,12 @@ _REPLIES = "replies-1.sqlite"
 _ROUND = "round"
 
 
-_is_off = ContextVar("cache is off", default=False)
-
-
-@contextmanager
-def without_cache() -> Iterator[None]:
-    """For the models that are loaded inside it."""
-    token = _is_off.set(True)
-    try:
-        yield
-    finally:
-        _is_off.reset(token)
+# For the models that are loaded inside it.
+without_cache = Switch("cache is off")
 
 
 def cache_folder() -> Path | None:
-    if _is_off.get():
+    if without_cache.is_on:
         return None
     if chosen := os.environ.get("SGEVAL_CACHE"):
         return None if chosen == OFF else Path(chosen)

@@ -230,8 +230,8 @@ def _comparing(name: str, device: str) -> Loaded[ImageTextComparer]:
 
 def _judge(name: str, device: str) -> Loaded[Judge]:
     if not is_local(name):
+        from sgeval.models.chat_judge import ChatJudge
         from sgeval.models.python_parts import PythonJudge, PythonPart
-        from sgeval.models.served.chat import ChatJudge
 
         if part := PythonPart.with_method(name, "grade"):
             return LoadedModel(PythonJudge(part), name, part.signature, {}, {"judge": part.record})

@@ -12,14 +12,13 @@ from sgcore.graph import Graph
 from sgcore.ids import digest_json
 from sgcore.protocols import Choice, Floats, JudgeRequest, Reply, Segment, Verdict, View
 from sgeval.extractors.segmentation.panoptic import Region, our_label, segments_of
+from sgeval.models.choices import CHOICE_TOKENS, choice_in_words
 from sgeval.models.python import PYTHON, PythonModel, python_source
-from sgeval.models.served.chat import choice_in_words
 from sgeval.models.workers.host import Host, UnusableError, told
 from sgeval.support.console import warn
 
 # No option is ruled out for good, or a sum of evidence would be infinite.
 _LEAST_PROBABILITY = 1e-9
-_CHOICE_TOKENS = 16
 
 
 class PythonPart:
@@ -106,7 +105,7 @@ class PythonVerifier:
 
     def choose(self, images: Sequence[Image], choice: Choice) -> Floats:
         if not self.part.has("score"):
-            return choice_in_words(choice, lambda prompt: self.chat(images, [prompt], _CHOICE_TOKENS)[0].text)
+            return choice_in_words(choice, lambda prompt: self.chat(images, [prompt], CHOICE_TOKENS)[0].text)
         question = f"{choice.question} {choice.lead} ..." if choice.lead else choice.question
         given = np.asarray(self.part.call("score", [i.copy() for i in images], question, list(choice.options)), float)
         if given.shape != (len(choice.options),) or not ((given >= 0) & (given <= 1)).all() or not given.sum():

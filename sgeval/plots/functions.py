@@ -8,8 +8,9 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from sgeval.analysis.results import PathLike, Run, load_run
+from sgeval.analysis.results import Run, load_run
 from sgeval.plots import catalogue
+from sgeval.support.python_calls import PathLike
 
 Runs = Run | PathLike | Iterable[Run | PathLike]
 

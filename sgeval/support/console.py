@@ -5,7 +5,6 @@ import re
 import sys
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
-from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
 from rich import box
@@ -13,6 +12,8 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 from rich.table import Table
 from rich.text import Text
+
+from sgeval.support.switches import Switch
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -89,22 +90,13 @@ def show_image(image: "Image") -> None:
         console.print(Text.assemble("  ", *cells))
 
 
-_is_quiet = ContextVar("progress is hidden", default=False)
-
-
-@contextmanager
-def without_progress() -> Iterator[None]:
-    token = _is_quiet.set(True)
-    try:
-        yield
-    finally:
-        _is_quiet.reset(token)
+without_progress = Switch("progress is hidden")
 
 
 @contextmanager
 def progress(activity: str, total: int, quiet: bool = False) -> Iterator[Callable[[], None]]:
     """Yields a function to call after each step. A log file gets a line a step, where a terminal gets a bar."""
-    quiet |= _is_quiet.get()
+    quiet |= without_progress.is_on
     columns = TextColumn(activity), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TimeRemainingColumn()
     shown = _errors.is_terminal and total > 0 and not quiet
     # Steps can take a minute, longer than the default window of the estimate.

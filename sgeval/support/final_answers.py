@@ -13,9 +13,13 @@ from sgeval.metrics.parsers.reply import UNFINISHED_THOUGHT, Markers, added_mark
 CONFIG_TABLE = "replies"
 
 
-def markers_of(config: Path | str | None) -> AbstractContextManager[None]:
+def read_markers(config: Path | str | None) -> Markers:
     table = read_toml(Path(config)).get(CONFIG_TABLE, {}) if config else {}
-    return added_markers(Markers.parse(table, f"{config}, [{CONFIG_TABLE}]"))
+    return Markers.parse(table, f"{config}, [{CONFIG_TABLE}]")
+
+
+def markers_of(config: Path | str | None) -> AbstractContextManager[None]:
+    return added_markers(read_markers(config))
 
 
 def with_final_answers(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:

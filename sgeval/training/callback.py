@@ -6,9 +6,9 @@ from typing import Any
 
 from transformers import TrainerCallback
 
-from sgeval.analysis.results import PathLike, Run
-from sgeval.api import check_counts
+from sgeval.analysis.results import Run
 from sgeval.models.under_test import as_in_evaluation
+from sgeval.support.python_calls import PathLike, check_counts
 from sgeval.training.evaluator import Evaluator
 from sgeval.training.rewards import Reference
 

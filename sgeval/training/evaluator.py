@@ -10,11 +10,22 @@ from sgcore.errors import InputError
 from sgcore.given_images import Channels, GivenImages, ValueRange, as_images
 from sgcore.graph import Graph
 from sgcore.suite import Suite
-from sgeval.analysis.results import PathLike, Run
-from sgeval.api import ASKED_ABOUT, as_graphs, as_list, as_seed, check_choice, check_counts, raise_warnings
+from sgeval.analysis.results import Run
 from sgeval.models.under_test import ModelChoice, as_in_evaluation, load_under_test
 from sgeval.pipeline.build import load_suite, suite_of_graphs
 from sgeval.render.notebook import FactExplanation
+from sgeval.support.python_calls import (
+    ASKED_ABOUT,
+    PathLike,
+    as_graphs,
+    as_list,
+    as_paths,
+    as_seed,
+    check_choice,
+    check_counts,
+    path_or_none,
+    raise_warnings,
+)
 from sgeval.training import rewards
 from sgeval.training.live import LiveRun
 from sgeval.training.rewards import Answers, Mean, OnFailure, Reference, References, RewardOptions
@@ -39,9 +50,9 @@ class Evaluator:
         cache: bool = True,
         **settings: Any,
     ) -> None:
-        lexicons = [Path(lexicon)] if isinstance(lexicon, str | os.PathLike) else list(map(Path, lexicon))
-        file = Path(config) if config else None
-        self._scorer = Scorer.load(settings | {"preset": preset}, file, lexicons, judge, parser, cache)
+        self._scorer = Scorer(
+            settings | {"preset": preset}, path_or_none(config), as_paths(lexicon), judge, parser, cache
+        )
 
     @property
     def signature(self) -> str:
@@ -136,16 +147,11 @@ class Evaluator:
             if tested.answers and ask_about == "reference" and not has_images:
                 raise InputError("the suite has no reference images to ask about. Leave out ask_about.")
             job = LiveRun(
-                self._scorer,
-                tested,
-                whole.with_samples(samples),
-                home,
-                ask_about,
-                seed,
-                Path(output) if output else None,
+                self._scorer, tested, whole.with_samples(samples), home, ask_about, seed, path_or_none(output)
             )
             run = job.run(name or tested.name, force)
-        raise_warnings(run.summary["warnings"], run.summary["failures"])
+        summary = run.summary
+        raise_warnings(summary["warnings"], summary["failures"])
         return run
 
     def _suite(self, given: PathLike | Sequence[Reference]) -> tuple[Path, Suite]:

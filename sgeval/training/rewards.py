@@ -15,11 +15,11 @@ from sgcore.graph import Graph
 from sgcore.protocols import Floats
 from sgcore.responses import GivenAnswer
 from sgeval.analysis.explanation import explain_in_memory
-from sgeval.api import as_list, check_choice
 from sgeval.benchmarks.protocol import BenchmarkResult
 from sgeval.metrics.scores import weighted_agreement, with_classes
 from sgeval.pipeline.requests import as_asked
 from sgeval.render.notebook import FactExplanation
+from sgeval.support.python_calls import as_list, check_choice
 from sgeval.training.scorer import COLLAGE, Sample, Scorer, Target
 
 Reference = str | Graph | Mapping[str, Any]

@@ -15,8 +15,7 @@ from sgcore.errors import InputError, SgevalError
 from sgcore.facts import Side
 from sgcore.graph import Graph
 from sgcore.images import is_blank
-from sgcore.io.text_files import read_toml
-from sgcore.lexicon import Lexicon, load_lexicon
+from sgcore.lexicon import load_lexicon
 from sgcore.responses import GivenAnswer
 from sgcore.suite import Suite
 from sgeval.benchmarks.protocol import BenchmarkResult
@@ -25,10 +24,9 @@ from sgeval.benchmarks.scenegraph.scoring import requests_of, score_suite
 from sgeval.extractors.collages import asks_for_collage, is_collage
 from sgeval.extractors.coverage import ExtractorCoverage
 from sgeval.extractors.guided.plan import Plan
-from sgeval.extractors.settings import Settings
 from sgeval.judges.runner import TextJudgeRunner, judge_signature
 from sgeval.metrics.judging.judge import DEFAULT_JUDGE, RULES_ONLY, RulesThenModel
-from sgeval.metrics.parsers.reply import Markers, added_markers
+from sgeval.metrics.parsers.reply import added_markers
 from sgeval.models.cache import without_cache
 from sgeval.models.extractor import ImageToExtract, extract_batch
 from sgeval.models.load import load_model
@@ -39,7 +37,7 @@ from sgeval.pipeline.build import suite_of_graphs
 from sgeval.pipeline.evaluate import signature_parts
 from sgeval.pipeline.parse import Parser
 from sgeval.support.console import without_progress
-from sgeval.support.final_answers import CONFIG_TABLE
+from sgeval.support.final_answers import read_markers
 from sgeval.support.signatures import write_signature
 
 COLLAGE = "collage"
@@ -69,37 +67,25 @@ class Scorer:
 
     def __init__(
         self,
-        settings: Settings,
-        lexicon: Lexicon,
-        judge: str | None,
-        parser: str | None,
-        config: Path | None,
-        cache: bool,
-    ) -> None:
-        self.lexicon, self.judge_name = lexicon, judge
-        self._parser_name, self._cache, self._lock = parser, cache, RLock()
-        # Read once: the file may be edited, or the working folder change, in the middle of training.
-        table = read_toml(config).get(CONFIG_TABLE, {}) if config else {}
-        self._markers = Markers.parse(table, f"{config}, [{CONFIG_TABLE}]")
-        self._targets, self._judges = OrderedDict[str, Target | str](), dict[str, Any]()
-        with self.working():
-            self.extractor = load_model(settings, "extract")
-        self.settings = self.extractor.settings
-        if self.settings.depends_on_ids:
-            raise InputError("stored segments and relations are of images in files. Score those with sgeval eval.")
-        self._coverage = None if self.settings.is_guided else ExtractorCoverage(lexicon, self.settings.vocabulary)
-
-    @classmethod
-    def load(
-        cls,
         flags: Mapping[str, Any],
         config: Path | None,
         lexicons: Sequence[Path],
         judge: str | None,
         parser: str | None,
         cache: bool,
-    ) -> "Scorer":
-        return cls(read_settings(config, flags, None), load_lexicon(lexicons), judge, parser, config, cache)
+    ) -> None:
+        settings = read_settings(config, flags, None)
+        self.lexicon, self.judge_name = load_lexicon(lexicons), judge
+        self._parser_name, self._cache, self._lock = parser, cache, RLock()
+        # Read once: the file may be edited, or the working folder change, in the middle of training.
+        self._markers = read_markers(config)
+        self._targets, self._judges = OrderedDict[str, Target | str](), dict[str, Any]()
+        with self.working():
+            self.extractor = load_model(settings, "extract")
+        self.settings = self.extractor.settings
+        if self.settings.depends_on_ids:
+            raise InputError("stored segments and relations are of images in files. Score those with sgeval eval.")
+        self._coverage = None if self.settings.is_guided else ExtractorCoverage(self.lexicon, self.settings.vocabulary)
 
     @contextmanager
     def working(self) -> Iterator[None]:

@@ -7,8 +7,9 @@ from PIL import Image
 from sgcore.errors import InputError, ModelError
 from sgcore.protocols import Choice, JudgeAnswer, JudgeRequest, View
 from sgeval.benchmarks.verdicts import judged_side, score_yes_no
+from sgeval.models.chat_judge import ChatJudge
 from sgeval.models.load import load_model
-from sgeval.models.served.chat import ChatJudge, read_completion
+from sgeval.models.served.chat import read_completion
 from sgeval.models.served.client import CallError
 from sgeval.models.served.endpoint import Endpoint
 from tests.support.mock_server import completion, images_of, prompt_of, serving

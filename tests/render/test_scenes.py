@@ -7,7 +7,7 @@ import pytest
 from sgcore.graph import Graph
 from sgeval.analysis.explanation import Explanation
 from sgeval.render.report.marking import Wording
-from sgeval.render.report.prompts import suite_prompts
+from sgeval.render.report.scenes import suite_prompts
 from sgeval.render.report.words import in_scenes
 from tests.support import runs
 

@@ -3,20 +3,25 @@
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
+from sgcore.errors import InputError
 from sgcore.fact_table import SIDES
+from sgcore.io.json_files import read_record
+from sgcore.run import RunFolder, RunRecord
+from sgcore.suite import read_suite
 from sgcore.wording import as_score
 from sgeval.analysis.explanation import Annotation, Explanation, Shown
+from sgeval.benchmarks.registry import bundle_format
 from sgeval.metrics.scores import fact_scores, has_failed
 from sgeval.render.report.graphs import GraphPair
 from sgeval.render.report.marking import Wording
 from sgeval.render.report.pictures import Pictures
 from sgeval.render.report.pool import Pool
-from sgeval.render.report.prompts import suite_prompts
 
 
 class Drawing:
@@ -104,3 +109,18 @@ class Scenes:
             return {}
         photos = (shown.image.path for drawing in self._drawings for shown in drawing.views[0])
         return suite_prompts(self._path, filter(None, photos))
+
+
+def suite_prompts(path: Path, photos: Iterable[Path]) -> dict[str, str]:
+    """By item. The suite lies in the run, or around the reference `photos`; one that has changed since is no use."""
+    folder = RunFolder(path)
+    record = read_record(folder.record, RunRecord)
+    bundle = bundle_format(record.benchmark)
+    homes = {photo.parent.parent for photo in photos}
+    # The items of several folders can share their ids.
+    for home in (folder.suite, *(homes if len(homes) == 1 else ())):
+        with suppress(InputError, OSError):
+            suite = bundle.read(home) if bundle and bundle.recognises(home) else read_suite(home)
+            if suite.benchmark == record.benchmark and record.inputs.get("suite", suite.digest) == suite.digest:
+                return {prompt.item: prompt.prompt for prompt in suite.prompts}
+    return {}
